@@ -46,19 +46,19 @@ linters:
             - unicode
             - github.com/bmatcuk/doublestar/v4$
             - github.com/rogpeppe/go-internal/diff$
-            - specwarrant/internal/aiwf$
+            - specwarrant/internal/format/aiwf$
             - specwarrant/internal/change$
-            - specwarrant/internal/claim$
-            - specwarrant/internal/command$
-            - specwarrant/internal/coverage$
-            - specwarrant/internal/event$
-            - specwarrant/internal/ledger$
-            - specwarrant/internal/owners$
-            - specwarrant/internal/spec$
-            - specwarrant/internal/syntax
-            - specwarrant/internal/testrun$
-            - specwarrant/internal/text$
-            - specwarrant/internal/warrant$
+            - specwarrant/internal/format/claim$
+            - specwarrant/internal/format/command$
+            - specwarrant/internal/format/coverage$
+            - specwarrant/internal/record/event$
+            - specwarrant/internal/record/ledger$
+            - specwarrant/internal/format/owners$
+            - specwarrant/internal/format/spec$
+            - specwarrant/internal/format/source
+            - specwarrant/internal/format/testrun$
+            - specwarrant/internal/format/text$
+            - specwarrant/internal/record/warrant$
     # The parts of those packages that are not pure.
     forbidigo:
       analyze-types: true

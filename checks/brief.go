@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"specwarrant/gate"
-	"specwarrant/internal/claim"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
 )
 
 // minBriefRoom is the least in which a spec's brief is of use.

@@ -21,8 +21,8 @@ import (
 
 	"specwarrant/checks"
 	"specwarrant/gate"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 var fragments = []string{

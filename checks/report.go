@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"specwarrant/gate"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"specwarrant/gate"
-	"specwarrant/internal/event"
+	"specwarrant/internal/record/event"
 )
 
 // GitHub's limits, in bytes.

@@ -12,9 +12,9 @@ import (
 
 	"specwarrant/checks"
 	"specwarrant/gate"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 const (

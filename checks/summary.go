@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"specwarrant/gate"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/ledger"
 )
 
 // Bytes that each part of the summary may take. The specs get what is left.

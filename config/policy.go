@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/text"
 )
 
 // PolicyPath is where a repository keeps its policy.

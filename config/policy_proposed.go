@@ -8,9 +8,9 @@ import (
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/owners"
-	"specwarrant/internal/text"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/text"
 )
 
 // maxFaults bounds what one file adds to a report.

@@ -13,8 +13,8 @@ import (
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/text"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/text"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"specwarrant/gate"
-	"specwarrant/internal/syntax/glob"
-	"specwarrant/internal/text"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/format/glob"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/record/warrant"
 )
 
 // An enum is a string type with fixed values, which may be written in any case.

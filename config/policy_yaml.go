@@ -12,7 +12,7 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/text"
 )
 
 type nodeKind int

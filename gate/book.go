@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/ledger"
 )
 
 // book answers questions about the ledger. Its entries' Seq are their places

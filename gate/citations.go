@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
 )
 
 type clause struct{ name, text, quoted string }

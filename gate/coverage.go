@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // item is a criterion on its way up the rungs.

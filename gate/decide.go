@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/ledger"
 )
 
 // judgement is one call of Decide.

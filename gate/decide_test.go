@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"specwarrant/gate"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // content is what a head holds.

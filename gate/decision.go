@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // Decision is the gate's answer.

@@ -3,8 +3,8 @@ package gate
 import (
 	"slices"
 
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 func (j *judgement) hearOverride(a act) {

@@ -3,7 +3,7 @@ package gate
 import (
 	"fmt"
 
-	"specwarrant/internal/testrun"
+	"specwarrant/internal/format/testrun"
 )
 
 // checkExecuted is the third rung. Where the policy does not ask for it,

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/owners"
-	"specwarrant/internal/testrun"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/testrun"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // Facts is everything that a decision rests on. Some facts are costly and

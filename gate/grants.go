@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // hearScope hears authorize, pause, resume and end.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/record/ledger"
 )
 
 // maxFailures is the number of failures, on one pull request, that hands a criterion to a person.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/ledger"
 )
 
 func (j *judgement) user(login string) User {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 func (j *judgement) fillReceipt(v *view) {

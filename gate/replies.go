@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"specwarrant/internal/command"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/format/command"
+	"specwarrant/internal/record/ledger"
 )
 
 // reply answers this pull request's signals, once each, from the ledger.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 func (j *judgement) hearChangesRequested(a act) {

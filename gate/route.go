@@ -9,7 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/owners"
+	"specwarrant/internal/format/owners"
 )
 
 // needs is a set of the things that a route can ask for.

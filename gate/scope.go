@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // scope is an agent's latest grant on one claim, or on the pull request.

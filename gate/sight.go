@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/event"
+	"specwarrant/internal/record/event"
 )
 
 // A person decides on what they saw. This file works out what that was.

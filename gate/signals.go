@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/command"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/format/command"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // act is a signal being heard.

@@ -8,11 +8,11 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/claim"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/owners"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // checkFiles reports the files that could not be read.

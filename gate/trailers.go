@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/aiwf"
 	"specwarrant/internal/change"
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/format/aiwf"
+	"specwarrant/internal/record/ledger"
 )
 
 // maxGrants bounds the commits that are looked up because trailers name them.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/claim"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // view is the content at one head, read against the policy and the ledger as

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"specwarrant/internal/claim"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
 )
 
 // approved reports whether the spec's text stands approved for this pull request.

@@ -11,10 +11,10 @@ import (
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/owners"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"specwarrant/internal/store"
+	"specwarrant/internal/server/store"
 )
 
 // repositoryEvent may change a name or the default branch. The delivery itself

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"specwarrant/checks"
-	"specwarrant/internal/event"
-	"specwarrant/internal/hub"
-	"specwarrant/internal/store"
+	"specwarrant/internal/github"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/server/store"
 )
 
 // onHead is a check run, a check suite or a workflow run. They are matched to
@@ -74,7 +74,7 @@ type groupEvent struct {
 }
 
 func (e groupEvent) effect(in *intake) bool {
-	payload, _ := json.Marshal(hub.GroupPayload{ // strings and a flag always encode
+	payload, _ := json.Marshal(github.GroupPayload{ // strings and a flag always encode
 		Base:      strings.TrimPrefix(e.Group.BaseRef, branchPrefix),
 		Ref:       strings.TrimPrefix(e.Group.HeadRef, branchPrefix),
 		Destroyed: e.Action == "destroyed",

@@ -14,7 +14,7 @@ import (
 	"github.com/palantir/go-githubapp/githubapp"
 	"github.com/sirupsen/logrus"
 
-	"specwarrant/internal/store"
+	"specwarrant/internal/server/store"
 )
 
 const (

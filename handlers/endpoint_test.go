@@ -22,9 +22,9 @@ import (
 	"github.com/sirupsen/logrus/hooks/test"
 
 	"specwarrant/handlers"
-	"specwarrant/internal/shared"
-	"specwarrant/internal/store"
-	"specwarrant/internal/store/storetest"
+	"specwarrant/internal/sandbox/fixtures"
+	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/store/storetest"
 )
 
 const (
@@ -212,7 +212,7 @@ func TestAnEventIsCommittedBeforeItIsAcknowledged(t *testing.T) {
 }
 
 func TestGitHubsExamplePayloads(t *testing.T) {
-	file, err := os.Open(shared.Path(t, "github/webhook-examples.json.gz"))
+	file, err := os.Open(fixtures.Path(t, "github/webhook-examples.json.gz"))
 	must(t, err)
 	defer func() { _ = file.Close() }()
 	unzipped, err := gzip.NewReader(file)

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-github/v62/github"
 	"github.com/palantir/go-githubapp/githubapp"
 
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/store"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/store"
 )
 
 // storeTimeout leaves time to answer within GitHub's ten seconds.

@@ -7,9 +7,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"specwarrant/internal/event"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/store"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/store"
 )
 
 var dev = ledger.Actor{ID: 5, Login: "dev"}

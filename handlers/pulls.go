@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/event"
-	"specwarrant/internal/store"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/server/store"
 )
 
 type pullRequest struct {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"specwarrant/config"
-	"specwarrant/internal/event"
-	"specwarrant/internal/owners"
-	"specwarrant/internal/store"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/server/store"
 )
 
 const (

@@ -5,11 +5,11 @@ package change
 import (
 	"context"
 
-	"specwarrant/internal/claim"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // Limits on what one pull request can make the App read.
@@ -97,7 +97,7 @@ type Spec struct {
 	Claim        *claim.Claim
 	ClaimChanged bool
 	Evidence     []coverage.Result
-	evidenceBlob string
+	EvidenceBlob string
 	// Broken is true when the claim file cannot be parsed.
 	Broken bool
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/claim"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
 )
 
 // held is a claim, and the spec that it points at.

@@ -11,8 +11,8 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	patch "github.com/sourcegraph/go-diff/diff"
 
-	"specwarrant/internal/syntax"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/source"
 )
 
 // LoadSources adds the files at paths to c.Sources.
@@ -118,7 +118,7 @@ func (l *loader) source(path string) Source {
 	for line := range strings.Lines(strings.TrimPrefix(string(b.Data), "\ufeff")) {
 		s.Lines = append(s.Lines, strings.TrimRight(line, "\r\n"))
 	}
-	s.Code = syntax.CodeLines(path, s.Lines)
+	s.Code = source.CodeLines(path, s.Lines)
 	s.Changed = make([]bool, len(s.Lines))
 	if f, ok := l.changed[path]; ok {
 		added, _, _ := l.edits(f)

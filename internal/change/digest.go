@@ -48,7 +48,7 @@ func (c Change) Digest() string {
 	h.add(c.Deleted...)
 	h.add(c.Covers...)
 	for _, s := range c.Specs {
-		h.add(s.Digest, s.evidenceBlob)
+		h.add(s.Digest, s.EvidenceBlob)
 		h.add(s.Fresh...)
 	}
 	return "sha256:" + h.hex()

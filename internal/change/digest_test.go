@@ -3,8 +3,8 @@ package change
 import (
 	"testing"
 
-	"specwarrant/internal/spec"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/spec"
 )
 
 // The ledger binds reviews and waivers to these digests, so they must never change.
@@ -14,7 +14,7 @@ func TestDigestsAreStable(t *testing.T) {
 		Code:    []File{{Change: tree.Change{Path: "a.go", Base: "1", Head: "2"}}, {Change: tree.Change{Path: "b.go", Head: "3"}}},
 		Deleted: []string{"specs/old.md"},
 		Covers:  []string{"R1"},
-		Specs:   []Spec{{Spec: spec.Spec{Digest: "sha256:5"}, evidenceBlob: "6", Fresh: []string{"key"}}},
+		Specs:   []Spec{{Spec: spec.Spec{Digest: "sha256:5"}, EvidenceBlob: "6", Fresh: []string{"key"}}},
 	}
 	if got := c.CodeDigest(); got != "sha256:103c08bdb52c859ecd2e10ce45c346a1f26dd9eff21b09c9d6a095be74632c9c" {
 		t.Errorf("the code digest is %s", got)

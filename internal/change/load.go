@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/claim"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/text"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
 )
 
 // Options is what Load needs from the pull request and the policy.
@@ -222,7 +222,7 @@ func (l *loader) readEvidence(ctx context.Context) ([]string, error) {
 			l.fault(BadCoverage, path, err)
 		}
 		if s := owner[path]; s != nil {
-			s.Evidence, s.evidenceBlob = results, l.head.Blob(path)
+			s.Evidence, s.EvidenceBlob = results, l.head.Blob(path)
 			for _, r := range results {
 				for _, c := range r.Citations {
 					cited = append(cited, c.File)

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"specwarrant/internal/claim"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/tree"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // A spec's root is its file, or the folder of an OpenSpec change.

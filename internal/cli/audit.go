@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
-	"specwarrant/internal/audit"
-	"specwarrant/internal/store"
+	"specwarrant/internal/record/audit"
+	"specwarrant/internal/server/store"
 )
 
 type auditFlags struct {

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"specwarrant/internal/audit"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/record/audit"
+	"specwarrant/internal/record/ledger"
 )
 
 // writeLedgerTable fixes its columns' widths beforehand, since measuring the

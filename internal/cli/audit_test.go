@@ -14,29 +14,29 @@ import (
 	"testing"
 	"time"
 
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/rig"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
 	"specwarrant/internal/server"
-	"specwarrant/internal/store"
-	"specwarrant/internal/store/storetest"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/store/storetest"
 )
 
 // auditBench runs commands against a real App.
 type auditBench struct {
 	*testing.T
-	app          *rig.Rig
+	app          *harness.Harness
 	owner, agent user.Client
 }
 
-func newAuditBench(t *testing.T, opts rig.Options) auditBench {
+func newAuditBench(t *testing.T, opts harness.Options) auditBench {
 	t.Helper()
 	b := auditBench{T: t}
 	opts.Sandbox = sandbox.Options{Dir: t.TempDir()}
 	var err error
-	b.app, err = rig.Start(t.Context(), opts)
+	b.app, err = harness.Start(t.Context(), opts)
 	b.ok(err)
 	t.Cleanup(func() { b.ok(b.app.Close()) })
 	b.owner, b.agent = user.New(b.app.URL(), "owner"), user.New(b.app.URL(), "agent")
@@ -123,7 +123,7 @@ func (b auditBench) servedKeys(file string) []string {
 func TestMergesLeaveReceiptsThatVerify(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		t.Chdir(t.TempDir())
-		opts := rig.Options{DatabaseURL: cfg.DatabaseURL}
+		opts := harness.Options{DatabaseURL: cfg.DatabaseURL}
 		if cfg.DatabaseURL != "" {
 			_, err := warrant.Open(".")
 			auditBench{T: t}.ok(err)
@@ -174,7 +174,7 @@ func TestMergesLeaveReceiptsThatVerify(t *testing.T) {
 
 func TestRotationKeepsOldWarrantsValid(t *testing.T) {
 	t.Chdir(t.TempDir())
-	b := newAuditBench(t, rig.Options{})
+	b := newAuditBench(t, harness.Options{})
 	before := b.openSpec("before")
 	b.settled(b.owner.Approve(t.Context(), before))
 	old := b.servedKeys("old.json")
@@ -202,7 +202,7 @@ func TestRotationKeepsOldWarrantsValid(t *testing.T) {
 
 func TestApprovalsStandAfterARestore(t *testing.T) {
 	t.Chdir(t.TempDir())
-	b, ctx := newAuditBench(t, rig.Options{}), t.Context()
+	b, ctx := newAuditBench(t, harness.Options{}), t.Context()
 	approved, busy := b.openSpec("refunds"), b.openSpec("busy")
 	b.settled(b.owner.Approve(ctx, approved))
 	keys := b.servedKeys("keys.json")

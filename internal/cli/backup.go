@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/audit"
+	"specwarrant/internal/record/audit"
 )
 
 func backupCommand() *cobra.Command {

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/gate"
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/testrun"
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/testrun"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/local/checkout"
 )
 
 // pullFlags describes the pull request that a checkout would become.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/demo"
-	"specwarrant/internal/rig"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/demo"
+	"specwarrant/internal/sandbox/harness"
 )
 
 // demoTimeout ends a story that is stuck. One that works takes seconds.
@@ -43,7 +43,7 @@ otherwise.`,
 				return err
 			}
 			defer func() { err = errors.Join(err, os.RemoveAll(o.Dir)) }()
-			r, err := rig.Start(cmd.Context(), rig.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen}})
+			r, err := harness.Start(cmd.Context(), harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen}})
 			if err != nil {
 				return err
 			}

@@ -18,8 +18,8 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/gate"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/store/storetest"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/server/store/storetest"
 )
 
 var updateDocs = flag.Bool("update", false, "rewrite the generated pages under docs/")
@@ -56,7 +56,7 @@ func TestDocsListEveryFindingCode(t *testing.T) {
 		listed = append(listed, c.Name)
 	}
 	// A code is a constant named code…, a spec.Code, or text put straight into a finding.
-	declared := mentions(t, `(?:\bcode[A-Z]\w*\s*:?= |\bCode\{\s*(?:Name:\s*)?|\bCode(?::| =)\s*)"([^"]+)"`, ".go", "gate", "internal/spec")
+	declared := mentions(t, `(?:\bcode[A-Z]\w*\s*:?= |\bCode\{\s*(?:Name:\s*)?|\bCode(?::| =)\s*)"([^"]+)"`, ".go", "gate", "internal/format/spec")
 	slices.Sort(listed)
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(declared)), listed); diff != "" {
 		t.Errorf("gate.Codes and spec.Codes must list each code once (-in the source, +listed):\n%s", diff)

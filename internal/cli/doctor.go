@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
-	"specwarrant/internal/doctor"
-	"specwarrant/internal/hub"
+	"specwarrant/internal/github"
+	"specwarrant/internal/local/doctor"
 	"specwarrant/internal/server"
 )
 
@@ -30,9 +30,9 @@ $GITHUB_API_URL, or else the server's.
 It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var repo hub.Repository
+			var repo github.Repository
 			if len(args) > 0 {
-				if repo, err = hub.ParseRepository(args[0]); err != nil {
+				if repo, err = github.ParseRepository(args[0]); err != nil {
 					return err
 				}
 			}
@@ -71,7 +71,7 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 }
 
 // examine goes on without the App's key or the user's token, since each alone answers some questions.
-func examine(cmd *cobra.Command, settings config.Settings, repo hub.Repository) ([]doctor.Finding, error) {
+func examine(cmd *cobra.Command, settings config.Settings, repo github.Repository) ([]doctor.Finding, error) {
 	at, err := locateGitHub(settings.GitHubURL)
 	if err != nil {
 		return nil, err

@@ -71,7 +71,7 @@ func TestDoctorNeverCallsFineWhatItCannotRead(t *testing.T) {
 
 func TestDoctorOnRules(t *testing.T) {
 	d := newAdminDesk(t)
-	pinned := checksRule(fmt.Sprintf(`{"context": "specwarrant", "integration_id": %d}`, d.rig.App().ID))
+	pinned := checksRule(fmt.Sprintf(`{"context": "specwarrant", "integration_id": %d}`, d.harness.App().ID))
 	d.changeRuleset(`{"rules": [` + checksRule(`{"context": "specwarrant"}`) + `]}`)
 	d.diagnoses("is not pinned to this App")
 	d.changeRuleset(`{"rules": [` + checksRule(`{"context": "specwarrant", "integration_id": 4242}`) + `]}`)
@@ -101,9 +101,9 @@ func TestDoctorOnClassicProtection(t *testing.T) {
 	}
 	protect(-1, true)
 	d.diagnoses("not pinned to this App (classic protection)")
-	protect(d.rig.App().ID, false)
+	protect(d.harness.App().ID, false)
 	d.diagnoses("Admins can bypass", "Stale reviews are dismissed (classic protection)")
-	protect(d.rig.App().ID, true)
+	protect(d.harness.App().ID, true)
 	d.diagnoses()
 }
 
@@ -139,8 +139,8 @@ func TestDoctorOnFiles(t *testing.T) {
 
 func TestDoctorOnWebhooks(t *testing.T) {
 	d := newAdminDesk(t)
-	d.with("SPECWARRANT_PUBLIC_URL=" + d.rig.AppURL() + "/").diagnoses()
-	d.with("SPECWARRANT_PUBLIC_URL=" + d.rig.AppURL() + "/gate").diagnoses("the server expects them at")
+	d.with("SPECWARRANT_PUBLIC_URL=" + d.harness.AppURL() + "/").diagnoses()
+	d.with("SPECWARRANT_PUBLIC_URL=" + d.harness.AppURL() + "/gate").diagnoses("the server expects them at")
 	d.answers("app/hook/config", http.StatusOK, `{"url": "http://127.0.0.1/webhook"}`)
 	d.diagnoses("not signed")
 	d.answers("app/hook/config", http.StatusNotFound, "{}")
@@ -154,20 +154,20 @@ func TestDoctorOnWebhooks(t *testing.T) {
 			t.Errorf("want %q in\n%s", fix, out)
 		}
 	}
-	d.must(d.rig.StopApp())
+	d.must(d.harness.StopApp())
 	for status, fix := range map[int]string{
 		http.StatusUnauthorized: "SPECWARRANT_WEBHOOK_SECRET", http.StatusNotFound: "address with /webhook",
 		http.StatusInternalServerError: "the server's log", http.StatusBadGateway: "Start the server",
 	} {
 		wrong := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
 		t.Cleanup(wrong.Close)
-		d.must(d.rig.SetAppURL(wrong.URL))
+		d.must(d.harness.SetAppURL(wrong.URL))
 		fails(fix)
 	}
 
 	// The server asks again for what it missed, and then nothing is wrong.
-	d.rig.Settings.SweepInterval = time.Second
-	d.must(d.rig.StartApp(t.Context()))
+	d.harness.Settings.SweepInterval = time.Second
+	d.must(d.harness.StartApp(t.Context()))
 	d.until("every failed webhook redelivered", func() bool { return d.run("doctor").cmd.Wait() == nil })
 }
 

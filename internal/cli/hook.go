@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/hook"
+	"specwarrant/internal/local/hook"
 )
 
 // hookTimeout is well inside Claude Code's own, after which the edit would go ahead.

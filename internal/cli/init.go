@@ -15,14 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/starter"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/local/checkout"
+	"specwarrant/internal/local/scaffold"
+	"specwarrant/internal/record/warrant"
 )
 
 func initCommand() *cobra.Command {
 	var keyFile, appURL string
-	var o starter.Options
+	var o scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set this repository up: a starter policy, the agent's hook and a section of AGENTS.md",
@@ -44,12 +44,12 @@ exists, and running it again changes nothing.`,
 				o.Keys, err = fetchKeys(ctx, appURL)
 			}
 			if err == nil && !cmd.Flags().Changed("solo") {
-				o.Solo, err = starter.Lone(ctx, repo)
+				o.Solo, err = scaffold.Lone(ctx, repo)
 			}
 			if err != nil {
 				return err
 			}
-			res, err := starter.Write(ctx, repo, o)
+			res, err := scaffold.Write(ctx, repo, o)
 			if err != nil {
 				return err
 			}
@@ -63,7 +63,7 @@ exists, and running it again changes nothing.`,
 	return cmd
 }
 
-func describeInit(res starter.Result, o starter.Options) *screen {
+func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 	var out screen
 	for _, step := range res.Steps {
 		out.linef("%-8s %s", step.Outcome, step.Path)

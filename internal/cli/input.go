@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/record/warrant"
 )
 
 // maxInput bounds a file that a command reads whole.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/record/warrant"
 )
 
 const signingKeySetting = "SPECWARRANT_SIGNING_KEY_FILE"

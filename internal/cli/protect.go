@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
-	"specwarrant/internal/doctor"
-	"specwarrant/internal/hub"
-	"specwarrant/internal/setup"
+	"specwarrant/internal/github"
+	"specwarrant/internal/local/doctor"
+	"specwarrant/internal/server/setup"
 )
 
 func protectCommand() *cobra.Command {
@@ -27,7 +27,7 @@ It needs an admin's token: $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token"
 prints. GitHub's address is $GITHUB_API_URL, or else the server's.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := hub.ParseRepository(args[0])
+			name, err := github.ParseRepository(args[0])
 			if err != nil {
 				return err
 			}
@@ -75,21 +75,21 @@ func appSettings(cmd *cobra.Command, appID int64) (config.Settings, error) {
 	return setup.WithCredentials(settings)
 }
 
-func protect(cmd *cobra.Command, at hub.Endpoints, name hub.Repository, appID int64) error {
-	github, err := signIn(cmd.Context(), at)
+func protect(cmd *cobra.Command, at github.Endpoints, name github.Repository, appID int64) error {
+	caller, err := signIn(cmd.Context(), at)
 	if err != nil {
 		return err
 	}
-	defer github.Close()
-	about, err := github.Repo(name).About(cmd.Context())
+	defer caller.Close()
+	about, err := caller.Repo(name).About(cmd.Context())
 	var outcome string
 	if err == nil {
-		outcome, err = doctor.Protect(cmd.Context(), github.Repo(about.Repo), about.DefaultBranch, appID)
+		outcome, err = doctor.Protect(cmd.Context(), caller.Repo(about.Repo), about.DefaultBranch, appID)
 	}
 	switch {
-	case errors.Is(err, hub.ErrToken):
+	case errors.Is(err, github.ErrToken):
 		return errBadToken
-	case hub.Denied(err):
+	case github.Denied(err):
 		return fmt.Errorf("%w; check the name, and use the token of an admin of %s", err, name)
 	case err != nil:
 		return err

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-github/v62/github"
+	gogithub "github.com/google/go-github/v62/github"
 
-	"specwarrant/internal/doctor"
-	"specwarrant/internal/hub"
+	"specwarrant/internal/github"
+	"specwarrant/internal/local/doctor"
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/user"
 )
@@ -24,7 +24,7 @@ const exampleAppID = "123456"
 // newAdminDesk has the owner's token, and the server's credentials.
 func newAdminDesk(t *testing.T) desk {
 	d := newDesk(t, "owner")
-	return d.asApp(d.rig.App())
+	return d.asApp(d.harness.App())
 }
 
 func (d desk) asApp(app sandbox.AppCredentials) desk {
@@ -32,9 +32,9 @@ func (d desk) asApp(app sandbox.AppCredentials) desk {
 }
 
 // changeRuleset lays fields over the repository's one ruleset, and returns the result.
-func (d desk) changeRuleset(fields string) (set hub.Ruleset) {
+func (d desk) changeRuleset(fields string) (set github.Ruleset) {
 	d.Helper()
-	var sets []hub.Ruleset
+	var sets []github.Ruleset
 	if d.must(d.owner.Do(d.Context(), http.MethodGet, "rulesets", nil, &sets)); len(sets) != 1 {
 		d.Fatalf("the repository has %d rulesets", len(sets))
 	}
@@ -53,7 +53,7 @@ func TestProtectCreatesTheShippedRuleset(t *testing.T) {
 	d.unprotect()
 	var calls atomic.Int64
 	var sent atomic.Pointer[[]byte]
-	d.rig.Observe(func(e sandbox.Exchange) {
+	d.harness.Observe(func(e sandbox.Exchange) {
 		if e.Kind == sandbox.REST && !e.ByApp {
 			if calls.Add(1); e.Method != http.MethodGet {
 				sent.Store(&e.Request)
@@ -89,7 +89,7 @@ func TestProtectGivesTheCheckTeeth(t *testing.T) {
 	head, err := agent.Write(ctx, "work", map[string]string{refundPath: refundText})
 	d.must(err)
 	d.done(agent.Open(ctx, user.NewPull{Head: "work"}))
-	d.done(d.me.As("verifier").PostCheck(ctx, github.CreateCheckRunOptions{Name: "specwarrant", HeadSHA: head, Conclusion: new("success")}))
+	d.done(d.me.As("verifier").PostCheck(ctx, gogithub.CreateCheckRunOptions{Name: "specwarrant", HeadSHA: head, Conclusion: new("success")}))
 	if _, err := d.owner.Merge(ctx, 1, "squash"); user.Status(err) != http.StatusMethodNotAllowed {
 		t.Fatalf("an admin's merge on another App's green check: %v", err)
 	}
@@ -106,9 +106,9 @@ func TestProtectMendsAndKeepsTheRest(t *testing.T) {
 	d.run("protect", "acme/shop").ends(0, "kept")
 
 	set := d.changeRuleset("{}")
-	var got hub.CheckParameters
+	var got github.CheckParameters
 	d.must(json.Unmarshal(set.Rules[1].Parameters, &got))
-	want := hub.CheckParameters{Strict: true, Checks: []hub.RequiredCheck{{Name: "ci"}, {Name: "specwarrant", App: d.rig.App().ID}}}
+	want := github.CheckParameters{Strict: true, Checks: []github.RequiredCheck{{Name: "ci"}, {Name: "specwarrant", App: d.harness.App().ID}}}
 	if !cmp.Equal(want, got) || set.Name != doctor.RulesetName || set.Enforcement != "active" || set.Rules[0].Type != "deletion" ||
 		len(set.Bypass) != 1 || !cmp.Equal(set.Conditions.RefName.Include, []string{"refs/heads/release", "~DEFAULT_BRANCH"}) {
 		t.Errorf("the ruleset is now %+v, with %+v", set, got)
@@ -130,9 +130,9 @@ func TestProtectArguments(t *testing.T) {
 	// After the setup page, the data folder alone says which App and which GitHub.
 	fresh := d.with("SPECWARRANT_APP_ID=", "SPECWARRANT_PRIVATE_KEY=", "GITHUB_API_URL=")
 	fresh.run("protect", "acme/shop", "--dry-run").ends(2, "--app-id")
-	app := d.rig.App()
+	app := d.harness.App()
 	d.write(filepath.Join("data", "github-app.json"),
-		fmt.Sprintf(`{"version": 1, "github_url": %q, "app_id": %d, "private_key": %q}`, d.rig.URL(), app.ID, app.PrivateKeyPEM))
+		fmt.Sprintf(`{"version": 1, "github_url": %q, "app_id": %d, "private_key": %q}`, d.harness.URL(), app.ID, app.PrivateKeyPEM))
 	fresh.run("protect", "acme/shop", "--data", "data").ends(0, fmt.Sprint("from App ", app.ID), "created")
 	fresh.run("doctor", "acme/shop", "--data", "data").ends(0)
 }

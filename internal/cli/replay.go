@@ -18,7 +18,7 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/gate"
-	"specwarrant/internal/checkout"
+	"specwarrant/internal/local/checkout"
 )
 
 // replay is what `replay --json` prints.

@@ -14,8 +14,8 @@ import (
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
 )
 
 func reviewCommand() *cobra.Command {

@@ -10,13 +10,13 @@ import (
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/judge"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/server"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/text"
-	"specwarrant/internal/tree"
 )
 
 // localModel is the model reviewer at work on a checkout.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/spec"
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
 )
 
 // verifyRequest is hoyeon's VerifyRequest. The spec lies beside the plan.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"specwarrant/internal/coverage"
-	jt "specwarrant/internal/judge/judgetest"
+	jt "specwarrant/internal/evidence/judge/judgetest"
+	"specwarrant/internal/format/coverage"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/text"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/text"
 )
 
 // coverageFile is a claim's coverage file in the working tree at root.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/gate"
-	"specwarrant/internal/checkout"
+	"specwarrant/internal/local/checkout"
 )
 
 // routing is what `route --json` prints.

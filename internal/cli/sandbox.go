@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/rig"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/page"
 	"specwarrant/internal/server"
 )
@@ -34,7 +34,7 @@ login: owner, api-owner, dev, triager, outsider, agent or dependabot.`,
 			if appURL != "" || opts.Bare {
 				return runSandboxAlone(cmd, opts, appURL)
 			}
-			r, err := rig.Start(cmd.Context(), rig.Options{Sandbox: opts, Environ: os.Environ()})
+			r, err := harness.Start(cmd.Context(), harness.Options{Sandbox: opts, Environ: os.Environ()})
 			if err != nil {
 				return err
 			}

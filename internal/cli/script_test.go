@@ -17,11 +17,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"specwarrant/gate"
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/claim"
-	"specwarrant/internal/hook"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/local/checkout"
+	"specwarrant/internal/local/hook"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
 )
 
 func TestMain(m *testing.M) {

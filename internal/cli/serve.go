@@ -9,7 +9,7 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/internal/server"
-	"specwarrant/internal/setup"
+	"specwarrant/internal/server/setup"
 )
 
 func serveCommand() *cobra.Command {

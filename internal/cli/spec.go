@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/coverage"
-	"specwarrant/internal/spec"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/local/checkout"
 )
 
 func specCommand() *cobra.Command {

@@ -9,15 +9,15 @@ import (
 
 	"specwarrant/checks"
 	"specwarrant/gate"
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/hook"
-	"specwarrant/internal/hub"
+	"specwarrant/internal/github"
+	"specwarrant/internal/local/checkout"
+	"specwarrant/internal/local/hook"
 )
 
 // sighting is a pull request and the App's check on its present head.
 type sighting struct {
-	pull hub.Outline
-	run  hub.ShownRun
+	pull github.Outline
+	run  github.ShownRun
 	// report is zero while there is no check to believe, and absent says why.
 	report gate.Report
 	absent string
@@ -29,9 +29,9 @@ type sighting struct {
 func (f *follower) look(ctx context.Context) (sighting, error) {
 	s, err := f.read(ctx)
 	switch {
-	case errors.Is(err, hub.ErrToken):
+	case errors.Is(err, github.ErrToken):
 		return s, finalError{errBadToken}
-	case hub.Denied(err):
+	case github.Denied(err):
 		return s, finalError{fmt.Errorf("%w; check the name and number, and that the token may read pull requests and checks", err)}
 	case err != nil || s.absent != "" || !f.checkedOut(s.pull):
 		return s, err
@@ -61,7 +61,7 @@ func (f *follower) read(ctx context.Context) (s sighting, err error) {
 	if s.pull.Open && s.pull.HeadRepo.Name != "" {
 		// Read last, the branch shows that the run is not of a head that a push has replaced.
 		tip, err := f.github.Repo(s.pull.HeadRepo).BranchTip(ctx, s.pull.Branch)
-		if err != nil && !hub.Denied(err) {
+		if err != nil && !github.Denied(err) {
 			return s, err
 		}
 		if err == nil && tip != s.pull.Head {
@@ -84,16 +84,16 @@ func (f *follower) read(ctx context.Context) (s sighting, err error) {
 // ownRun returns the App's run on the head, or the zero run. The App is the one
 // to which the default branch pins the check. With no pin, the run must at
 // least be alone in having the App's form.
-func ownRun(ctx context.Context, repo *hub.Repo, pull hub.Outline) (hub.ShownRun, error) {
+func ownRun(ctx context.Context, repo *github.Repo, pull github.Outline) (github.ShownRun, error) {
 	runs, err := repo.RunsNamed(ctx, pull.Head, checks.Name(pull.Target, pull.DefaultBranch))
 	if err != nil || len(runs) == 0 {
-		return hub.ShownRun{}, err
+		return github.ShownRun{}, err
 	}
 	pinned, err := repo.PinnedApps(ctx, pull.DefaultBranch, checks.Name(pull.DefaultBranch, pull.DefaultBranch))
 	if err != nil {
-		return hub.ShownRun{}, err
+		return github.ShownRun{}, err
 	}
-	runs = slices.DeleteFunc(runs, func(r hub.ShownRun) bool {
+	runs = slices.DeleteFunc(runs, func(r github.ShownRun) bool {
 		if len(pinned) > 0 {
 			return !slices.Contains(pinned, r.App.ID)
 		}
@@ -102,11 +102,11 @@ func ownRun(ctx context.Context, repo *hub.Repo, pull hub.Outline) (hub.ShownRun
 	})
 	switch len(runs) {
 	case 0:
-		return hub.ShownRun{}, nil
+		return github.ShownRun{}, nil
 	case 1:
 		return runs[0], nil
 	}
-	return hub.ShownRun{}, finalError{fmt.Errorf(
+	return github.ShownRun{}, finalError{fmt.Errorf(
 		"the Apps %s and %s both post the check, and no rule pins it to one; an admin can run `specwarrant protect %s`",
 		runs[0].App.Slug, runs[1].App.Slug, repo.Repository)}
 }

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/hub"
+	"specwarrant/internal/github"
+	"specwarrant/internal/local/checkout"
 )
 
 const pullHelp = `PR is a number, #N or a URL. Without it, the pull request is the current branch's.
@@ -25,12 +25,12 @@ address is $GITHUB_API_URL, or else that of the git remote.`
 
 var (
 	errNoToken  = errors.New("found no GitHub token; set GH_TOKEN, or run `gh auth login`")
-	errBadToken = fmt.Errorf("%w; set GH_TOKEN to a valid one, or run `gh auth login`", hub.ErrToken)
+	errBadToken = fmt.Errorf("%w; set GH_TOKEN to a valid one, or run `gh auth login`", github.ErrToken)
 )
 
 // locateGitHub prefers GITHUB_API_URL to the address given.
-func locateGitHub(otherwise string) (hub.Endpoints, error) {
-	at, err := hub.Locate(cmp.Or(os.Getenv("GITHUB_API_URL"), otherwise))
+func locateGitHub(otherwise string) (github.Endpoints, error) {
+	at, err := github.Locate(cmp.Or(os.Getenv("GITHUB_API_URL"), otherwise))
 	if err != nil {
 		return at, fmt.Errorf("GitHub's address (GITHUB_API_URL): %w", err)
 	}
@@ -38,7 +38,7 @@ func locateGitHub(otherwise string) (hub.Endpoints, error) {
 }
 
 // signIn returns a client with the user's own token. The caller closes it.
-func signIn(ctx context.Context, at hub.Endpoints) (*hub.Caller, error) {
+func signIn(ctx context.Context, at github.Endpoints) (*github.Caller, error) {
 	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
 	if token == "" {
 		_, host, _ := strings.Cut(at.Web, "://")
@@ -52,17 +52,17 @@ func signIn(ctx context.Context, at hub.Endpoints) (*hub.Caller, error) {
 	if len(words) != 1 {
 		return nil, errNoToken
 	}
-	return hub.NewCaller(at, words[0])
+	return github.NewCaller(at, words[0])
 }
 
 // follower finds a pull request and reads its check, with the user's token.
 type follower struct {
-	github *hub.Caller
+	github *github.Caller
 	// local is nil outside a working tree. remotes holds those of one GitHub.
 	local   *checkout.Repo
 	remotes []checkout.Remote
 	// repo and number are zero until they are given or found.
-	repo   hub.Repository
+	repo   github.Repository
 	number int
 }
 
@@ -97,7 +97,7 @@ func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
 		name = cmp.Or(inURL, name)
 	}
 	if name != "" {
-		if f.repo, err = hub.ParseRepository(name); err != nil {
+		if f.repo, err = github.ParseRepository(name); err != nil {
 			return nil, err
 		}
 	}
@@ -112,10 +112,10 @@ func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
 }
 
 // parsePull reads a PR argument. A URL never chooses where the token is sent.
-func parsePull(arg string, at hub.Endpoints) (repo string, number int, err error) {
+func parsePull(arg string, at github.Endpoints) (repo string, number int, err error) {
 	digits := strings.TrimPrefix(arg, "#")
 	if u, err := url.Parse(arg); err == nil && u.Host != "" {
-		if its, err := hub.Locate(u.Scheme + "://" + u.Host); err != nil || its != at {
+		if its, err := github.Locate(u.Scheme + "://" + u.Host); err != nil || its != at {
 			return "", 0, fmt.Errorf("that pull request is on %s, not %s; set GITHUB_API_URL to use another GitHub", u.Host, at.Web)
 		}
 		if m := regexp.MustCompile(`^/([^/]+/[^/]+)/pull/(\d+)(/|$)`).FindStringSubmatch(u.Path); m != nil {
@@ -157,7 +157,7 @@ func (f *follower) find(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			open := slices.DeleteFunc(slices.Clone(pulls), func(p hub.Outline) bool { return !p.Open })
+			open := slices.DeleteFunc(slices.Clone(pulls), func(p github.Outline) bool { return !p.Open })
 			switch {
 			case len(open) > 1:
 				return finalError{fmt.Errorf("branch %s has several open pull requests, such as #%d and #%d; name one", f.local.Branch, open[0].Number, open[1].Number)}
@@ -177,20 +177,20 @@ func (f *follower) find(ctx context.Context) error {
 }
 
 // bases lists the repositories that may hold the pull request, a fork's parent before the fork.
-func (f *follower) bases(ctx context.Context) ([]hub.About, error) {
+func (f *follower) bases(ctx context.Context) ([]github.About, error) {
 	if f.repo.Name != "" {
 		about, err := f.github.Repo(f.repo).About(ctx)
-		return []hub.About{about}, err
+		return []github.About{about}, err
 	}
-	var bases []hub.About
+	var bases []github.About
 	var denied error
 	for i, remote := range f.remotes {
-		repo, err := hub.ParseRepository(remote.Repo)
+		repo, err := github.ParseRepository(remote.Repo)
 		if err != nil {
 			return nil, finalError{err}
 		}
 		about, err := f.github.Repo(repo).About(ctx)
-		if hub.Denied(err) {
+		if github.Denied(err) {
 			denied = err
 			continue
 		} else if err != nil {
@@ -198,8 +198,8 @@ func (f *follower) bases(ctx context.Context) ([]hub.About, error) {
 		}
 		// A remote's address outlives a rename, and a search by the old owner finds nothing.
 		f.remotes[i].Repo = about.Repo.String()
-		for _, base := range []hub.About{{Repo: about.Parent, DefaultBranch: about.DefaultBranch}, about} {
-			if base.Repo.ID != 0 && !slices.ContainsFunc(bases, func(b hub.About) bool { return b.Repo == base.Repo }) {
+		for _, base := range []github.About{{Repo: about.Parent, DefaultBranch: about.DefaultBranch}, about} {
+			if base.Repo.ID != 0 && !slices.ContainsFunc(bases, func(b github.About) bool { return b.Repo == base.Repo }) {
 				bases = append(bases, base)
 			}
 		}
@@ -210,7 +210,7 @@ func (f *follower) bases(ctx context.Context) ([]hub.About, error) {
 	return bases, nil
 }
 
-func (f *follower) pullsFrom(ctx context.Context, base hub.About, remote checkout.Remote) ([]hub.Outline, error) {
+func (f *follower) pullsFrom(ctx context.Context, base github.About, remote checkout.Remote) ([]github.Outline, error) {
 	owner, _, _ := strings.Cut(remote.Repo, "/")
 	for _, branch := range remote.Branches {
 		if !f.mayBePushedAs(branch, base.DefaultBranch) {
@@ -229,7 +229,7 @@ func (f *follower) mayBePushedAs(branch, defaultBranch string) bool {
 }
 
 // checkedOut reports whether the current branch is the pull request's own.
-func (f *follower) checkedOut(pull hub.Outline) bool {
+func (f *follower) checkedOut(pull github.Outline) bool {
 	return slices.ContainsFunc(f.remotes, func(r checkout.Remote) bool {
 		return r.Pull == pull.Number && strings.EqualFold(r.Repo, f.repo.String()) ||
 			strings.EqualFold(r.Repo, pull.HeadRepo.String()) && slices.Contains(r.Branches, pull.Branch) && f.mayBePushedAs(pull.Branch, pull.DefaultBranch)

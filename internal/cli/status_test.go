@@ -24,11 +24,11 @@ import (
 	"specwarrant/checks"
 	"specwarrant/config"
 	"specwarrant/gate"
-	"specwarrant/internal/rig"
+	"specwarrant/internal/record/warrant"
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/conform"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
-	"specwarrant/internal/warrant"
 )
 
 const (
@@ -42,7 +42,7 @@ const (
 // desk is someone at a terminal, with a sandbox and the App behind it.
 type desk struct {
 	*testing.T
-	rig       *rig.Rig
+	harness   *harness.Harness
 	me, owner user.Client
 	dir       string
 	env       []string
@@ -53,11 +53,11 @@ type desk struct {
 func newDesk(t *testing.T, login string) desk {
 	t.Parallel()
 	data := t.TempDir()
-	r, err := rig.Start(t.Context(), rig.Options{Sandbox: sandbox.Options{Dir: data}})
+	r, err := harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: data}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := desk{T: t, rig: r, me: user.New(r.URL(), login), owner: user.New(r.URL(), "owner"), dir: t.TempDir()}
+	d := desk{T: t, harness: r, me: user.New(r.URL(), login), owner: user.New(r.URL(), "owner"), dir: t.TempDir()}
 	t.Cleanup(func() { d.must(r.Close()) })
 	conform.WatchIfPresent(t, r.Server)
 
@@ -98,7 +98,7 @@ func (d desk) done(_ any, err error) {
 	d.must(err)
 	ctx, cancel := context.WithTimeout(d.Context(), patience)
 	defer cancel()
-	d.must(d.rig.Settle(ctx))
+	d.must(d.harness.Settle(ctx))
 }
 
 func (d desk) with(env ...string) desk {
@@ -241,7 +241,7 @@ func TestStatusFollowsTheCheck(t *testing.T) {
 func TestStatusArguments(t *testing.T) {
 	d := newDesk(t, "dev")
 	d.propose(d.me, "README.md", "Hello\n")
-	direct := d.with("GITHUB_API_URL=" + d.rig.URL() + "/api/v3")
+	direct := d.with("GITHUB_API_URL=" + d.harness.URL() + "/api/v3")
 	// The remote is the sandbox too.
 	d.with("GITHUB_API_URL=", "GH_TOKEN=", "GITHUB_TOKEN=dev").run("status").ends(0, "exempt")
 
@@ -256,14 +256,14 @@ func TestStatusArguments(t *testing.T) {
 	d.run("status", "one").ends(2, "not a pull request")
 	d.run("status", "--repo", "../shop").ends(2, "give OWNER/REPO")
 	d.run("wait", "--for", "merge").ends(2, "approval or pass")
-	d.run("status", d.rig.URL()+"/acme/shop/pull/1").ends(2, "set GITHUB_API_URL")
+	d.run("status", d.harness.URL()+"/acme/shop/pull/1").ends(2, "set GITHUB_API_URL")
 	d.git("switch", "-q", "--detach")
 	d.run("status").ends(2, "no branch is checked out")
 
 	direct.dir = t.TempDir()
 	direct.run("status", "1").ends(2, "--repo")
 	direct.run("status", "1", "--repo", "acme/shop").ends(0)
-	direct.run("status", d.rig.URL()+"/acme/shop/pull/1/files").ends(0)
+	direct.run("status", d.harness.URL()+"/acme/shop/pull/1/files").ends(0)
 }
 
 func TestStatusBelievesOnlyTheApp(t *testing.T) {
@@ -289,9 +289,9 @@ func TestStatusOnAnotherBase(t *testing.T) {
 	d := newDesk(t, "dev")
 	d.propose(d.me, "README.md", "Hello\n")
 	d.done(d.owner.Write(t.Context(), "release", map[string]string{"VERSION": "1\n"}))
-	d.must(d.rig.StopApp())
+	d.must(d.harness.StopApp())
 	d.must(d.me.Edit(t.Context(), 1, user.Edit{Base: "release"}))
 	d.run("status").ends(2, "has not checked")
-	d.must(d.rig.StartApp(t.Context()))
+	d.must(d.harness.StartApp(t.Context()))
 	d.run("wait", "--for", "pass").ends(0, "exempt")
 }

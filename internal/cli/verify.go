@@ -15,10 +15,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/checkout"
-	"specwarrant/internal/claim"
-	"specwarrant/internal/ledger"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/local/checkout"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
 )
 
 func verifyCommand() *cobra.Command {

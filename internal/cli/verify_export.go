@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"specwarrant/internal/audit"
+	"specwarrant/internal/record/audit"
 )
 
 // verifyNamed tells an export from a claim by its content. It looks only into

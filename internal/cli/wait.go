@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/hub"
+	"specwarrant/internal/github"
 )
 
 // The pause between looks grows by a quarter each time that nothing has changed.
@@ -92,7 +92,7 @@ func (f *follower) await(ctx context.Context, reached func(sighting) *ending, te
 			tell(news)
 		}
 		sleep := pause
-		if limited, ok := errors.AsType[*hub.RateLimited](err); ok {
+		if limited, ok := errors.AsType[*github.RateLimited](err); ok {
 			sleep = max(sleep, time.Until(limited.Until))
 		}
 		select {

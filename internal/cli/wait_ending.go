@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"specwarrant/gate"
-	"specwarrant/internal/coverage"
+	"specwarrant/internal/format/coverage"
 )
 
 // ending is what wait prints last, and then returns.

@@ -19,8 +19,8 @@ func TestWaitFromSpecToMerge(t *testing.T) {
 
 	waiting := d.run("wait")
 	waiting.says("must approve the spec")
-	d.must(d.rig.StopApp())
-	d.must(d.rig.StartApp(t.Context()))
+	d.must(d.harness.StopApp())
+	d.must(d.harness.StartApp(t.Context()))
 	d.done(d.owner.Approve(t.Context(), 1))
 	waiting.ends(0, "approved by owner at 20", "Reverse the charge.", "medium", "1. Run `git pull`", "coverage/refunds.json", "!Yours differs")
 	d.edit().ends(0)
@@ -90,14 +90,14 @@ func TestWaitNeverReportsAnOlderHead(t *testing.T) {
 		}
 		return false
 	}))
-	d.must(d.rig.StopApp())
+	d.must(d.harness.StopApp())
 	d.git("pull", "-q")
 	d.push(refundPath, refundText+"- Given a paid order, when half is refunded, then half is left\n")
 	waiting := d.run("wait")
 	waiting.says("does not show the push")
 	d.intercept.Store(nil)
 	waiting.says("has not checked")
-	d.must(d.rig.StartApp(t.Context()))
+	d.must(d.harness.StartApp(t.Context()))
 	waiting.says("must approve the spec")
 	d.done(d.owner.Approve(t.Context(), 1))
 	waiting.ends(0, "approved by owner", "!rejected")
@@ -133,7 +133,7 @@ func TestWaitIsPatientAndPolite(t *testing.T) {
 		}
 		return true
 	}))
-	d.rig.Observe(func(e sandbox.Exchange) {
+	d.harness.Observe(func(e sandbox.Exchange) {
 		if !e.ByApp && e.Status == http.StatusNotModified && strings.Contains(e.URL, "check-runs") {
 			unchanged.Add(1)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"specwarrant/internal/sandbox/conform"
-	"specwarrant/internal/shared"
+	"specwarrant/internal/sandbox/fixtures"
 )
 
 const commitMutation = `mutation($input: CreateCommitOnBranchInput!) {
@@ -29,7 +29,7 @@ func inShop(fields string) string {
 }
 
 func TestSchemaIsPartOfGitHubs(t *testing.T) {
-	shared.Path(t, "github")
+	fixtures.Path(t, "github")
 	github, err := conform.Schema()
 	if err != nil {
 		t.Fatal(err)

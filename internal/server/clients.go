@@ -12,10 +12,10 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/config"
-	"specwarrant/internal/hub"
-	"specwarrant/internal/judge"
-	"specwarrant/internal/mirror"
-	"specwarrant/internal/text"
+	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/github"
+	"specwarrant/internal/server/mirror"
 )
 
 // ErrNoCredentials means that no App has been registered for the server yet.
@@ -25,7 +25,7 @@ var ErrNoCredentials = errors.New("no GitHub App is set up; register one from ap
 // probeTimeout is the longest that a silent GitHub delays the start.
 const probeTimeout = 3 * time.Second
 
-func newApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Registerer) (*hub.App, error) {
+func newApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Registerer) (*github.App, error) {
 	hasKey := s.PrivateKey != "" || s.PrivateKeyFile != ""
 	switch {
 	case s.AppID == 0 && !hasKey && s.WebhookSecret == "":
@@ -41,8 +41,8 @@ func newApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Regist
 }
 
 // GitHubApp returns a client with the settings' App id and private key. It makes no call, and metrics may be nil.
-func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Registerer) (*hub.App, error) {
-	if _, err := hub.Locate(s.GitHubURL); err != nil {
+func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Registerer) (*github.App, error) {
+	if _, err := github.Locate(s.GitHubURL); err != nil {
 		return nil, fmt.Errorf("SPECWARRANT_GITHUB_URL: %w", err)
 	}
 	// Environment files cannot hold a line break, so a key there has them as \n.
@@ -55,9 +55,9 @@ func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Reg
 		}
 	}
 	pem, err := text.Decode(key)
-	var app *hub.App
+	var app *github.App
 	if err == nil {
-		app, err = hub.New(hub.Config{URL: s.GitHubURL, AppID: s.AppID, PrivateKey: []byte(pem), Log: log, Registerer: metrics})
+		app, err = github.New(github.Config{URL: s.GitHubURL, AppID: s.AppID, PrivateKey: []byte(pem), Log: log, Registerer: metrics})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s holds no RSA private key in PEM form; use the .pem file from the App's settings page", setting)
@@ -76,16 +76,16 @@ func readSecret(setting, path string) ([]byte, error) {
 
 // checkGitHub fails only if GitHub answers and does not know the App. While
 // GitHub is down the server must still start, and keep what webhooks arrive.
-func checkGitHub(ctx context.Context, app *hub.App, log logrus.FieldLogger) error {
+func checkGitHub(ctx context.Context, app *github.App, log logrus.FieldLogger) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	identity, err := app.Identity(ctx)
 	switch {
-	case errors.Is(err, hub.ErrCredentials):
+	case errors.Is(err, github.ErrCredentials):
 		return fmt.Errorf("%w; check SPECWARRANT_APP_ID, the private key and this machine's clock", err)
-	case errors.Is(err, hub.ErrNotFound):
+	case errors.Is(err, github.ErrNotFound):
 		return fmt.Errorf("%w; check SPECWARRANT_GITHUB_URL and SPECWARRANT_APP_ID", err)
-	case errors.Is(err, hub.ErrNotInstalled):
+	case errors.Is(err, github.ErrNotInstalled):
 		log.Info("GitHub knows the App, and it is not installed yet; install it from its page on GitHub")
 	case err != nil:
 		log.WithError(err).Warn("could not confirm the App with GitHub; starting all the same")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"specwarrant/internal/store"
+	"specwarrant/internal/server/store"
 )
 
 // queueCollector reads the backlog at each scrape. Replicas share the queue, so

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/record/warrant"
 )
 
 // KeysPath is where the public keys are served.

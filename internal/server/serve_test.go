@@ -19,10 +19,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"specwarrant/internal/record/warrant"
 	"specwarrant/internal/server"
-	"specwarrant/internal/store"
-	"specwarrant/internal/store/storetest"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/store/storetest"
 )
 
 func needsUnix(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/handlers"
-	"specwarrant/internal/hub"
-	"specwarrant/internal/reconcile"
-	"specwarrant/internal/store"
+	"specwarrant/internal/github"
+	"specwarrant/internal/server/reconcile"
+	"specwarrant/internal/server/store"
 )
 
 // drainTimeout is how long a stop waits for the requests that are under way.
@@ -28,7 +28,7 @@ const drainTimeout = 10 * time.Second
 type Server struct {
 	listener net.Listener
 	store    *store.Store
-	app      *hub.App
+	app      *github.App
 	log      logrus.FieldLogger
 
 	stop context.CancelFunc

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"specwarrant/internal/store"
-	"specwarrant/internal/store/storetest"
+	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/store/storetest"
 )
 
 func newSigningKey(t *testing.T) string {

@@ -10,8 +10,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/config"
-	"specwarrant/internal/store"
-	"specwarrant/internal/warrant"
+	"specwarrant/internal/record/warrant"
+	"specwarrant/internal/server/store"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"specwarrant/internal/rig"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
 )
 
@@ -62,14 +62,14 @@ func (o *Order) Refund(cents int) error {
 // shop is a sandbox with the App attached, and a browser on it.
 type shop struct {
 	tab
-	rig   *rig.Rig
+	rig   *harness.Harness
 	agent user.Client
 }
 
 func newShop(t *testing.T) shop {
 	t.Helper()
 	b := newTab(t)
-	r, err := rig.Start(t.Context(), rig.Options{Sandbox: sandbox.Options{Dir: t.TempDir(), InMemory: true}})
+	r, err := harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: t.TempDir(), InMemory: true}})
 	must(t, err)
 	t.Cleanup(func() { must(t, r.Close()) })
 	return shop{b, r, user.New(r.URL(), "agent")}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"specwarrant/internal/store/storetest"
+	"specwarrant/internal/server/store/storetest"
 )
 
 // cluster is a PostgreSQL of the run's own, since it is to be restarted. It

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"specwarrant/internal/demo"
-	"specwarrant/internal/rig"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/demo"
+	"specwarrant/internal/sandbox/harness"
 )
 
 func TestDemo(t *testing.T) {
@@ -32,7 +32,7 @@ func TestDemoFailsWhenAStepGoesOtherwise(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	r, err := rig.Start(t.Context(), rig.Options{Sandbox: sandbox.Options{Dir: filepath.Join(dir, "data")}})
+	r, err := harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(dir, "data")}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"specwarrant/internal/judge/judgetest"
+	"specwarrant/internal/evidence/judge/judgetest"
 )
 
 const modelKey = "sk-scenario-secret"

@@ -25,12 +25,12 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/internal/cli"
-	"specwarrant/internal/judge/judgetest"
-	"specwarrant/internal/rig"
+	"specwarrant/internal/evidence/judge/judgetest"
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/conform"
+	"specwarrant/internal/sandbox/fixtures"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
-	"specwarrant/internal/shared"
 )
 
 // patience is how long a script waits for anything. Only a failing one waits that long.
@@ -49,7 +49,7 @@ func TestScopes(t *testing.T)   { run(t, "scopes") }
 func TestRecovery(t *testing.T) { run(t, "recovery") }
 
 func TestSomeoneElsesSpec(t *testing.T) {
-	run(t, "corpus", "CORPUS="+shared.Path(t, "corpus"))
+	run(t, "corpus", "CORPUS="+fixtures.Path(t, "corpus"))
 }
 
 func run(t *testing.T, dir string, vars ...string) {
@@ -69,7 +69,7 @@ func run(t *testing.T, dir string, vars ...string) {
 
 // world is one script's sandbox, and the pull request that its commands are about.
 type world struct {
-	*rig.Rig
+	*harness.Harness
 	ts    *testscript.TestScript
 	ctx   context.Context
 	model *scriptedModel
@@ -138,7 +138,7 @@ func setUp(env *testscript.Env) error {
 	log, out := logrus.New(), &logBuffer{}
 	log.SetOutput(out)
 	data := filepath.Join(env.WorkDir, "data")
-	if w.Rig, err = rig.Start(t.Context(), rig.Options{Sandbox: sandbox.Options{Dir: data, Log: log}, Environ: environ}); err != nil {
+	if w.Harness, err = harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: data, Log: log}, Environ: environ}); err != nil {
 		return err
 	}
 	conform.WatchIfPresent(t, w.Server)

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"specwarrant/internal/ledger"
+	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/sandbox/user"
-	"specwarrant/internal/store"
+	"specwarrant/internal/server/store"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"specwarrant/internal/rig"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
 )
 
@@ -34,7 +34,7 @@ const (
 
 // world is one sandbox with its App. One goroutine plays all of its users.
 type world struct {
-	*rig.Rig
+	*harness.Harness
 	size
 	ctx    context.Context
 	seed   uint64
@@ -67,7 +67,7 @@ func playWorld(t *testing.T, seed uint64, of size, total *tally) (err error) {
 		size: of, ctx: t.Context(), seed: seed, random: rand.New(rand.NewPCG(seed, 0)), tally: total,
 		acked: map[int64]time.Time{}, hooks: &http.Transport{MaxIdleConnsPerHost: 32},
 	}
-	w.Rig, err = rig.Start(w.ctx, rig.Options{
+	w.Harness, err = harness.Start(w.ctx, harness.Options{
 		Sandbox: sandbox.Options{Dir: dir, InMemory: true, Transport: w.hooks},
 		Environ: []string{fmt.Sprint("SPECWARRANT_SWEEP_INTERVAL=", of.sweep)},
 	})

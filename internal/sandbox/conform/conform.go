@@ -13,17 +13,17 @@ import (
 	"testing"
 
 	"specwarrant/internal/sandbox"
-	"specwarrant/internal/shared"
+	"specwarrant/internal/sandbox/fixtures"
 )
 
 const folder = "github"
 
 // Watch fails t for each exchange of s that breaks a schema, from now until
 // the test ends. Where the schemas are absent it skips the test, as
-// shared.Path does; WatchIfPresent lets the test go on.
+// fixtures.Path does; WatchIfPresent lets the test go on.
 func Watch(t testing.TB, s *sandbox.Server) {
 	t.Helper()
-	shared.Path(t, folder)
+	fixtures.Path(t, folder)
 	// Validation waits for the end, so that it cannot change the test's timing.
 	var mu sync.Mutex
 	var seen []sandbox.Exchange
@@ -49,7 +49,7 @@ func Watch(t testing.TB, s *sandbox.Server) {
 // WatchIfPresent is Watch for tests that are worth running without the schemas.
 func WatchIfPresent(t testing.TB, s *sandbox.Server) {
 	t.Helper()
-	if _, ok := shared.Find(folder); ok {
+	if _, ok := fixtures.Find(folder); ok {
 		Watch(t, s)
 	} else {
 		t.Log("GitHub's schemas are absent, so this test's traffic is not validated")
@@ -79,7 +79,7 @@ func Check(e sandbox.Exchange) error {
 }
 
 func read(name string) (data []byte, err error) {
-	dir, _ := shared.Find(folder)
+	dir, _ := fixtures.Find(folder)
 	f, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		return nil, err

@@ -7,11 +7,11 @@ import (
 
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/conform"
-	"specwarrant/internal/shared"
+	"specwarrant/internal/sandbox/fixtures"
 )
 
 func TestCheckFindsEachKindOfBreach(t *testing.T) {
-	shared.Path(t, "github")
+	fixtures.Path(t, "github")
 	blob := func(request string, status int, reply string) sandbox.Exchange {
 		return sandbox.Exchange{
 			Kind: sandbox.REST, ByApp: true, Method: "POST", URL: "/api/v3/repos/acme/shop/git/blobs",

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"specwarrant/checks"
-	"specwarrant/internal/claim"
+	"specwarrant/internal/format/claim"
 )
 
 // maxListed is the most pull requests, and the most changed files, that a page shows.

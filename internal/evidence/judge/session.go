@@ -1,0 +1,138 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"specwarrant/internal/format/coverage"
+)
+
+const (
+	maxOutput      = 8192 // tokens in one answer, reasoning included
+	minOutput      = 256  // a turn with less room than this is not worth its prompt
+	maxCorrections = 2
+	maxCalls       = 8 // tool calls answered in one turn
+	maxRepeats     = 3 // of the very same tool call
+	bytesPerToken  = 4 // for estimates
+)
+
+var (
+	errLoop      = errors.New("the model kept repeating a tool call")
+	errNoVerdict = errors.New("the model's answers held no usable verdict")
+)
+
+// session is the state of one Review.
+type session struct {
+	req     Request
+	head    *headReader
+	unshown []string
+	asked   map[string]int
+	// tokens is all that was spent; size is the conversation's length in tokens.
+	tokens, size int64
+	corrections  int
+	// standing is what a flawed verdict amounts to if it is never mended. An
+	// error in its place would have the caller roll again.
+	standing coverage.Verdict
+}
+
+func (s *session) run(ctx context.Context, open func(prompt) chat, turns int) (coverage.Verdict, error) {
+	if s.req.Check == nil {
+		return coverage.Verdict{}, errors.New("a review needs a check for its citations")
+	}
+	p := newPrompt(s.req)
+	s.unshown, s.size = p.unshown, estimate(instructions)+estimate(p.change)
+	model, next := open(p), message{text: p.criterion}
+	for left := turns; left > 0; left-- {
+		if left == 1 {
+			next.text += "This is your last turn: give your verdict now."
+		}
+		r, err := s.send(ctx, model, next)
+		if err != nil {
+			return coverage.Verdict{}, err
+		}
+		var problems []string
+		if a, given := answerIn(r); given {
+			v, found, err := s.weigh(ctx, a)
+			if err != nil || len(found) == 0 {
+				return v, err
+			}
+			if problems = found; v.Outcome != "" {
+				s.standing = v
+			}
+			if s.corrections++; s.corrections > maxCorrections {
+				return s.settle(errNoVerdict)
+			}
+		}
+		if next, err = s.respond(ctx, r, problems); errors.Is(err, errLoop) {
+			return s.settle(err)
+		} else if err != nil {
+			return coverage.Verdict{}, err
+		}
+	}
+	return s.settle(fmt.Errorf("the model gave no verdict within %d turns", turns))
+}
+
+func (s *session) settle(otherwise error) (coverage.Verdict, error) {
+	if s.standing.Outcome == "" {
+		return coverage.Verdict{}, otherwise
+	}
+	return s.standing, nil
+}
+
+// send takes one turn if the budget has room for it.
+func (s *session) send(ctx context.Context, model chat, m message) (reply, error) {
+	s.size += estimate(m.text)
+	for _, r := range m.results {
+		s.size += estimate(r.text)
+	}
+	room := int64(maxOutput)
+	if s.req.Budget != 0 {
+		if room = min(room, s.req.Budget-s.tokens-s.size); room < minOutput {
+			return reply{}, ErrBudget
+		}
+	}
+	r, err := model.send(ctx, m, room)
+	if r.tokens <= 0 && err == nil { // a server that doesn't count is not free
+		r.tokens = s.size + estimate(r.text)
+		for _, call := range r.calls {
+			r.tokens += estimate(string(call.args))
+		}
+	}
+	s.size = max(s.size, r.tokens)
+	s.tokens += max(r.tokens, 0)
+	if err == nil && len(r.calls) == 0 && strings.TrimSpace(r.text) == "" {
+		err = errJunk
+	}
+	return r, err
+}
+
+func estimate(s string) int64 { return int64(len(s) / bytesPerToken) }
+
+// respond answers each of a reply's calls, and says what is wrong with its verdict.
+func (s *session) respond(ctx context.Context, r reply, problems []string) (message, error) {
+	correction := "Your verdict was not accepted. Mend these problems, or answer FAIL or CANNOT_TELL:\n" +
+		fence("problems", strings.Join(abridge(problems), "\n"))
+	if len(r.calls) == 0 {
+		return message{text: correction}, nil
+	}
+	var m message
+	for i, call := range r.calls {
+		result := toolResult{id: call.id, text: correction}
+		switch key := call.name + string(call.args); {
+		case i >= maxCalls:
+			result.text = fmt.Sprintf("Not run: make at most %d calls in a turn.", maxCalls)
+		case call.name != verdictTool:
+			if s.asked[key]++; s.asked[key] > maxRepeats {
+				return m, errLoop
+			}
+			var err error
+			if result.text, err = s.head.use(ctx, call); err != nil {
+				return m, fmt.Errorf("read the head for the model: %w", err)
+			}
+		}
+		m.results = append(m.results, result)
+	}
+	return m, nil
+}

@@ -1,0 +1,2 @@
+// Package facts gathers what the gate decides on.
+package facts

@@ -1,0 +1,114 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwarrant/internal/change"
+)
+
+const blobsPerCall = 100
+
+// Blobs returns every blob asked for, by id, or an error.
+func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob, error) {
+	found := make(map[string]change.Blob, len(shas))
+	var missing []string
+	for _, sha := range shas {
+		if b, ok := r.app.blobs.GetIfPresent(r.key(sha)); ok {
+			found[sha] = b
+			continue
+		}
+		if !fullID.MatchString(sha) {
+			return nil, fmt.Errorf("read blob %q: not a blob id", sha)
+		}
+		missing = append(missing, sha)
+	}
+	slices.Sort(missing)
+
+	var mu sync.Mutex
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(fanOut)
+	for batch := range slices.Chunk(slices.Compact(missing), blobsPerCall) {
+		g.Go(func() error {
+			blobs, err := share(ctx, r.app.flights, r.key("blobs "+strings.Join(batch, "")),
+				func(ctx context.Context) (map[string]change.Blob, error) { return r.fetchBlobs(ctx, batch) })
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(found, blobs)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, fmt.Errorf("read files of %s: %w", r.Repository, err)
+	}
+	return found, nil
+}
+
+// Cached reports whether Blobs has a blob at hand.
+func (r *Repo) Cached(sha string) bool {
+	_, ok := r.app.blobs.GetIfPresent(r.key(sha))
+	return ok
+}
+
+type blobNode struct {
+	// ByteSize is nil for an object that is missing or is not a blob.
+	ByteSize *int64
+	Text     string
+}
+
+func (r *Repo) fetchBlobs(ctx context.Context, shas []string) (map[string]change.Blob, error) {
+	vars := variables{}
+	for i, sha := range shas {
+		vars[blobAlias(i)] = sha
+	}
+	data, err := query[map[string]blobNode](ctx, r, blobsQuery(len(shas)), vars)
+	if err != nil {
+		return nil, err
+	}
+	blobs := make([]change.Blob, len(shas))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(fanOut)
+	for i, sha := range shas {
+		g.Go(func() (err error) {
+			blobs[i], err = r.blob(ctx, sha, (*data.Repository)[blobAlias(i)])
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	found := make(map[string]change.Blob, len(shas))
+	for i, sha := range shas {
+		found[sha] = blobs[i]
+	}
+	return found, nil
+}
+
+// blob takes GraphQL's text only if it has the right id. GraphQL withholds
+// binary files, cuts long ones and re-encodes others; REST gives their bytes.
+func (r *Repo) blob(ctx context.Context, sha string, n blobNode) (change.Blob, error) {
+	if n.ByteSize == nil {
+		return change.Blob{}, fmt.Errorf("blob %s: %w", sha, ErrNotFound)
+	}
+	b := change.Blob{Data: []byte(n.Text), Size: *n.ByteSize}
+	if b.Size > change.MaxBlob {
+		b.Data = nil
+	} else if objectID("blob", b.Data) != sha {
+		raw := bytes.NewBuffer(make([]byte, 0, b.Size+bytes.MinRead))
+		if _, err := r.api.get(ctx, r.path("git/blobs/%s", sha), raw, accept("application/vnd.github.raw+json")); err != nil {
+			return change.Blob{}, err
+		}
+		if b.Data = raw.Bytes(); objectID("blob", b.Data) != sha {
+			return change.Blob{}, fmt.Errorf("blob %s: GitHub sent other content", sha)
+		}
+	}
+	r.app.blobs.Set(r.key(sha), b)
+	return b, nil
+}

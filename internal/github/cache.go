@@ -1,0 +1,118 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+)
+
+// The caches' sizes in bytes. They add up to about 40 MiB.
+const (
+	blobBytes   = 10 << 20
+	treeBytes   = 16 << 20
+	diffBytes   = 6 << 20
+	reportBytes = 4 << 20
+	smallBytes  = 1 << 20
+
+	// entryBytes is roughly what an entry costs besides its value.
+	entryBytes = 200
+	// peopleTTL bounds how long a change of access goes unseen if its webhook is lost.
+	peopleTTL = 2 * time.Minute
+)
+
+// key starts with the repository, so that knowing an id is not enough to read
+// another repository's content.
+type key struct {
+	repo int64
+	name string
+}
+
+type caches struct {
+	identity *cache[Identity]
+	blobs    *cache[change.Blob]
+	forests  *cache[forest]
+	// planting guards the change of a forest.
+	planting *sync.Mutex
+	diffs    *cache[*comparison]
+	messages *cache[string]
+	reports  *cache[testReport]
+	users    *cache[gate.User]
+	teams    *cache[gate.Team]
+	flights  *singleflight.Group
+}
+
+func newCaches() caches {
+	return caches{
+		identity: newCache(smallBytes, 0, weightless[Identity]),
+		blobs:    newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
+		forests:  newCache(treeBytes, 0, func(f forest) int { return f.bytes }),
+		planting: &sync.Mutex{},
+		diffs:    newCache(diffBytes, 0, (*comparison).bytes),
+		messages: newCache(smallBytes, 0, func(m string) int { return len(m) }),
+		reports:  newCache(reportBytes, 0, func(r testReport) int { return r.bytes }),
+		users:    newCache(smallBytes, peopleTTL, weightless[gate.User]),
+		teams:    newCache(smallBytes, peopleTTL, func(t gate.Team) int { return 48 * len(t.Members) }),
+		flights:  &singleflight.Group{},
+	}
+}
+
+func weightless[V any](V) int { return 0 }
+
+type cache[V any] struct {
+	*otter.Cache[key, V]
+	flights singleflight.Group
+}
+
+// newCache keeps values for ttl, or until they are pushed out if ttl is 0. One
+// that outweighs the whole cache is kept, nearly alone: its reader has it in
+// memory anyway, and it is the dearest to fetch again.
+func newCache[V any](bytes int, ttl time.Duration, weigh func(V) int) *cache[V] {
+	options := otter.Options[key, V]{
+		MaximumWeight: uint64(bytes),
+		Weigher:       func(k key, v V) uint32 { return uint32(min(entryBytes+len(k.name)+weigh(v), bytes*9/10)) },
+	}
+	if ttl > 0 {
+		options.ExpiryCalculator = otter.ExpiryWriting[key, V](ttl)
+	}
+	return &cache[V]{Cache: otter.Must(&options)}
+}
+
+// load returns the cached value, or else fetches and keeps it. Errors are not kept.
+func (c *cache[V]) load(ctx context.Context, k key, fetch func(context.Context) (V, error)) (V, error) {
+	if v, ok := c.GetIfPresent(k); ok {
+		return v, nil
+	}
+	return share(ctx, &c.flights, k, func(ctx context.Context) (V, error) {
+		if v, ok := c.GetIfPresent(k); ok {
+			return v, nil
+		}
+		v, err := fetch(ctx)
+		if err == nil {
+			c.Set(k, v)
+		}
+		return v, err
+	})
+}
+
+// share lets concurrent callers with one key wait for one fetch. A caller that
+// gives up leaves the fetch running for the others.
+func share[V any](ctx context.Context, g *singleflight.Group, k key, fetch func(context.Context) (V, error)) (V, error) {
+	done := g.DoChan(fmt.Sprint(k.repo, isUrgent(ctx), " ", k.name), func() (any, error) {
+		return fetch(context.WithoutCancel(ctx))
+	})
+	select {
+	case result := <-done:
+		v, _ := result.Val.(V)
+		return v, result.Err
+	case <-ctx.Done():
+		var none V
+		return none, ctx.Err()
+	}
+}

@@ -1,0 +1,29 @@
+package github
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+)
+
+// Endpoints are the addresses of one GitHub. None ends in a slash.
+type Endpoints struct{ Web, REST, GraphQL string }
+
+// Locate returns the endpoints of the GitHub whose web or API address is given.
+// Any host but github.com and those under ghe.com is an Enterprise Server.
+func Locate(address string) (Endpoints, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
+		return Endpoints{}, errors.New("not an http or https address; give one such as https://github.com")
+	}
+	if path := strings.Trim(u.Path, "/"); u.User != nil || u.RawQuery != "" || path != "" && path != "api/v3" {
+		return Endpoints{}, errors.New("more than a host is given; give GitHub's own address, such as https://github.com")
+	}
+	host := strings.ToLower(u.Host)
+	cloud := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(u.Hostname()), "www."), "api.")
+	if cloud == "github.com" || strings.HasSuffix(cloud, ".ghe.com") {
+		return Endpoints{Web: "https://" + cloud, REST: "https://api." + cloud, GraphQL: "https://api." + cloud + "/graphql"}, nil
+	}
+	web := u.Scheme + "://" + host
+	return Endpoints{Web: web, REST: web + "/api/v3", GraphQL: web + "/api/graphql"}, nil
+}

@@ -1,0 +1,54 @@
+package github
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+var (
+	// ErrNotFound means that the thing does not exist, or that the App may not see it.
+	ErrNotFound = errors.New("not found on GitHub")
+	// ErrGone means that the installation is suspended or removed.
+	ErrGone = errors.New("the App's installation is suspended or removed")
+	// ErrNotInstalled means that GitHub knows the App, but no account has it in use.
+	ErrNotInstalled = errors.New("the App is not installed anywhere")
+	// ErrHeadMoved means that a branch is no longer at the commit that a write expected.
+	ErrHeadMoved = errors.New("the branch has moved")
+	// ErrCredentials means that GitHub does not accept the App's id and private key.
+	ErrCredentials = errors.New("GitHub refused the App's id and private key")
+)
+
+// RateLimited says when an installation may call again. It is also returned,
+// without a call, while the installation's budget is known to be spent.
+type RateLimited struct{ Until time.Time }
+
+func (e *RateLimited) Error() string {
+	return "GitHub's rate limit is reached until " + e.Until.UTC().Format(time.RFC3339)
+}
+
+// Refused is a write that will fail however often it is tried, such as one to
+// a protected branch.
+type Refused struct{ Reason string }
+
+func (e *Refused) Error() string { return "GitHub refused: " + e.Reason }
+
+// statusOf returns the HTTP status behind err, or 0 if GitHub gave none.
+func statusOf(err error) int {
+	if reply, ok := errors.AsType[*github.ErrorResponse](err); ok && reply.Response != nil {
+		return reply.Response.StatusCode
+	}
+	return 0
+}
+
+// refusal turns GitHub's final answers to a write into a *Refused. Rate limits,
+// which share the status 403, never get here.
+func refusal(err error) error {
+	reply, ok := errors.AsType[*github.ErrorResponse](err)
+	if status := statusOf(err); ok && (status == http.StatusForbidden || status == http.StatusUnprocessableEntity) {
+		return &Refused{Reason: reply.Message}
+	}
+	return err
+}

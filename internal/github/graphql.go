@@ -1,0 +1,142 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/shurcooL/githubv4"
+
+	"specwarrant/internal/record/ledger"
+)
+
+// variables are a document's arguments.
+type variables map[string]any
+
+// graphError is an entry in the errors of a reply whose status is 200.
+type graphError struct {
+	Type, Message string
+	// Path holds field names and list indexes.
+	Path []any
+}
+
+func (e *graphError) Error() string { return "GraphQL: " + e.Message }
+
+// missing reports whether the error says that the field at path does not exist.
+func (e *graphError) missing(path ...any) bool {
+	return e.Type == "NOT_FOUND" && slices.Equal(e.Path, path)
+}
+
+// Is makes a missing repository or pull request an ErrNotFound. Something
+// missing deeper in a reply leaves the facts incomplete, which is not the same.
+func (e *graphError) Is(target error) bool {
+	return target == ErrNotFound && (e.missing("repository") || e.missing("repository", "pullRequest"))
+}
+
+// graph sends a document. Any error in the reply fails it, except that the
+// owner has no .github repository. It does not use githubv4's client, which
+// drops the type and path that tell one error from another.
+func graph[Data any](ctx context.Context, s *session, document string, vars variables) (Data, error) {
+	var none Data
+	var reply struct {
+		Data   *Data
+		Errors []*graphError
+	}
+	request := struct {
+		Query     string    `json:"query"`
+		Variables variables `json:"variables"`
+	}{document, vars}
+	resp, err := s.send(ctx, graphQL, http.MethodPost, s.app.endpoints.GraphQL, request, &reply)
+	if errors.Is(err, ErrNotFound) {
+		return none, fmt.Errorf("no GraphQL API answers at %s", s.app.endpoints.GraphQL)
+	}
+	if err != nil {
+		return none, err
+	}
+	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || e.missing("floor") })
+	switch {
+	case slices.ContainsFunc(faults, func(e *graphError) bool { return strings.HasPrefix(e.Type, "RATE_LIMIT") }):
+		return none, s.limited(graphQL, resp.Header)
+	case len(faults) > 0:
+		return none, faults[0]
+	case reply.Data == nil:
+		return none, errIncomplete
+	}
+	return *reply.Data, nil
+}
+
+var errIncomplete = errors.New("GitHub's reply is incomplete")
+
+// inRepository is the reply to a query under the field "repository".
+type inRepository[T any] struct {
+	Repository *T
+	Floor      *floorNode
+}
+
+// query is graph for a document that reads r. The reply's Repository is not nil.
+func query[T any](ctx context.Context, r *Repo, document string, vars variables) (inRepository[T], error) {
+	vars["owner"], vars["name"] = r.Owner, r.Name
+	data, err := graph[inRepository[T]](ctx, r.api, document, vars)
+	if err == nil && data.Repository == nil {
+		err = errIncomplete
+	}
+	return data, err
+}
+
+type connection[T any] struct {
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   *githubv4.String
+	}
+	Nodes []T
+}
+
+// all returns the nodes of c and of the pages after it, which next reads.
+func (c connection[T]) all(next func(cursor *githubv4.String) (connection[T], error)) ([]T, error) {
+	var nodes []T
+	for range maxPages {
+		if c.Nodes == nil {
+			return nil, errIncomplete
+		}
+		nodes = append(nodes, c.Nodes...)
+		if !c.PageInfo.HasNextPage {
+			return nodes, nil
+		}
+		var err error
+		if c, err = next(c.PageInfo.EndCursor); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errTooLong
+}
+
+// collect reads a whole connection. The first page's cursor is nil.
+func collect[T any](page func(cursor *githubv4.String) (connection[T], error)) ([]T, error) {
+	first, err := page(nil)
+	if err != nil {
+		return nil, err
+	}
+	return first.all(page)
+}
+
+type objectNode struct {
+	Type string `json:"__typename"`
+	OID  string
+}
+
+type actorNode struct {
+	Type       string `json:"__typename"`
+	Login      string
+	DatabaseID int64
+}
+
+// actor spells a bot's login as REST and webhooks do, with "[bot]".
+func (n actorNode) actor() ledger.Actor {
+	if n.Type == "Bot" {
+		n.Login = strings.TrimSuffix(n.Login, "[bot]") + "[bot]"
+	}
+	return account{ID: n.DatabaseID, Login: n.Login, Type: n.Type}.actor()
+}

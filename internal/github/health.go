@@ -1,0 +1,94 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Grant is what an App asks for, or what one installation has accepted.
+type Grant struct {
+	ID          int64
+	Permissions map[string]string
+	Events      []string
+	// URL is the App's public page, or the installation's settings.
+	URL string `json:"html_url"`
+}
+
+// Registered returns the App as GitHub has it now.
+func (a *App) Registered(ctx context.Context) (Grant, error) {
+	var g Grant
+	_, err := a.self.get(ctx, "app", &g)
+	return g, err
+}
+
+// Installation is the App on one account.
+type Installation struct {
+	Grant
+	Account     struct{ Login string }
+	TargetType  string    `json:"target_type"`
+	SuspendedAt time.Time `json:"suspended_at"`
+}
+
+// Installations lists them all, suspended or not. Given a repository, it lists
+// only the one that covers it, if any does.
+func (a *App) Installations(ctx context.Context, on Repository) ([]Installation, error) {
+	if on.Name == "" {
+		return list[Installation](ctx, a.self, "app/installations")
+	}
+	var in Installation
+	if _, err := a.self.get(ctx, on.path("installation"), &in); errors.Is(err, ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return []Installation{in}, nil
+}
+
+// Webhook is where and how GitHub sends the App's events.
+type Webhook struct {
+	URL         string
+	ContentType string `json:"content_type"`
+	// Secret is masked, and empty when there is none.
+	Secret string
+}
+
+// Webhook is zero for an App whose webhook is off.
+func (a *App) Webhook(ctx context.Context) (Webhook, error) {
+	var w Webhook
+	if _, err := a.self.get(ctx, "app/hook/config", &w); err != nil && !errors.Is(err, ErrNotFound) {
+		return Webhook{}, err
+	}
+	return w, nil
+}
+
+// Attempt is a delivery and its outcome. Code is 0 when the server was not reached.
+type Attempt struct {
+	Delivery
+	Event, Status string
+	Code          int       `json:"status_code"`
+	At            time.Time `json:"delivered_at"`
+}
+
+// LatestAttempts returns up to 100, newest first.
+func (a *App) LatestAttempts(ctx context.Context) ([]Attempt, error) {
+	var attempts []Attempt
+	_, err := a.self.get(ctx, "app/hook/deliveries?per_page=100", &attempts)
+	return attempts, err
+}
+
+// OwnerError is a fault that GitHub finds in CODEOWNERS.
+type OwnerError struct {
+	Line               int
+	Kind, Source, Path string
+}
+
+// OwnerErrors takes a commit that has a CODEOWNERS file.
+func (r *Repo) OwnerErrors(ctx context.Context, commit string) ([]OwnerError, error) {
+	var reply struct{ Errors []OwnerError }
+	if _, err := r.api.get(ctx, r.path("codeowners/errors?ref=%s", commit), &reply); err != nil {
+		return nil, fmt.Errorf("read the errors in CODEOWNERS: %w", err)
+	}
+	return reply.Errors, nil
+}

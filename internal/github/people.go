@@ -1,0 +1,150 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwarrant/gate"
+)
+
+// Names come from files and comments, so only those that GitHub could have
+// issued get into a request's path.
+var (
+	loginForm = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*(\[bot\])?$`)
+	slugForm  = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]*$`)
+)
+
+// User returns an account and its access, or the zero User if there is none.
+// Answers are kept for two minutes, or until epoch changes.
+func (r *Repo) User(ctx context.Context, login string, epoch int64) (gate.User, error) {
+	if login = strings.ToLower(login); !loginForm.MatchString(login) {
+		return gate.User{}, nil
+	}
+	return r.app.users.load(ctx, r.key(fmt.Sprint(epoch, " ", login)), func(ctx context.Context) (gate.User, error) {
+		var reply struct {
+			Permission string
+			User       account
+		}
+		_, err := r.api.get(ctx, r.path("collaborators/%s/permission", url.PathEscape(login)), &reply)
+		// An account that cannot be a collaborator, as a bot cannot, may exist all the same.
+		if errors.Is(err, ErrNotFound) || err == nil && reply.User.ID == 0 {
+			_, err = r.api.get(ctx, "users/"+url.PathEscape(login), &reply.User)
+		}
+		if errors.Is(err, ErrNotFound) {
+			return gate.User{}, nil
+		}
+		if err != nil {
+			return gate.User{}, fmt.Errorf("read the access of %s: %w", login, err)
+		}
+		admin := reply.Permission == "admin"
+		return gate.User{Actor: reply.User.actor(), Write: admin || reply.Permission == "write", Admin: admin}, nil
+	})
+}
+
+// Team takes "org/slug", and is cached as User is. It returns the zero Team for
+// one that cannot own code here: missing, secret, or in another organization.
+func (r *Repo) Team(ctx context.Context, name string, epoch int64) (gate.Team, error) {
+	name = strings.ToLower(name)
+	org, slug, _ := strings.Cut(name, "/")
+	if !strings.EqualFold(org, r.Owner) || !slugForm.MatchString(slug) {
+		return gate.Team{}, nil
+	}
+	return r.app.teams.load(ctx, r.key(fmt.Sprint(epoch, " ", name)), func(ctx context.Context) (gate.Team, error) {
+		team, err := r.fetchTeam(ctx, "orgs/"+url.PathEscape(r.Owner)+"/teams/"+slug)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return gate.Team{}, fmt.Errorf("read team %s: %w", name, err)
+		}
+		return team, nil
+	})
+}
+
+func (r *Repo) fetchTeam(ctx context.Context, path string) (gate.Team, error) {
+	var (
+		about   struct{ Privacy string }
+		access  struct{ Permissions struct{ Push bool } }
+		members []account
+	)
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error {
+		_, err := r.api.get(ctx, path, &about)
+		return err
+	})
+	g.Go(func() (err error) {
+		members, err = list[account](ctx, r.api, path+"/members")
+		return err
+	})
+	g.Go(func() error {
+		_, err := r.api.get(ctx, path+"/"+strings.TrimSuffix(r.path(""), "/"), &access,
+			accept("application/vnd.github.v3.repository+json"))
+		if errors.Is(err, ErrNotFound) {
+			return nil // The team has no access.
+		}
+		return err
+	})
+	if err := g.Wait(); err != nil || about.Privacy == "secret" {
+		return gate.Team{}, err
+	}
+	team := gate.Team{Write: access.Permissions.Push}
+	for _, m := range members {
+		team.Members = append(team.Members, m.actor())
+	}
+	return team, nil
+}
+
+// ViaApp says, for the "label:" and "comment:" sources of a pull request,
+// whether an App acted with the person's token, which only REST tells. A source
+// that REST does not show, perhaps not yet, is absent from the map.
+func (r *Repo) ViaApp(ctx context.Context, number int, sources []string) (map[string]bool, error) {
+	type act struct {
+		NodeID string    `json:"node_id"`
+		App    *struct{} `json:"performed_via_github_app"`
+	}
+	via := map[string]bool{}
+	var mu sync.Mutex
+	note := func(source string, a act) {
+		mu.Lock()
+		defer mu.Unlock()
+		via[source] = a.App != nil
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(fanOut)
+	if slices.ContainsFunc(sources, func(s string) bool { return strings.HasPrefix(s, "label:") }) {
+		g.Go(func() error {
+			events, err := list[act](ctx, r.api, r.path("issues/%d/events", number))
+			for _, e := range events {
+				if source := "label:" + e.NodeID; slices.Contains(sources, source) {
+					note(source, e)
+				}
+			}
+			return err
+		})
+	}
+	for _, source := range sources {
+		id, err := strconv.ParseInt(strings.TrimPrefix(source, "comment:"), 10, 64)
+		if err != nil {
+			continue
+		}
+		g.Go(func() error {
+			var comment act
+			_, err := r.api.get(ctx, r.path("issues/comments/%d", id), &comment)
+			if errors.Is(err, ErrNotFound) {
+				return nil
+			}
+			note(source, comment)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, fmt.Errorf("read who acted on #%d: %w", number, err)
+	}
+	return via, nil
+}

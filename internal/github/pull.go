@@ -1,0 +1,157 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/shurcooL/githubv4"
+
+	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
+)
+
+// Pull is all that can change about a pull request, as of one moment.
+type Pull struct {
+	Number int
+	URL    string
+	// State is "open", "closed" or "merged".
+	State       string
+	Body        string
+	Draft, Fork bool
+	Author      ledger.Actor
+
+	// Head is a commit; Branch and Base are branch names.
+	Head, Branch, Base string
+	// BaseTip is the base branch's commit now, and is empty if the branch is
+	// deleted. BaseOID is the one that GitHub last noted on the pull request.
+	BaseTip, BaseOID string
+	// HeadRepo is zero for a deleted fork.
+	HeadRepo Repository
+
+	Labels []string
+	// Requested holds the reviewers still asked for, as "@user" or "@org/team".
+	Requested []string
+
+	OpenedAt, UpdatedAt, MergedAt time.Time
+	// ReframedAt and ReframedBy give the last edit of the description or change of base.
+	ReframedAt           time.Time
+	ReframedBy, MergedBy ledger.Actor
+	MergeCommit          string
+
+	// Repo has the repository's present name.
+	Repo                               Repository
+	RepoURL, DefaultBranch, DefaultTip string
+	Floor                              Floor
+
+	// Signals holds, oldest first, the reviews (a dismissed one with its first
+	// Kind), dismissals, label events, and those comments of others that hold
+	// "/specwarrant" and were never edited. A review's Head may have moved
+	// since. Only webhooks can tell Bound and Framing, and only Repo.ViaApp their ViaApp.
+	Signals []event.Signal
+	// Lagging is true when a review is dismissed and the timeline does not yet
+	// say by whom. Signals then lacks that review.
+	Lagging bool
+
+	// Runs holds the App's newest run of each name on Head.
+	Runs []Run
+	// Comment is the id of the App's comment, or 0, and CommentBody its text.
+	Comment     int64
+	CommentBody string
+	Twins       []Twin
+	// Stamp changes with the head, base, description, draft state or timeline.
+	Stamp string
+}
+
+type pullNode struct {
+	stampNode
+	timelineNode
+	URL, State, HeadRefName, BaseRefOID string
+	IsCrossRepository                   bool
+	CreatedAt, LastEditedAt, MergedAt   time.Time
+	Author, Editor, MergedBy            actorNode
+	MergeCommit                         objectNode
+	HeadRepository                      nameNode
+	Labels                              connection[struct{ Name string }]
+	ReviewRequests                      connection[struct {
+		RequestedReviewer struct{ Login, CombinedSlug string }
+	}]
+	Commits connection[struct{ Commit headNode }]
+}
+
+// Pull takes one call, and one more for each further 100 timeline items.
+func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+	p, err := r.pull(ctx, number)
+	if err != nil {
+		return Pull{}, fmt.Errorf("read %s#%d: %w", r.Repository, number, err)
+	}
+	return p, nil
+}
+
+func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
+	type reply struct {
+		homeNode
+		PullRequest *pullNode
+	}
+	data, err := queryHome[reply](ctx, r, pullQuery, variables{"number": number, "app": r.app.config.AppID})
+	if err != nil {
+		return Pull{}, err
+	}
+	home, n := data.Repository.homeNode, data.Repository.PullRequest
+	if n == nil || n.HeadRefOID == "" || home.DefaultBranchRef.Target.OID == "" || n.Labels.PageInfo.HasNextPage {
+		return Pull{}, errIncomplete
+	}
+	p := n.pull(r.Installation)
+	p.Repo, p.RepoURL, p.Floor = home.repository(r.Installation), home.URL, data.Floor.floor(r.Installation)
+	p.DefaultBranch, p.DefaultTip = home.DefaultBranchRef.Name, home.DefaultBranchRef.Target.OID
+
+	items, err := n.TimelineItems.all(func(cursor *githubv4.String) (connection[timelineItem], error) {
+		page, err := query[struct{ PullRequest timelineNode }](ctx, r, timelineQuery, variables{"number": number, "cursor": cursor})
+		if err != nil {
+			return connection[timelineItem]{}, err
+		}
+		return page.Repository.PullRequest.TimelineItems, nil
+	})
+	if err != nil {
+		return Pull{}, err
+	}
+	if err := p.readTimeline(items); err != nil {
+		return Pull{}, err
+	}
+
+	// The last commit listed is not the head when there are none, or over 250.
+	var head headNode
+	if c := n.Commits.Nodes; len(c) == 1 && c[0].Commit.OID == p.Head {
+		head = c[0].Commit
+	} else if head, err = r.head(ctx, p.Head, nil); err != nil {
+		return Pull{}, err
+	}
+	if p.Runs, err = head.runs(); err != nil {
+		return Pull{}, err
+	}
+	p.Twins, err = r.twins(ctx, head, number)
+	return p, err
+}
+
+func (n *pullNode) pull(installation int64) Pull {
+	p := Pull{
+		Number: n.Number, URL: n.URL, State: strings.ToLower(n.State), Body: n.Body,
+		Draft: n.IsDraft, Fork: n.IsCrossRepository, Author: n.Author.actor(),
+		Head: n.HeadRefOID, Branch: n.HeadRefName, HeadRepo: n.HeadRepository.repository(installation),
+		Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, BaseOID: n.BaseRefOID,
+		OpenedAt: n.CreatedAt, UpdatedAt: n.UpdatedAt,
+		ReframedAt: n.LastEditedAt, ReframedBy: n.Editor.actor(),
+		MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.OID,
+		Stamp: n.stamp(),
+	}
+	for _, label := range n.Labels.Nodes {
+		p.Labels = append(p.Labels, label.Name)
+	}
+	for _, request := range n.ReviewRequests.Nodes {
+		if name := request.RequestedReviewer.Login + request.RequestedReviewer.CombinedSlug; name != "" {
+			p.Requested = append(p.Requested, "@"+name)
+		}
+	}
+	return p
+}

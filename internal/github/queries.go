@@ -1,0 +1,161 @@
+package github
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The GraphQL documents. Each carries only the fragments that it uses, since
+// GitHub refuses an unused one.
+
+const actorFragment = `
+fragment actor on Actor {
+  __typename login
+  ... on User { databaseId }
+  ... on Bot { databaseId }
+  ... on Mannequin { databaseId }
+}`
+
+const nameFragment = `
+fragment name on Repository { databaseId name owner { login } }`
+
+const homeFragments = `
+fragment home on Repository { ...name url defaultBranchRef { name target { oid } } }
+fragment floor on Repository {
+  ...name
+  nested: object(expression: "HEAD:` + floorNested + `") { __typename oid }
+  top: object(expression: "HEAD:` + floorTop + `") { __typename oid }
+}` + nameFragment
+
+const floorField = `floor: repository(owner: $owner, name: ".github", followRenames: false) { ...floor }`
+
+const itemTypes = `[PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT, LABELED_EVENT, UNLABELED_EVENT,
+    ISSUE_COMMENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]`
+
+// stampFragment comes first in a pull request's fields, so that a stamp is
+// never newer than the facts that were read with it.
+const stampFragment = `
+fragment stamp on PullRequest {
+  number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt
+  latest: timelineItems(last: 1, itemTypes: ` + itemTypes + `) {
+    totalCount
+    nodes {
+      ... on PullRequestReview { id }
+      ... on ReviewDismissedEvent { id }
+      ... on LabeledEvent { id }
+      ... on UnlabeledEvent { id }
+      ... on IssueComment { id }
+      ... on BaseRefChangedEvent { id }
+      ... on AutomaticBaseChangeSucceededEvent { id }
+    }
+  }
+}`
+
+const timelineFragment = `
+fragment timeline on PullRequest {
+  timelineItems(first: 100, after: $cursor, itemTypes: ` + itemTypes + `) {
+    pageInfo { hasNextPage endCursor }
+    nodes {
+      __typename
+      ... on PullRequestReview { fullDatabaseId state body submittedAt author { ...actor } commit { oid } }
+      ... on ReviewDismissedEvent {
+        createdAt actor { ...actor } previousReviewState review { fullDatabaseId } pullRequestCommit { id }
+      }
+      ... on LabeledEvent { id createdAt actor { ...actor } label { name } }
+      ... on UnlabeledEvent { id createdAt actor { ...actor } label { name } }
+      ... on IssueComment { fullDatabaseId createdAt lastEditedAt body viewerDidAuthor author { ...actor } }
+      ... on BaseRefChangedEvent { createdAt actor { ...actor } }
+      ... on AutomaticBaseChangeSucceededEvent { createdAt actor { ...actor } }
+    }
+  }
+}` + actorFragment
+
+const headFragment = `
+fragment head on Commit {
+  oid
+  checkSuites(first: 50, filterBy: {appId: $app}) {
+    pageInfo { hasNextPage }
+    nodes {
+      checkRuns(first: 100, filterBy: {checkType: LATEST}) {
+        pageInfo { hasNextPage }
+        nodes { databaseId name status conclusion externalId }
+      }
+    }
+  }
+  associatedPullRequests(first: 100, after: $cursor) {
+    pageInfo { hasNextPage endCursor }
+    nodes { number state headRefOid baseRefName repository { databaseId } }
+  }
+}`
+
+const pullQuery = `query Pull($owner: String!, $name: String!, $number: Int!, $app: Int!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    ...home
+    pullRequest(number: $number) {
+      ...stamp
+      url state isCrossRepository headRefName baseRefOid createdAt lastEditedAt mergedAt
+      author { ...actor }
+      editor { ...actor }
+      mergedBy { ...actor }
+      mergeCommit { oid }
+      headRepository { ...name }
+      labels(first: 100) { pageInfo { hasNextPage } nodes { name } }
+      reviewRequests(first: 100) {
+        nodes { requestedReviewer { ... on User { login } ... on Team { combinedSlug } } }
+      }
+      ...timeline
+      commits(last: 1) { nodes { commit { ...head } } }
+    }
+  }
+  ` + floorField + `
+}` + homeFragments + stampFragment + timelineFragment + headFragment
+
+const timelineQuery = `query Timeline($owner: String!, $name: String!, $number: Int!, $cursor: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...timeline } }
+}` + timelineFragment
+
+const headQuery = `query Head($owner: String!, $name: String!, $head: GitObjectID!, $app: Int!, $cursor: String) {
+  repository(owner: $owner, name: $name) { object(oid: $head) { ...head } }
+}` + headFragment
+
+const openPullsQuery = `query OpenPulls($owner: String!, $name: String!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    ...home
+    pullRequests(first: 100, after: $cursor, states: [OPEN]) {
+      pageInfo { hasNextPage endCursor }
+      nodes { ...stamp }
+    }
+  }
+  ` + floorField + `
+}` + homeFragments + stampFragment
+
+const mergeQueueQuery = `query MergeQueue($owner: String!, $name: String!, $branch: String!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    mergeQueue(branch: $branch) {
+      entries(first: 100, after: $cursor) {
+        pageInfo { hasNextPage endCursor }
+        nodes { position headCommit { oid } pullRequest { number headRefOid } }
+      }
+    }
+  }
+}`
+
+const commitMutation = `mutation Commit($input: CreateCommitOnBranchInput!) {
+  createCommitOnBranch(input: $input) { commit { oid message } }
+}`
+
+// blobsQuery asks for n blobs. Blob i has the variable and the alias blobAlias(i).
+func blobsQuery(n int) string {
+	var params, fields strings.Builder
+	for i := range n {
+		fmt.Fprintf(&params, ", $%s: GitObjectID!", blobAlias(i))
+		fmt.Fprintf(&fields, "    %[1]s: object(oid: $%[1]s) { ...blob }\n", blobAlias(i))
+	}
+	return `query Blobs($owner: String!, $name: String!` + params.String() + `) {
+  repository(owner: $owner, name: $name) {
+` + fields.String() + `  }
+}
+fragment blob on Blob { byteSize text }`
+}
+
+func blobAlias(i int) string { return fmt.Sprintf("b%d", i) }

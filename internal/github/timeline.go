@@ -1,0 +1,113 @@
+package github
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shurcooL/githubv4"
+
+	"specwarrant/internal/record/event"
+)
+
+type timelineNode struct{ TimelineItems connection[timelineItem] }
+
+// timelineItem has the fields of every type of item that is asked for.
+type timelineItem struct {
+	Type                                 string `json:"__typename"`
+	ID, Body                             string
+	FullDatabaseID                       json.Number
+	State, PreviousReviewState           githubv4.PullRequestReviewState
+	CreatedAt, SubmittedAt, LastEditedAt time.Time
+	Author, Actor                        actorNode
+	ViewerDidAuthor                      bool
+	Label                                struct{ Name string }
+	Review                               struct{ FullDatabaseID json.Number }
+	Commit                               objectNode
+	// PullRequestCommit is the commit that made a dismissed review stale.
+	PullRequestCommit *struct{}
+}
+
+var reviewKinds = map[githubv4.PullRequestReviewState]event.Kind{
+	githubv4.PullRequestReviewStateApproved:         event.Approved,
+	githubv4.PullRequestReviewStateChangesRequested: event.Changes,
+}
+
+func (p *Pull) readTimeline(items []timelineItem) error {
+	dismissed := map[json.Number]githubv4.PullRequestReviewState{}
+	for _, it := range items {
+		if it.Type == "ReviewDismissedEvent" {
+			dismissed[it.Review.FullDatabaseID] = it.PreviousReviewState
+		}
+	}
+	for _, it := range items {
+		switch it.Type {
+		case "PullRequestReview":
+			p.addReview(it, dismissed)
+		case "ReviewDismissedEvent":
+			if id := it.Review.FullDatabaseID.String(); id != "" {
+				p.Signals = append(p.Signals, event.Signal{
+					Source: "dismissal:" + id, Kind: event.Dismissed, Actor: it.Actor.actor(), At: it.CreatedAt,
+					Target: "review:" + id, Automatic: it.PullRequestCommit != nil,
+				})
+			}
+		case "LabeledEvent":
+			p.addLabel(it, event.Labeled)
+		case "UnlabeledEvent":
+			p.addLabel(it, event.Unlabeled)
+		case "IssueComment":
+			if err := p.addComment(it); err != nil {
+				return err
+			}
+		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
+			if !it.CreatedAt.Before(p.ReframedAt) {
+				p.ReframedAt, p.ReframedBy = it.CreatedAt, it.Actor.actor()
+			}
+		default:
+			return errIncomplete
+		}
+	}
+	// A review may stand where it was begun, not where it was submitted.
+	slices.SortStableFunc(p.Signals, func(a, b event.Signal) int { return a.At.Compare(b.At) })
+	return nil
+}
+
+func (p *Pull) addReview(it timelineItem, dismissed map[json.Number]githubv4.PullRequestReviewState) {
+	if it.State == githubv4.PullRequestReviewStateDismissed {
+		var known bool
+		it.State, known = dismissed[it.FullDatabaseID]
+		p.Lagging = p.Lagging || !known
+	}
+	if kind, decides := reviewKinds[it.State]; decides {
+		p.Signals = append(p.Signals, event.Signal{
+			Source: "review:" + it.FullDatabaseID.String(), Kind: kind, Actor: it.Author.actor(), At: it.SubmittedAt, Text: it.Body,
+			Head: it.Commit.OID,
+		})
+	}
+}
+
+func (p *Pull) addLabel(it timelineItem, kind event.Kind) {
+	p.Signals = append(p.Signals, event.Signal{
+		Source: "label:" + it.ID, Kind: kind, Actor: it.Actor.actor(), At: it.CreatedAt, Text: it.Label.Name,
+	})
+}
+
+func (p *Pull) addComment(it timelineItem) error {
+	id, err := it.FullDatabaseID.Int64()
+	switch {
+	case err != nil:
+		return errIncomplete
+	case it.ViewerDidAuthor:
+		if p.Comment == 0 {
+			p.Comment, p.CommentBody = id, it.Body
+		}
+	// Anyone with write access can edit another's comment, so an edited one
+	// does not show what its author said.
+	case it.LastEditedAt.IsZero() && strings.Contains(strings.ToLower(it.Body), "/specwarrant"):
+		p.Signals = append(p.Signals, event.Signal{
+			Source: "comment:" + it.FullDatabaseID.String(), Kind: event.Comment, Actor: it.Author.actor(), At: it.CreatedAt, Text: it.Body,
+		})
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package github
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/google/go-github/v62/github"
+	"github.com/sirupsen/logrus"
+)
+
+// ErrToken means that GitHub does not accept a person's token.
+var ErrToken = errors.New("GitHub refused the token")
+
+// Caller calls with a person's or an agent's own token, for the commands that
+// run on their side. Every read that it repeats is conditional, and so is free
+// of the rate limit while nothing changes.
+type Caller struct {
+	api   *session
+	token string
+
+	mu      sync.Mutex
+	replies map[string]reply
+}
+
+type reply struct {
+	header http.Header
+	body   []byte
+}
+
+// NewCaller makes no call.
+func NewCaller(at Endpoints, token string) (*Caller, error) {
+	base, err := url.Parse(at.REST + "/")
+	if err != nil {
+		return nil, err
+	}
+	silent := logrus.New()
+	silent.SetOutput(io.Discard)
+	app := &App{config: Config{Log: silent}, endpoints: at, transport: newTransport(), metrics: newMetrics(nil), caches: newCaches()}
+	c := &Caller{api: newSession(app, 0), token: token, replies: map[string]reply{}}
+	c.api.current = github.NewClient(&http.Client{Transport: c, Timeout: callTimeout})
+	c.api.current.BaseURL, c.api.current.UserAgent = base, "specwarrant"
+	return c, nil
+}
+
+// Close drops the idle connections.
+func (c *Caller) Close() { c.api.app.Close() }
+
+// Repo reads and writes a repository as the token's owner.
+func (c *Caller) Repo(r Repository) *Repo { return &Repo{Repository: r, app: c.api.app, api: c.api} }
+
+// RoundTrip adds the token, and answers a 304 with the reply that it confirms.
+func (c *Caller) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	key := req.Method + " " + req.URL.String() + " " + req.Header.Get("Accept")
+	c.mu.Lock()
+	last, known := c.replies[key]
+	c.mu.Unlock()
+	if known {
+		req.Header.Set("If-None-Match", last.header.Get("ETag"))
+	}
+	resp, err := c.api.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(resp.Body)
+	switch err = errors.Join(err, resp.Body.Close()); {
+	case err != nil:
+		return nil, err
+	case resp.StatusCode == http.StatusUnauthorized:
+		return nil, ErrToken
+	case resp.StatusCode == http.StatusNotModified && known:
+		resp.StatusCode, resp.Header, body = http.StatusOK, last.header.Clone(), last.body
+	case resp.StatusCode == http.StatusOK && req.Method == http.MethodGet && resp.Header.Get("ETag") != "":
+		c.mu.Lock()
+		c.replies[key] = reply{resp.Header.Clone(), body}
+		c.mu.Unlock()
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+// Denied reports whether GitHub answered that a thing is absent, or is not for
+// this token. Asking again would not help.
+func Denied(err error) bool {
+	status := statusOf(err)
+	return errors.Is(err, ErrNotFound) || status == http.StatusForbidden
+}
+
+var repositoryForm = regexp.MustCompile(`^[\w][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+
+// ParseRepository reads "owner/name".
+func ParseRepository(name string) (Repository, error) {
+	if !repositoryForm.MatchString(name) {
+		return Repository{}, fmt.Errorf("%q is not a repository; give OWNER/REPO", name)
+	}
+	owner, name, _ := strings.Cut(name, "/")
+	return Repository{Owner: owner, Name: name}, nil
+}

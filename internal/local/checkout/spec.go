@@ -1,0 +1,122 @@
+package checkout
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+)
+
+// Paper reports whether a path's name makes it a spec, a companion of one, a
+// claim or a coverage file.
+func Paper(file string, globs []string) bool {
+	_, isClaim := claim.IDOf(file)
+	id := strings.TrimSuffix(path.Base(file), ".json")
+	return isClaim || claim.ValidID(id) && file == coverage.Path(id) || spec.Locate(file, globs).Role != spec.None
+}
+
+// ClaimedSpec reads, from the working tree at root, the spec that a claim or a
+// warrant names. It returns the path at which the spec was found, since
+// archiving moves an OpenSpec change. A missing spec is fs.ErrNotExist.
+func ClaimedSpec(root, name string) (spec.Spec, string, error) {
+	if name = path.Clean(name); !filepath.IsLocal(name) {
+		return spec.Spec{}, name, fmt.Errorf("%s is outside the repository: %w", name, fs.ErrNotExist)
+	}
+	if place := spec.Locate(name, nil); place.Role == spec.Source {
+		name = place.Root
+	} else if place.Role == spec.Companion {
+		name = place.Dir
+	}
+	if _, err := os.Stat(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "openspec/changes" {
+		// A name that is no pattern matches nothing, which is the answer.
+		archived, _ := fs.Glob(os.DirFS(root), "openspec/changes/archive/????-??-??-"+path.Base(name))
+		if len(archived) > 0 {
+			name = archived[len(archived)-1]
+		}
+	}
+	files, err := SpecFiles(root, name)
+	switch {
+	case err != nil:
+		return spec.Spec{}, name, err
+	case len(files) == 1:
+		return spec.ReadProse(files[0]), name, nil
+	}
+	return spec.Read(files...), name, nil
+}
+
+// SpecFiles reads a spec's file, or the files of the one spec in a folder.
+// name is from root, or anywhere on disk if root is empty.
+func SpecFiles(root, name string) ([]spec.File, error) {
+	info, err := os.Stat(filepath.Join(root, name))
+	if err != nil {
+		return nil, err
+	}
+	inner := []string{""}
+	if info.IsDir() {
+		if inner, err = sourcesIn(os.DirFS(filepath.Join(root, name))); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	files := make([]spec.File, len(inner))
+	for i, file := range inner {
+		files[i].Path = filepath.ToSlash(filepath.Join(name, file))
+		f, err := os.Open(filepath.Join(root, files[i].Path))
+		if err != nil {
+			return nil, err
+		}
+		// One byte more than the limit is enough for the spec to be refused.
+		files[i].Data, err = io.ReadAll(io.LimitReader(f, spec.MaxBytes+1))
+		if err := errors.Join(err, f.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// sourcesIn finds a folder's spec by asking what its files would be if the
+// folder lay in each format's usual place.
+func sourcesIn(folder fs.FS) ([]string, error) {
+	entries, err := fs.ReadDir(folder, ".")
+	if err != nil {
+		return nil, err
+	}
+	is := func(home, file string) bool { return spec.Locate(home+file, []string{"loose/*"}).Role == spec.Source }
+	var named, loose, deltas []string
+	for _, e := range entries {
+		switch name := e.Name(); {
+		case name == "specs" && e.IsDir():
+			err = fs.WalkDir(folder, name, func(file string, _ fs.DirEntry, err error) error {
+				if is("openspec/changes/x/", file) {
+					deltas = append(deltas, file)
+				}
+				return err
+			})
+		case is("specs/x/", name) || is(".kiro/specs/x/", name):
+			named = append(named, name)
+		case is("loose/", name):
+			loose = append(loose, name)
+		}
+	}
+	if len(named) == 0 && len(deltas) > 0 {
+		return deltas, err
+	}
+	if len(named) == 0 {
+		named = loose
+	}
+	switch len(named) {
+	case 0:
+		return nil, fmt.Errorf("this folder holds no spec; name the spec's file: %w", fs.ErrNotExist)
+	case 1:
+		return named, err
+	}
+	return nil, fmt.Errorf("this folder holds several specs; name one of them, such as %s", slices.Min(named))
+}

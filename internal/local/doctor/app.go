@@ -1,0 +1,167 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+
+	"specwarrant"
+	"specwarrant/internal/github"
+)
+
+// app examines the App and its installations. It returns the id of the one through which repo can be read, or 0.
+func (e *exam) app(ctx context.Context, repo github.Repository) (installation int64) {
+	const question = "The App's permissions, installation and webhook"
+	if e.App == nil {
+		e.unknown(question, errNoAccess, needApp)
+		return 0
+	}
+	app, err := e.App.Registered(ctx)
+	if errors.Is(err, github.ErrCredentials) {
+		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock.", "%v.", github.ErrCredentials)
+		return 0
+	}
+	var needs manifest
+	if err == nil {
+		err = yaml.Unmarshal([]byte(specwarrant.Manifest()), &needs)
+	}
+	if err != nil {
+		e.unknown(question, err, "Check SPECWARRANT_GITHUB_URL.")
+		return 0
+	}
+	if missing := needs.missingFrom(app); missing != "" {
+		e.problem(`Add them under "Permissions & events" in the App's settings. Each installation must then accept them.`, "The App lacks %s.", missing)
+	} else {
+		e.fine("The App has the permissions and events that it needs.")
+	}
+	e.webhook(ctx)
+	e.deliveries(ctx)
+
+	all, err := e.App.Installations(ctx, repo)
+	if err != nil {
+		e.unknown("Where the App is installed", err, needApp)
+	} else if install := "Install it at " + app.URL + "/installations/new"; len(all) == 0 && repo.Name == "" {
+		e.problem(install, "The App is not installed anywhere.")
+	} else if len(all) == 0 {
+		e.problem(install, "The App is not installed on %s, or there is no such repository.", repo)
+	}
+	for _, in := range all {
+		if e.installation(in, needs) {
+			installation = in.ID
+		}
+	}
+	return installation
+}
+
+// installation reports whether the App can act through it.
+func (e *exam) installation(in github.Installation, needs manifest) bool {
+	e.unlessFaulted("The App is installed on "+in.Account.Login+".", func() {
+		if !in.SuspendedAt.IsZero() {
+			e.problem("Unsuspend it at "+in.URL, "The installation on %s is suspended.", in.Account.Login)
+		}
+		lacks := needs
+		lacks.Permissions, lacks.Events = maps.Clone(needs.Permissions), slices.Clone(needs.Events)
+		if in.TargetType == "User" {
+			// A personal account has no members, and GitHub grants it nothing that concerns them.
+			delete(lacks.Permissions, "members")
+			lacks.Events = slices.DeleteFunc(lacks.Events, func(event string) bool {
+				return slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, event)
+			})
+		}
+		if missing := lacks.missingFrom(in.Grant); missing != "" {
+			e.problem("Once the App asks for them, an owner accepts them at "+in.URL, "The installation on %s lacks %s.", in.Account.Login, missing)
+		}
+	})
+	return in.SuspendedAt.IsZero()
+}
+
+type manifest struct {
+	Permissions map[string]string `json:"default_permissions"`
+	Events      []string          `json:"default_events"`
+}
+
+// missingFrom names what g lacks, and is empty if that is nothing.
+func (m manifest) missingFrom(g github.Grant) string {
+	rank := func(level string) int { return slices.Index([]string{"read", "write", "admin"}, level) }
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(m.Permissions)) {
+		if rank(g.Permissions[name]) < rank(m.Permissions[name]) {
+			missing = append(missing, fmt.Sprintf("permission %s: %s", name, m.Permissions[name]))
+		}
+	}
+	for _, event := range m.Events {
+		if !slices.Contains(g.Events, event) {
+			missing = append(missing, "event "+event)
+		}
+	}
+	return strings.Join(missing, ", ")
+}
+
+func (e *exam) webhook(ctx context.Context) {
+	const where = " in the App's settings."
+	w, err := e.App.Webhook(ctx)
+	want := strings.TrimSuffix(e.Settings.PublicURL, "/") + "/webhook"
+	switch {
+	case err != nil:
+		e.unknown("The App's webhook", err, needApp)
+	case w.URL == "":
+		e.problem("Make it active, with the server's address and /webhook,"+where, "The App's webhook is off.")
+	case e.Settings.PublicURL != "" && w.URL != want:
+		e.problem("Correct SPECWARRANT_PUBLIC_URL, or the webhook's URL"+where, "Webhooks go to %s, and the server expects them at %s.", w.URL, want)
+	case w.Secret == "":
+		e.problem("Enter the value of SPECWARRANT_WEBHOOK_SECRET as its secret"+where, "Webhooks are not signed, so the server refuses them.")
+	default:
+		e.fine("Webhooks are signed, and go to %s.", w.URL)
+	}
+}
+
+// lately is how long a failed delivery counts once later ones arrive. By then a sweep has made up for it.
+const lately = time.Hour
+
+func (e *exam) deliveries(ctx context.Context) {
+	const question = "Whether webhooks arrive"
+	attempts, err := e.App.LatestAttempts(ctx)
+	if err != nil {
+		e.unknown(question, err, needApp)
+		return
+	}
+	// GitHub pings a new App before its server can know the secret.
+	attempts = slices.DeleteFunc(attempts, func(a github.Attempt) bool { return a.Event == "ping" })
+	if len(attempts) == 0 {
+		e.findings = append(e.findings, Finding{Unknown, question + ": GitHub lists none.", "Open a pull request or push to one, and run this again."})
+		return
+	}
+	settled := map[string]bool{}
+	for _, a := range attempts {
+		settled[a.GUID] = settled[a.GUID] || a.Code/100 == 2
+	}
+	events := len(settled)
+	var failed []github.Attempt
+	for i, a := range attempts {
+		if !settled[a.GUID] && (i == 0 || time.Since(a.At) < lately) {
+			settled[a.GUID], failed = true, append(failed, a)
+		}
+	}
+	if len(failed) == 0 {
+		e.fine("Webhooks arrive. The latest was sent at %s.", attempts[0].At.UTC().Format(time.RFC3339))
+		return
+	}
+	fix := "Start the server, and make sure that GitHub can reach the webhook's URL. The server then asks for what it missed."
+	switch failed[0].Code {
+	case http.StatusUnauthorized:
+		fix = "Make SPECWARRANT_WEBHOOK_SECRET and the secret in the App's settings the same."
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		fix = "Make the webhook's URL, in the App's settings, the server's address with /webhook."
+	case http.StatusBadRequest, http.StatusInternalServerError:
+		fix = "Read the server's log for that time."
+	}
+	e.problem(fix, "%d of the last %d webhooks failed. The latest, at %s: %s (status %d).",
+		len(failed), events, failed[0].At.UTC().Format(time.RFC3339), failed[0].Status, failed[0].Code)
+}

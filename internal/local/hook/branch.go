@@ -1,0 +1,222 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"specwarrant/config"
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
+	"specwarrant/internal/local/checkout"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
+)
+
+// branch is the checked-out branch, against the default branch and its policy.
+type branch struct {
+	repo   *checkout.Repo
+	base   checkout.Ref
+	policy gate.Policy
+	now    time.Time
+	// all returns every claim in the working tree.
+	all    func() (claimFiles, error)
+	claims []standing
+}
+
+// mayEdit judges an edit to a code file.
+func (b *branch) mayEdit(ctx context.Context, path string) error {
+	if err := b.readClaims(ctx); err != nil {
+		return err
+	}
+	// A spec that lies outside the usual places must stay open to revision too.
+	if slices.ContainsFunc(b.claims, func(s standing) bool { return s.SpecFile == path && s.Digest != "" && isProse(path) }) {
+		return nil
+	}
+	for _, s := range b.claims {
+		if err := stopped(s.Scopes, b.now); err != nil {
+			return err
+		}
+	}
+	route, err := b.route(ctx, path)
+	if err != nil || route.Route != gate.Approve {
+		return err
+	}
+	refusal := &Refusal{
+		Why: "this branch has no approved spec.",
+		Next: "write the spec, push it, open a pull request and run `specwarrant wait`. If the spec was approved and merged " +
+			fmt.Sprintf("earlier, set \"branch\" to %q in its claim under %s.", b.repo.Branch, claim.Dir),
+	}
+	for _, s := range b.claims {
+		err := b.approved(ctx, s)
+		if !errors.As(err, &refusal) {
+			return err
+		}
+	}
+	refusal.Why = fmt.Sprintf("%s is on the approve route (%s), and %s", path, route.Rules[len(route.Rules)-1], refusal.Why)
+	return refusal
+}
+
+// isProse reports whether a file's kind lets it be a spec.
+func isProse(path string) bool { return spec.Locate(path, []string{"**"}).Role == spec.Source }
+
+// stopped refuses all work while a scope is paused, or when none is left active.
+func stopped(scopes []claim.Scope, now time.Time) error {
+	var refusal error
+	active := false
+	for _, s := range scopes {
+		reason := ""
+		if s.Reason != "" {
+			reason = fmt.Sprintf(" (%q)", s.Reason)
+		}
+		again := "stop. A person can open a new one with `/specwarrant authorize @" + s.Agent + "`; then run `git pull` and `specwarrant wait`."
+		switch {
+		case s.State != gate.ScopeEnded && !s.Expires.IsZero() && !now.Before(s.Expires):
+			refusal = &Refusal{Why: fmt.Sprintf("The scope of %s expired at %s.", s.Agent, s.Expires.UTC().Format(time.RFC3339)), Next: again}
+		case s.State == gate.ScopePaused:
+			return &Refusal{
+				Why:  fmt.Sprintf("The scope of %s is paused%s.", s.Agent, reason),
+				Next: "stop until a person comments `/specwarrant resume REASON`; then run `git pull` and `specwarrant wait`.",
+			}
+		case s.State == gate.ScopeActive:
+			active = true
+		default:
+			refusal = &Refusal{Why: fmt.Sprintf("The scope of %s has ended%s.", s.Agent, reason), Next: again}
+		}
+	}
+	if active {
+		return nil
+	}
+	return refusal
+}
+
+// route asks the gate about a pull request with the branch's specs and one
+// line of the file. The hook cannot know how large the change will grow.
+func (b *branch) route(ctx context.Context, path string) (gate.FileRoute, error) {
+	c := change.Change{Code: []change.File{{Change: tree.Change{Path: path}, Lines: 1}}}
+	for _, s := range b.claims {
+		if s.Digest != "" {
+			c.Specs = append(c.Specs, added(s.Spec, s.ID, s.SpecFile))
+		}
+	}
+	if b.dependsOnType(path) {
+		unclaimed, err := b.unclaimedSpecs(ctx)
+		if err != nil {
+			return gate.FileRoute{}, err
+		}
+		c.Specs = append(c.Specs, unclaimed...)
+	}
+	return gate.Decide(gate.Facts{Now: b.now, Local: true, Policy: b.policy, Change: c}).Files[0], nil
+}
+
+func added(s spec.Spec, id, path string) change.Spec {
+	return change.Spec{Spec: s, ID: id, Path: path, Blobs: []ledger.Blob{{Path: path}}, Added: true}
+}
+
+func (b *branch) dependsOnType(path string) bool {
+	conditional := gate.RouteOf(b.policy, path).Unless
+	return slices.ContainsFunc(b.policy.Rules, func(r gate.Rule) bool {
+		return len(r.Types) > 0 && slices.Contains(conditional, r.Name)
+	})
+}
+
+// unclaimedSpecs reads the specs that the branch writes and no claim names. A
+// spec that needs no approval never gets a claim.
+func (b *branch) unclaimedSpecs(ctx context.Context) ([]change.Spec, error) {
+	places := []string{"specs", "openspec", ".kiro/specs", ".hoyeon/specs"}
+	for _, glob := range b.policy.Specs {
+		// Git knows no braces, so it is given the folder that the glob starts in.
+		dir, _ := doublestar.SplitPattern(glob)
+		places = append(places, dir)
+	}
+	files, err := b.repo.Touched(ctx, b.base, places...)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, s := range b.claims {
+		seen[s.SpecFile] = true
+	}
+	var specs []change.Spec
+	for _, file := range files {
+		place := spec.Locate(file, b.policy.Specs)
+		if place.Role != spec.Source || seen[place.Root] {
+			continue
+		}
+		seen[place.Root] = true
+		s, _, err := checkout.ClaimedSpec(b.repo.Root, place.Root)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		specs = append(specs, added(s, place.ID, place.Root))
+	}
+	return specs, nil
+}
+
+// approved returns a *Refusal unless a valid warrant matches the claim's spec
+// as it stands in the working tree.
+func (b *branch) approved(ctx context.Context, s standing) error {
+	const ask = "push the spec and run `specwarrant wait`."
+	finished := &Refusal{Why: "claim " + s.ID + " is finished, so its approval unlocks nothing more.", Next: "write a new spec for this work."}
+	switch {
+	case s.Finished:
+		return finished
+	case s.Warrant == nil:
+		return &Refusal{Why: "spec " + s.ID + " is not approved.", Next: ask + " If it was rejected, revise it first."}
+	case len(b.policy.Keys) == 0:
+		return &Refusal{
+			Why:  "the policy on " + b.base.Name + " lists no key with which to check the warrant of " + s.ID + ".",
+			Next: "a maintainer must add what `specwarrant keys` prints to `keys` in " + config.PolicyPath + ".",
+		}
+	}
+	signed, err := warrant.Verify(s.Warrant, b.policy.Keys)
+	switch {
+	case err != nil:
+		return &Refusal{Why: fmt.Sprintf("the warrant of %s is not valid: %v.", s.ID, err), Next: "run `git fetch` for any new key, or " + ask}
+	case signed.Claim != s.ID:
+		return &Refusal{Why: fmt.Sprintf("the warrant in claim %s was signed for claim %s.", s.ID, signed.Claim), Next: ask}
+	case signed.Digest != s.Digest:
+		return &Refusal{Why: "spec " + s.ID + " has changed since it was approved.", Next: "restore the approved text, or " + ask}
+	}
+	if done, err := b.delivered(ctx, s); !done {
+		return err
+	}
+	return finished
+}
+
+// delivered reports whether the default branch holds this same approval with
+// evidence for every criterion, which is how a finished claim looks in git.
+func (b *branch) delivered(ctx context.Context, s standing) (bool, error) {
+	claimPath, evidencePath := claim.Path(s.ID), coverage.Path(s.ID)
+	files, err := b.repo.FilesAt(ctx, b.base.Commit, claimPath, evidencePath)
+	if err != nil {
+		return false, err
+	}
+	// What is absent or broken there shows no delivery.
+	merged, _ := claim.Parse(claimPath, files[claimPath].Data)
+	results, _ := coverage.Parse(files[evidencePath].Data)
+	signed, _ := warrant.Verify(merged.Warrant, b.policy.Keys)
+	if signed.Digest != s.Digest {
+		return false, nil
+	}
+	cited := map[[2]string]bool{}
+	for _, r := range results {
+		for _, c := range r.Citations {
+			cited[[2]string{c.ID, text.Squash(c.Then)}] = true
+		}
+	}
+	open := slices.ContainsFunc(s.Criteria, func(c spec.Criterion) bool { return !cited[[2]string{c.ID, c.Then}] })
+	return merged.SubStatus == claim.Merged || len(results) > 0 && !open, nil
+}

@@ -1,0 +1,155 @@
+// Package scaffold sets a repository up: a policy drawn from what it holds, the
+// agent's hook, and a section for AGENTS.md.
+package scaffold
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"specwarrant/config"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/local/checkout"
+)
+
+//go:embed agents.md
+var agentsSection string
+
+// Options is what the repository cannot say of itself.
+type Options struct {
+	// Keys are the App's public keys.
+	Keys []string
+	// Solo lets a maintainer approve their own work.
+	Solo bool
+}
+
+// Step is what became of one file: "created", "updated" or "kept".
+type Step struct{ Path, Outcome string }
+
+// Result says what Write did, and what it could not.
+type Result struct {
+	Steps []Step
+	// NewPolicy is false when the repository had a policy.
+	NewPolicy bool
+	// Keys are those that the policy now trusts.
+	Keys []string
+}
+
+// Write adds what the repository lacks, and never changes an existing policy.
+// It writes nothing unless it can make sense of every file.
+func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err error) {
+	files, err := repo.Files(ctx)
+	if err != nil {
+		return res, err
+	}
+	root, err := os.OpenRoot(repo.Root)
+	if err != nil {
+		return res, err
+	}
+	defer func() { err = errors.Join(err, root.Close()) }()
+
+	edits := []struct {
+		path string
+		// edit is given nil for a file that does not exist.
+		edit func(old []byte) ([]byte, error)
+	}{
+		{config.PolicyPath, func(data []byte) ([]byte, error) {
+			if res.NewPolicy = data == nil; res.NewPolicy {
+				data = []byte(policy(files, o))
+			}
+			file, err := config.ReadPolicy(data)
+			res.Keys = config.Merge(nil, file).Keys
+			return data, err
+		}},
+		{".claude/settings.json", withHook},
+		{"AGENTS.md", func(old []byte) ([]byte, error) { return withSection(old), nil }},
+	}
+	content := map[string][]byte{}
+	for _, e := range edits {
+		step := Step{Path: e.path, Outcome: "updated"}
+		old, err := root.ReadFile(e.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			step.Outcome, err = "created", nil
+		}
+		if err == nil {
+			content[e.path], err = e.edit(old)
+		}
+		if err != nil {
+			return Result{}, fmt.Errorf("%s: %w; nothing was written", e.path, err)
+		}
+		if bytes.Equal(old, content[e.path]) {
+			step.Outcome = "kept"
+		}
+		res.Steps = append(res.Steps, step)
+	}
+	for _, step := range res.Steps {
+		if step.Outcome == "kept" {
+			continue
+		}
+		if err := root.MkdirAll(path.Dir(step.Path), 0o755); err != nil {
+			return Result{}, err
+		}
+		if err := root.WriteFile(step.Path, content[step.Path], 0o644); err != nil {
+			return Result{}, err
+		}
+	}
+	return res, nil
+}
+
+// withSection appends the section for agents, unless its marker is there.
+func withSection(old []byte) []byte {
+	marker, _, _ := strings.Cut(agentsSection, "-->")
+	if bytes.Contains(old, []byte(marker)) {
+		return old
+	}
+	section := agentsSection
+	if len(old) > 0 {
+		section = "\n" + section
+	}
+	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
+		section = "\n" + section
+	}
+	if bytes.Contains(old, []byte("\r\n")) {
+		section = strings.ReplaceAll(section, "\n", "\r\n")
+	}
+	return slices.Concat(old, []byte(section))
+}
+
+// Lone reports whether one person wrote the repository's commits, and its
+// CODEOWNERS names no team and no second person.
+func Lone(ctx context.Context, repo *checkout.Repo) (bool, error) {
+	authors, err := repo.Authors(ctx)
+	if err != nil || len(authors) != 1 {
+		return false, err
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return false, err
+	}
+	file, err := repo.Owners(ctx, head.Commit)
+	if err != nil {
+		return false, err
+	}
+	files, err := repo.Files(ctx)
+	return atMostOnePerson(file, files), err
+}
+
+func atMostOnePerson(f owners.File, files []string) bool {
+	people := map[string]bool{}
+	for _, file := range files {
+		names, _ := f.Of(file)
+		for _, name := range names {
+			if people[strings.ToLower(name)] = true; len(people) > 1 || strings.Contains(name, "/") {
+				return false
+			}
+		}
+	}
+	return true
+}

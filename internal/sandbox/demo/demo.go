@@ -1,0 +1,203 @@
+// Package demo plays the product's story against a sandbox, with real git and
+// the real commands, and fails at the first step that goes otherwise.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"specwarrant/checks"
+	"specwarrant/gate"
+	"specwarrant/internal/sandbox/harness"
+	"specwarrant/internal/sandbox/user"
+)
+
+// Options says where the story plays.
+type Options struct {
+	// Program is the specwarrant binary.
+	Program string
+	// Dir is an empty folder, for the agent's clone.
+	Dir string
+	// Print takes each line of the telling.
+	Print func(line string)
+}
+
+const (
+	specFile     = "specs/refunds/requirements.md"
+	codeFile     = "billing/refund.go"
+	coverageFile = ".specwarrant/coverage/refunds.json"
+	claimFile    = ".claude/assignment-claims/refunds.json"
+)
+
+var story = []struct {
+	title string
+	play  func(context.Context, *stage)
+}{
+	{"The owner sets the repository up. Code under billing/ will need an approved spec.", func(ctx context.Context, s *stage) {
+		s.do(ctx, func() error { return write(s.Dir, "gitconfig") })
+		s.do(ctx, func() error { return os.Mkdir(s.clone(), 0o750) })
+		s.git(ctx, "clone", "-q", s.as("owner").GitURL(), ".")
+		s.push(ctx, "owner", "main", "Add orders", "billing/order.go")
+		s.do(ctx, s.saveKeys(ctx))
+		s.run(ctx, "init", "--key", "../keys.pub", "--solo=false")
+		s.push(ctx, "owner", "main", "Set up specwarrant")
+	}},
+	{"An agent starts on refunds with the code. Its hook stops it.", func(ctx context.Context, s *stage) {
+		s.git(ctx, "switch", "-q", "-c", "refunds")
+		s.edit(ctx, 2)
+	}},
+	{"The agent pushes a spec and opens a draft. The check asks for a code owner.", func(ctx context.Context, s *stage) {
+		s.push(ctx, "agent", "refunds", "Specify refunds", specFile)
+		s.open(ctx, user.NewPull{Head: "refunds", Title: "Let support refund an order", Draft: true})
+		s.check(ctx, "action_required", "approval-missing")
+		s.mergeIsRefused(ctx)
+	}},
+	{"The agent labels its own spec as approved. That counts for nothing.", func(ctx context.Context, s *stage) {
+		s.do(ctx, func() error { return s.as("agent").Label(ctx, s.pr, "spec-approved") })
+		s.verdict(ctx, "action_required", "approval-missing")
+	}},
+	{"The agent waits. The owner approves, and the App signs that onto the branch.", func(ctx context.Context, s *stage) {
+		waited := s.start(ctx, nil, "wait")
+		s.approve(ctx)
+		waited(0)
+		s.git(ctx, "pull", "-q", "--ff-only", "origin", "refunds")
+		s.Print("   $ git log -1")
+		s.quote(s.git(ctx, "log", "-1", "--format=%an: %B"))
+		s.run(ctx, "verify", claimFile, "--key", "../keys.pub")
+	}},
+	{"Now the hook lets the agent write. Its code cites no criterion, so the check fails.", func(ctx context.Context, s *stage) {
+		s.edit(ctx, 0)
+		s.push(ctx, "agent", "refunds", "Refund an order", codeFile)
+		s.do(ctx, func() error { return s.as("agent").Ready(ctx, s.pr) })
+		s.check(ctx, "failure", "coverage-missing", "review-missing")
+		s.mergeIsRefused(ctx)
+	}},
+	{"The agent cites a line for each criterion. Its own word is not enough.", func(ctx context.Context, s *stage) {
+		s.push(ctx, "agent", "refunds", "Cite the criteria", coverageFile)
+		s.check(ctx, "action_required", "review-missing")
+		s.mergeIsRefused(ctx)
+	}},
+	{"The owner pauses the agent. The hook stops it until the owner resumes.", func(ctx context.Context, s *stage) {
+		s.say(ctx, "/specwarrant pause Finance is checking the rules")
+		s.verdict(ctx, "action_required", "provenance-no-active-scope", "review-missing")
+		s.edit(ctx, 2)
+		s.say(ctx, "/specwarrant resume The rules stand")
+		s.edit(ctx, 0)
+	}},
+	{"The owner reviews the code, with the citations beside it. The check passes.", func(ctx context.Context, s *stage) {
+		s.approve(ctx)
+		s.verdict(ctx, "success")
+		s.do(ctx, func() error { _, err := s.as("owner").Merge(ctx, s.pr, "squash"); return err })
+	}},
+	{"The merge goes through, and the ledger holds every decision.", func(ctx context.Context, s *stage) {
+		s.run(ctx, "audit", "--data", s.data())
+	}},
+}
+
+// Play tells the story on a rig that has just started.
+func Play(ctx context.Context, r *harness.Harness, o Options) error {
+	s := &stage{Options: o, rig: r}
+	for i, step := range story {
+		s.Print("")
+		s.Print(fmt.Sprintf("%d. %s", i+1, step.title))
+		if step.play(ctx, s); s.err != nil {
+			return fmt.Errorf("step %d went otherwise: %w", i+1, s.err)
+		}
+	}
+	return nil
+}
+
+// Propose follows Play. It opens a pull request whose spec awaits approval, and returns its address.
+func Propose(ctx context.Context, r *harness.Harness, o Options) (url string, err error) {
+	s := &stage{Options: o, rig: r}
+	s.git(ctx, "fetch", "-q", "origin")
+	s.git(ctx, "switch", "-q", "-c", "gift-cards", "origin/main")
+	s.push(ctx, "agent", "gift-cards", "Specify gift cards", "specs/gift-cards/requirements.md")
+	s.open(ctx, user.NewPull{Head: "gift-cards", Title: "Let customers pay with a gift card"})
+	s.do(ctx, func() error {
+		pull, err := s.as("owner").Pull(ctx, s.pr)
+		url = pull.GetHTMLURL()
+		return err
+	})
+	return url, s.err
+}
+
+// data is the App's data folder, as seen from the clone.
+func (s *stage) data() string {
+	if near, err := filepath.Rel(s.clone(), s.rig.Settings.Data); err == nil {
+		return near
+	}
+	return s.rig.Settings.Data
+}
+
+func (s *stage) saveKeys(ctx context.Context) func() error {
+	return func() error {
+		keys, err := s.command(ctx, s.Program, "keys", "--data", s.data()).Output()
+		if err != nil {
+			return fmt.Errorf("specwarrant keys: %w", err)
+		}
+		return os.WriteFile(filepath.Join(s.Dir, "keys.pub"), keys, 0o600)
+	}
+}
+
+func (s *stage) open(ctx context.Context, pull user.NewPull) {
+	s.do(ctx, func() (err error) { s.pr, err = s.as("agent").Open(ctx, pull); return err })
+}
+
+func (s *stage) approve(ctx context.Context) {
+	s.do(ctx, func() error { _, err := s.as("owner").Approve(ctx, s.pr); return err })
+}
+
+// say has the owner give a command, and pulls the commit that records it.
+func (s *stage) say(ctx context.Context, command string) {
+	s.Print("   owner comments: " + command)
+	s.do(ctx, func() error { _, err := s.as("owner").Comment(ctx, s.pr, command); return err })
+	s.git(ctx, "pull", "-q", "--ff-only", "origin", "refunds")
+}
+
+// verdict prints the check's title, and expects its conclusion and exactly these blocking codes, sorted.
+func (s *stage) verdict(ctx context.Context, conclusion string, codes ...string) (report gate.Report) {
+	s.do(ctx, func() error {
+		run, err := s.as("owner").Check(ctx, user.Head(s.pr), "specwarrant")
+		if err != nil {
+			return err
+		}
+		s.Print(fmt.Sprintf("   Check: %s. %s", run.GetConclusion(), run.GetOutput().GetTitle()))
+		if report, err = checks.ParseReport(run.GetOutput().GetText()); err != nil {
+			return err
+		}
+		var found []string
+		for _, f := range report.Findings {
+			if f.Blocking {
+				found = append(found, f.Code)
+			}
+		}
+		found = slices.Compact(slices.Sorted(slices.Values(found)))
+		if run.GetConclusion() != conclusion || !slices.Equal(found, codes) {
+			return fmt.Errorf("the check says %s %v, not %s %v", run.GetConclusion(), found, conclusion, codes)
+		}
+		return nil
+	})
+	return report
+}
+
+// check is verdict, and prints the criteria and findings too.
+func (s *stage) check(ctx context.Context, conclusion string, codes ...string) {
+	report := s.verdict(ctx, conclusion, codes...)
+	for _, sp := range report.Specs {
+		for _, c := range sp.Criteria {
+			for _, cite := range c.Citations {
+				s.quote(fmt.Sprintf("%s is %s at %s:%d", c.ID, c.Rung, cite.File, cite.Line))
+			}
+		}
+	}
+	for _, f := range report.Findings {
+		if f.Blocking {
+			s.quote(strings.Join([]string{f.Code + ": " + f.Message, "  Next: " + f.Next}, "\n"))
+		}
+	}
+}

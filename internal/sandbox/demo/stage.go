@@ -1,0 +1,156 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"specwarrant/internal/sandbox/harness"
+	"specwarrant/internal/sandbox/user"
+)
+
+//go:embed files.txtar
+var files []byte
+
+// stage is where the story plays. Its methods do nothing once one has failed,
+// so that a step reads as a list of what happens.
+type stage struct {
+	Options
+	rig *harness.Harness
+	pr  int
+	err error
+}
+
+func (s *stage) as(login string) user.Client { return user.New(s.rig.URL(), login) }
+
+func (s *stage) clone() string { return filepath.Join(s.Dir, "shop") }
+
+// do runs an action, and lets the App finish with what follows from it.
+func (s *stage) do(ctx context.Context, action func() error) {
+	if s.err == nil {
+		s.err = action()
+	}
+	if s.err == nil {
+		s.err = s.rig.Settle(ctx)
+	}
+}
+
+// quote prints what the product said, indented.
+func (s *stage) quote(text string) {
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		s.Print(strings.TrimRight("     "+line, " \n"))
+	}
+}
+
+// write puts one of the story's files in a folder.
+func write(dir, name string) error {
+	for _, f := range txtar.Parse(files).Files {
+		if path := filepath.Join(dir, name); f.Name == name {
+			return errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, f.Data, 0o600))
+		}
+	}
+	return fmt.Errorf("the story has no file %s", name)
+}
+
+// command runs in the clone, as the agent, untouched by the user's own settings.
+func (s *stage) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = s.clone()
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=") || strings.HasPrefix(v, "SPECWARRANT_") || strings.HasPrefix(v, "GH_")
+	}), "GIT_CONFIG_GLOBAL="+filepath.Join(s.Dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
+		"GH_TOKEN=agent", "GITHUB_API_URL="+s.rig.URL()+"/api/v3")
+	return cmd
+}
+
+// git returns what git printed.
+func (s *stage) git(ctx context.Context, args ...string) (printed string) {
+	s.do(ctx, func() error {
+		out, err := s.command(ctx, "git", args...).CombinedOutput()
+		if printed = string(out); err != nil {
+			return fmt.Errorf("git %s: %w: %s", args[0], err, out)
+		}
+		return nil
+	})
+	return printed
+}
+
+// push commits some of the story's files, with whatever else has changed.
+func (s *stage) push(ctx context.Context, login, branch, message string, names ...string) {
+	for _, name := range names {
+		s.do(ctx, func() error { return write(s.clone(), name) })
+	}
+	s.git(ctx, "add", "-A")
+	s.git(ctx, "commit", "-q", "-m", message)
+	s.git(ctx, "remote", "set-url", "origin", s.as(login).GitURL())
+	s.git(ctx, "push", "-q", "origin", branch)
+}
+
+// start begins a specwarrant command. The function that it returns waits for
+// it, prints its output, and expects an exit code.
+func (s *stage) start(ctx context.Context, stdin []byte, args ...string) func(exit int) {
+	var out bytes.Buffer
+	cmd := s.command(ctx, s.Program, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), &out, &out
+	s.do(ctx, cmd.Start)
+	return func(exit int) {
+		if cmd.Process == nil {
+			return
+		}
+		if s.err != nil {
+			_ = cmd.Process.Kill()
+		}
+		// The exit code tells what Wait would.
+		_ = cmd.Wait()
+		s.do(ctx, func() error {
+			got := cmd.ProcessState.ExitCode()
+			s.Print(fmt.Sprintf("   $ specwarrant %s   (exit %d)", strings.Join(args, " "), got))
+			if s.quote(out.String()); got != exit {
+				return fmt.Errorf("specwarrant %s should have exited %d", args[0], exit)
+			}
+			return nil
+		})
+	}
+}
+
+func (s *stage) run(ctx context.Context, args ...string) { s.start(ctx, nil, args...)(0) }
+
+// edit asks the hook, as Claude Code would, whether the agent may write its code.
+func (s *stage) edit(ctx context.Context, exit int) {
+	var call struct {
+		Event string `json:"hook_event_name"`
+		Dir   string `json:"cwd"`
+		Tool  string `json:"tool_name"`
+		Input struct {
+			Path string `json:"file_path"`
+		} `json:"tool_input"`
+	}
+	call.Event, call.Dir, call.Tool, call.Input.Path = "PreToolUse", s.clone(), "Write", filepath.Join(s.clone(), codeFile)
+	var stdin []byte
+	s.do(ctx, func() (err error) { stdin, err = json.Marshal(call); return err })
+	s.start(ctx, stdin, "hook")(exit)
+}
+
+// mergeIsRefused has the owner try to merge.
+func (s *stage) mergeIsRefused(ctx context.Context) {
+	s.do(ctx, func() error {
+		_, err := s.as("owner").Merge(ctx, s.pr, "squash")
+		refusal, ok := errors.AsType[*user.Error](err)
+		if !ok || refusal.Status != http.StatusMethodNotAllowed {
+			return errors.Join(errors.New("the merge should have been refused"), err)
+		}
+		s.Print("   The merge is refused: " + strings.Join(strings.Fields(refusal.Message), " "))
+		return nil
+	})
+}

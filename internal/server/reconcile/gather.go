@@ -1,0 +1,162 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwarrant/config"
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/record/ledger"
+)
+
+// gather reads the facts that every decision needs. One that fails does not
+// stop the others, since an override can do without most.
+func (p *pullSync) gather(ctx context.Context) error {
+	p.describe()
+	var err error
+	if p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number)); err != nil {
+		return err
+	}
+	signals := p.signals()
+	fresh := p.unheard(signals)
+
+	var g errgroup.Group
+	g.Go(func() error { return p.readHead(ctx) })
+	g.Go(func() error { return p.readPushes(ctx, fresh) })
+	g.Go(func() error { return p.vet(ctx, signals, fresh) })
+	for _, sig := range fresh {
+		if !sig.Actor.Bot && sig.Actor.ID != 0 {
+			// Only the cache is warmed: the gate asks for what it needs.
+			g.Go(func() error { _, _ = p.gh.User(ctx, sig.Actor.Login, p.record.Epoch); return nil })
+		}
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	return p.follow(ctx)
+}
+
+// describe fills in the facts that take no call.
+func (p *pullSync) describe() {
+	pr, s := p.pr, &p.state
+	framing := change.Framing(pr.Base, pr.Body)
+	if framing != s.Framing {
+		s.Framing, s.ReframedAt, s.ReframedBy = framing, pr.ReframedAt, pr.ReframedBy
+	}
+	f := &p.facts
+	f.Now, f.RepoID, f.App, f.Keys = time.Now(), pr.Repo.ID, p.app.Bot, p.Keys.Public()
+	// A closed pull request waits for no webhook.
+	f.Overdue = pr.State != "open" || !s.DeferredAt.IsZero() && !within(s.DeferredAt, webhookGrace)
+	f.Pull = gate.Pull{
+		Number: pr.Number, Author: pr.Author, Draft: pr.Draft, Fork: pr.Fork, Head: pr.Head, Labels: pr.Labels,
+		OpenedAt: pr.OpenedAt, OpenedHead: p.openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
+	}
+	f.Past, f.Texts, f.Grants = map[string]*change.Change{}, map[string]string{}, map[string]string{}
+	f.Users, f.Teams = map[string]gate.User{}, map[string]gate.Team{}
+}
+
+// content reads what the pull request would hold at head.
+func (p *pullSync) content(ctx context.Context, head string) (change.Diff, change.Change, error) {
+	base := p.pr.BaseTip
+	if p.pr.State == "merged" || base == "" {
+		base = p.pr.BaseOID
+	}
+	d, _, err := p.gh.Diff(ctx, base, base, head)
+	// The base can show a merge before the pull request does, which would leave nothing to judge.
+	if err == nil && d.MergeBase == p.pr.Head && base != p.pr.BaseOID {
+		d, _, err = p.gh.Diff(ctx, p.pr.BaseOID, p.pr.BaseOID, head)
+	}
+	if err != nil {
+		return d, change.Change{}, fmt.Errorf("compare %.7s with %s: %w", head, p.pr.Base, err)
+	}
+	policy := p.facts.Policy
+	c, err := change.Load(ctx, p.gh, d, change.Options{Branch: p.pr.Branch, Body: p.pr.Body, SpecGlobs: policy.Specs, CountLines: policy.CountsLines})
+	return d, c, err
+}
+
+// readHead reads all that belongs to the head.
+func (p *pullSync) readHead(ctx context.Context) error {
+	f, head := &p.facts, p.pr.Head
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		if p.diff, f.Change, err = p.content(ctx, head); err != nil {
+			return err
+		}
+		p.state.BaseTip = p.pr.BaseTip
+		proposed, err := config.ProposedFaults(ctx, p.gh, p.diff.Files)
+		// What the change does to a file replaces what is wrong with it now.
+		f.Faults = slices.DeleteFunc(f.Faults, func(fault gate.Fault) bool {
+			return fault.Proposed || slices.ContainsFunc(f.Change.Code, func(c change.File) bool { return c.Path == fault.File })
+		})
+		f.Faults = append(f.Faults, proposed...)
+		return err
+	})
+	if policy := f.Policy.Coverage; len(policy.Checks)+len(policy.Verifiers) > 0 {
+		g.Go(func() (err error) { f.Checks, err = p.gh.CheckRuns(ctx, head); return err })
+	}
+	if f.Policy.Coverage.Executed {
+		g.Go(func() (err error) { f.Runs, f.Running, err = p.gh.TestReports(ctx, head); return err })
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	if f.Runs != nil {
+		f.Runs = f.Runs.Resolve(p.diff.Base.Apply(p.diff.Files))
+	}
+	if p.Judge == nil {
+		return nil
+	}
+	var err error
+	f.Judge = gate.Judge{Model: p.Judge.Name(), Prompt: judge.PromptVersion, Budget: p.Budget}
+	f.Judge.Verdicts, f.Judge.Spent, err = p.Store.Verdicts(ctx, p.gh.ID, p.row.Number, f.Change.CodeDigest())
+	return err
+}
+
+// follow links the pull request to the claims and digests that its facts
+// name, and only then reads their entries, so that none can be missed.
+func (p *pullSync) follow(ctx context.Context) error {
+	var claims, digests []string
+	add := func(c *change.Change) {
+		for _, s := range c.Specs {
+			claims, digests = append(append(claims, s.ID), s.Aliases...), append(digests, s.Digest)
+		}
+	}
+	add(&p.facts.Change)
+	for _, c := range p.facts.Past {
+		if c != nil {
+			add(c)
+		}
+	}
+	// A claim that was decided on here stays in view after its spec is dropped.
+	for _, e := range p.facts.Ledger {
+		if e.PR == p.row.Number && e.Claim != "" {
+			claims = append(claims, e.Claim)
+		}
+	}
+	claims, digests = sorted(claims), sorted(digests)
+	if slices.Equal(claims, p.state.Claims) && slices.Equal(digests, p.state.Digests) && p.state.Posted {
+		return nil
+	}
+	if err := p.Store.Link(ctx, p.gh.ID, p.task.Subject, slices.Concat(claims, digests)); err != nil {
+		return err
+	}
+	p.state.Claims, p.state.Digests = claims, digests
+	var err error
+	p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number))
+	return err
+}
+
+func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func lastSeq(entries []ledger.Entry) int64 {
+	if len(entries) == 0 {
+		return 0
+	}
+	return entries[len(entries)-1].Seq
+}

@@ -1,0 +1,134 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"specwarrant/checks"
+	"specwarrant/gate"
+	"specwarrant/internal/github"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/store"
+)
+
+// group reports on a merge group, which holds its own pull request and those ahead of it.
+func (r *Reconciler) group(ctx context.Context, t store.Task) error {
+	var payload github.GroupPayload
+	if err := json.Unmarshal(t.Payload, &payload); err != nil {
+		return fmt.Errorf("read the merge group: %w", err)
+	}
+	gh := r.repo(t.Repo)
+	queue, err := gh.MergeQueue(ctx, payload.Base)
+	if err != nil {
+		return err
+	}
+	last := slices.IndexFunc(queue, func(e github.QueueEntry) bool { return e.Head == t.Key })
+	if last < 0 {
+		if !payload.Destroyed && within(t.Since, maxDoubt) {
+			return lagError("the merge group")
+		}
+		return r.Store.Link(ctx, gh.ID, t.Subject, nil)
+	}
+	queue = queue[:last+1]
+	var links []string
+	for _, e := range queue {
+		links = append(links, store.PullLink(e.PR))
+	}
+	if err := r.Store.Link(ctx, gh.ID, t.Subject, links); err != nil {
+		return err
+	}
+	listing, err := gh.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+
+	// Read before the ledger: a pull request that is closed here has its merge there.
+	left, err := r.leaving(ctx, gh.ID, listing)
+	if err != nil {
+		return err
+	}
+
+	var receipts []ledger.Receipt
+	var behind []store.Wake
+	mode := ""
+	for _, e := range queue {
+		s, current, err := r.standing(ctx, gh, listing, e)
+		if err != nil {
+			return err
+		}
+		// One that was ahead may have been merged, and have used up this one's approval.
+		for number, other := range left {
+			if s.shares(other) {
+				current, behind = false, append(behind, store.Wake{Subject: store.PullSubject(gh.ID, number)})
+			}
+		}
+		if mode = s.Mode; !current {
+			s.Receipt = &ledger.Receipt{PR: e.PR, Verdict: string(gate.Pending)}
+			behind = append(behind, store.Wake{Subject: store.PullSubject(gh.ID, e.PR)})
+		}
+		receipts = append(receipts, *s.Receipt)
+	}
+	if mode == modeIgnore {
+		return nil
+	}
+	if err := r.postGroup(ctx, gh, t.Key, checks.Name(payload.Base, listing.DefaultBranch), mode, receipts); err != nil || behind == nil {
+		return err
+	}
+	return errors.Join(r.Store.Wake(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
+}
+
+// leaving returns the pull requests that GitHub has closed and the store still has open.
+func (r *Reconciler) leaving(ctx context.Context, repo int64, listing github.Listing) (map[int]state, error) {
+	open := make(map[int]bool, len(listing.Pulls))
+	for _, l := range listing.Pulls {
+		open[l.Number] = true
+	}
+	rows, err := r.Store.OpenPulls(ctx, repo)
+	left := map[int]state{}
+	for _, row := range rows {
+		if !open[row.Number] && err == nil {
+			left[row.Number], err = stateOf(row)
+		}
+	}
+	return left, err
+}
+
+// standing returns a queued pull request's state, and whether its verdict is of the pull request as it is now.
+func (r *Reconciler) standing(ctx context.Context, gh *github.Repo, listing github.Listing, e github.QueueEntry) (state, bool, error) {
+	record, err := r.Store.Pull(ctx, gh.ID, e.PR)
+	if err != nil {
+		return state{}, false, err
+	}
+	s, err := stateOf(record.PullState)
+	if err != nil {
+		return s, false, err
+	}
+	entries, err := r.Store.Ledger(ctx, s.filter(gh.ID, e.PR))
+	i := slices.IndexFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR })
+	return s, i >= 0 && listing.Pulls[i].Stamp == s.Stamp && s.Receipt != nil && s.Receipt.Head == e.PullHead && lastSeq(entries) <= s.Seq, err
+}
+
+func (r *Reconciler) postGroup(ctx context.Context, gh *github.Repo, head, name, mode string, receipts []ledger.Receipt) error {
+	verdict, finding := gate.Queued(receipts)
+	conclusion := ""
+	switch {
+	case mode == modeObserve:
+		conclusion = "neutral"
+	case verdict == gate.Pass:
+		conclusion = "success"
+	case verdict == gate.Blocked:
+		conclusion, ctx = "failure", github.Urgent(ctx)
+	}
+	run := checks.Notice(checks.Context{Name: name}, head, conclusion, finding)
+	runs, err := gh.Runs(ctx, head)
+	// A failure is posted whatever a read says, since the read may lag behind a success.
+	if conclusion != "failure" && (err != nil || findRun(runs, name).ExternalID == run.ExternalID) {
+		return err
+	}
+	_, err = gh.PostRun(ctx, head, 0, run)
+	return err
+}

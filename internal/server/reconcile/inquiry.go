@@ -1,0 +1,206 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/github"
+	"specwarrant/internal/server/store"
+)
+
+const (
+	// modelTries is how often one criterion is put to a model that fails, before a person gets it.
+	modelTries = 3
+	// maxModelWait bounds the wait that a model's server can ask for.
+	maxModelWait = 2 * time.Minute
+)
+
+// inquiry is a Judge task's payload.
+type inquiry struct {
+	gate.Inquiry
+	PR        int
+	Base      string
+	Head      string
+	Code      string
+	SpecGlobs []string
+}
+
+func (r *Reconciler) modelName() string {
+	if r.Judge == nil {
+		return ""
+	}
+	return r.Judge.Name()
+}
+
+// startInquiries gives each new criterion a task. A task whose key has left the state stops.
+func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) error {
+	started := p.state.Inquiries
+	// Tasks that an unfinished pass meant to start may never have been.
+	if before, err := stateOf(p.record.PullState); err != nil || before.Stamp == "" {
+		started = nil
+	}
+	p.state.Inquiries = nil
+	var wakes []store.Wake
+	for _, q := range open {
+		if p.state.Inquiries = append(p.state.Inquiries, q.Key); slices.Contains(started, q.Key) {
+			continue
+		}
+		payload, err := json.Marshal(inquiry{
+			Inquiry: q, PR: p.row.Number, Base: p.pr.BaseTip, Head: p.pr.Head, Code: p.facts.Change.CodeDigest(), SpecGlobs: p.facts.Policy.Specs,
+		})
+		if err != nil {
+			return err
+		}
+		key := fmt.Sprintf("%d/%s", p.row.Number, q.Key)
+		wakes = append(wakes, store.Wake{Subject: store.Subject{Repo: p.gh.ID, Kind: store.Judge, Key: key}, Payload: payload})
+	}
+	if len(wakes) == 0 {
+		return nil
+	}
+	p.state.Stamp = ""
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	return p.Store.Wake(ctx, wakes...)
+}
+
+// open returns the keys of the verdicts that a pull request waits for.
+func (r *Reconciler) open(ctx context.Context, repo int64, number int) ([]string, error) {
+	record, err := r.Store.Pull(ctx, repo, number)
+	if err != nil {
+		return nil, err
+	}
+	s, err := stateOf(record.PullState)
+	return s.Inquiries, err
+}
+
+// inquire puts one criterion to the model and keeps the verdict.
+func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
+	var q inquiry
+	if err := json.Unmarshal(t.Payload, &q); err != nil {
+		return fmt.Errorf("read the inquiry: %w", err)
+	}
+	open, err := r.open(ctx, t.Repo.ID, q.PR)
+	if err != nil || !slices.Contains(open, q.Key) {
+		return err
+	}
+	kept, spent, err := r.Store.Verdicts(ctx, t.Repo.ID, q.PR, q.Code)
+	if err != nil {
+		return err
+	}
+	done := store.Wake{Subject: store.PullSubject(t.Repo.ID, q.PR)}
+	if r.Judge == nil || spent >= r.Budget || slices.ContainsFunc(kept, func(v coverage.Verdict) bool { return v.Key == q.Key }) {
+		return r.Store.Wake(ctx, done)
+	}
+	// Each of the tasks that may run beside this one keeps its share of what is left.
+	budget := max((r.Budget-spent)/int64(min(len(open), max(r.Judges, 1))), 1)
+
+	wanted, stop := r.whileWanted(ctx, t.Repo.ID, q)
+	verdict, failure := r.review(wanted, r.repo(t.Repo), q, budget)
+	dropped := wanted.Err() != nil && ctx.Err() == nil
+	stop()
+	r.metrics.tokens.Add(float64(verdict.Tokens))
+	if err := r.Store.AddTokens(context.WithoutCancel(ctx), t.Repo.ID, q.PR, verdict.Tokens); err != nil {
+		return err
+	}
+	if failure != nil {
+		if dropped {
+			return nil
+		}
+		if again := retry(ctx, t, failure); again != nil {
+			return again
+		}
+		verdict.Outcome, verdict.Reason = coverage.Errored, failure.Error()
+	}
+	verdict.Key, verdict.Criterion, verdict.Code, verdict.PR, verdict.Model = q.Key, q.Criterion.Key(), q.Code, q.PR, r.Judge.Name()
+	if err := r.Store.PutVerdict(ctx, t.Repo.ID, verdict); err != nil {
+		return err
+	}
+	// Progress on a long list is worth one write every few seconds, not one for each criterion.
+	if len(open) > 20 {
+		done.At = time.Now().Truncate(3 * time.Second).Add(3 * time.Second)
+	}
+	return r.Store.Wake(ctx, done)
+}
+
+// retry returns the error by which a failed review is run again, or nil once it is a person's turn.
+func retry(ctx context.Context, t store.Task, failure error) error {
+	_, ours := errors.AsType[*github.RateLimited](failure)
+	limit, limited := errors.AsType[*judge.RateLimited](failure)
+	switch {
+	case ours || errors.Is(ctx.Err(), context.Canceled):
+		return failure
+	case errors.Is(failure, judge.ErrBudget) || t.Attempt+1 >= modelTries:
+		return nil
+	case limited:
+		return store.RetryAt(time.Now().Add(min(limit.After, maxModelWait)), failure)
+	}
+	return store.RetryAt(time.Now().Add(time.Second<<t.Attempt), failure)
+}
+
+// whileWanted returns a context that ends when the pull request, on any
+// replica, stops waiting for the verdict, as when its code changes.
+func (r *Reconciler) whileWanted(ctx context.Context, repo int64, q inquiry) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		tick := time.NewTicker(500 * time.Millisecond)
+		defer tick.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick.C:
+			}
+			if open, err := r.open(ctx, repo, q.PR); err == nil && !slices.Contains(open, q.Key) {
+				cancel()
+			}
+		}
+	}()
+	return ctx, cancel
+}
+
+func (r *Reconciler) review(ctx context.Context, gh *github.Repo, q inquiry, budget int64) (coverage.Verdict, error) {
+	diff, _, err := gh.Diff(ctx, q.Base, q.Base, q.Head)
+	if err != nil {
+		return coverage.Verdict{}, err
+	}
+	c, err := change.Load(ctx, gh, diff, change.Options{SpecGlobs: q.SpecGlobs})
+	if err != nil {
+		return coverage.Verdict{}, err
+	}
+	req := judge.Request{Criterion: q.Criterion, Head: diff.Base.Apply(diff.Files), Blobs: gh, Budget: budget}
+	if req.Diff, req.Unread, err = change.Patch(ctx, gh, c.Code); err != nil {
+		return coverage.Verdict{}, err
+	}
+	if sha := req.Head.Blob(path.Join(path.Dir(q.SpecPath), "contracts.md")); sha != "" {
+		blob, err := readBlob(ctx, gh, sha)
+		if err != nil {
+			return coverage.Verdict{}, err
+		}
+		if req.Contracts = string(blob.Data); blob.Size > change.MaxBlob {
+			req.Unread = append(req.Unread, "contracts.md: too large")
+		}
+	}
+	req.Check = func(ctx context.Context, cites []coverage.Citation) ([]string, error) {
+		var paths, problems []string
+		for _, cite := range cites {
+			paths = append(paths, cite.File)
+		}
+		err := change.LoadSources(ctx, gh, diff, &c, paths)
+		_, found := gate.CheckCitations(q.Criterion, cites, c.Sources)
+		for _, f := range found {
+			problems = append(problems, f.Message)
+		}
+		return problems, err
+	}
+	return r.Judge.Review(ctx, req)
+}

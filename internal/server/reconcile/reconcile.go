@@ -1,0 +1,104 @@
+// Package reconcile makes GitHub and the ledger agree with the gate. A webhook
+// only says where to look: each pass reads the whole state, decides, and
+// writes what differs, so it is safe to repeat after any fault.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/sirupsen/logrus"
+
+	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/format/owners"
+	"specwarrant/internal/github"
+	"specwarrant/internal/record/warrant"
+	"specwarrant/internal/server/mirror"
+	"specwarrant/internal/server/store"
+)
+
+// Config is what a Reconciler works with.
+type Config struct {
+	Store *store.Store
+	App   *github.App
+	Keys  *warrant.Keyring
+	// Judge is nil when people judge. Budget is its tokens for each pull
+	// request, and Judges how many criteria it takes at once.
+	Judge  *judge.Reviewer
+	Budget int64
+	Judges int
+	// Mirror is nil when no tracker is set.
+	Mirror *mirror.Mirror
+	// Unconfigured is "enforce", "observe" or "ignore", for a repository with no policy.
+	Unconfigured string
+	Log          logrus.FieldLogger
+	Registerer   prometheus.Registerer
+}
+
+// Reconciler works the store's tasks.
+type Reconciler struct {
+	Config
+	metrics metrics
+	// policies and owners are keyed by repository and content.
+	policies *otter.Cache[string, policyFile]
+	owners   *otter.Cache[string, owners.File]
+	// sizes holds the number of repositories in each installation.
+	sizes *otter.Cache[int64, int]
+}
+
+// New makes no call.
+func New(c Config) *Reconciler {
+	return &Reconciler{
+		Config:   c,
+		metrics:  newMetrics(c.Registerer),
+		policies: otter.Must(&otter.Options[string, policyFile]{MaximumSize: 1000}),
+		owners:   otter.Must(&otter.Options[string, owners.File]{MaximumSize: 200}),
+		sizes:    otter.Must(&otter.Options[int64, int]{MaximumSize: 10000}),
+	}
+}
+
+// Handlers is what store.Run takes.
+func (r *Reconciler) Handlers() map[store.Kind]store.Handler {
+	return map[store.Kind]store.Handler{
+		store.Pull:    r.obeying(r.pull),
+		store.Group:   r.obeying(r.group),
+		store.Sweep:   r.obeying(r.sweep),
+		store.Recover: r.obeying(r.recoverLost),
+		store.Judge:   r.obeying(r.inquire),
+		store.Mirror:  r.sendTransition,
+	}
+}
+
+// obeying waits as long as GitHub says, and drops the work of an installation
+// that is gone. Its return is a sweep, which finds that work again.
+func (r *Reconciler) obeying(handle store.Handler) store.Handler {
+	return func(ctx context.Context, t store.Task) error {
+		err := handle(ctx, t)
+		if limit, ok := errors.AsType[*github.RateLimited](err); ok {
+			return store.RetryAt(limit.Until, err)
+		}
+		if errors.Is(err, github.ErrGone) {
+			r.logger(t).Info("the installation is suspended or removed")
+			return nil
+		}
+		return err
+	}
+}
+
+func (r *Reconciler) logger(t store.Task) logrus.FieldLogger {
+	fields := logrus.Fields{"repo": t.Repo.FullName(), "delivery": t.Delivery}
+	if t.Kind == store.Pull {
+		fields["pr"] = t.Key
+	} else {
+		fields[string(t.Kind)] = t.Key
+	}
+	return r.Log.WithFields(fields)
+}
+
+func (r *Reconciler) repo(of store.Repo) *github.Repo { return r.App.Repo(github.Repository(of)) }
+
+// within reports whether t is less than d ago.
+func within(t time.Time, d time.Duration) bool { return time.Since(t) < d }

@@ -1,0 +1,116 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwarrant/internal/github"
+	"specwarrant/internal/server/store"
+)
+
+const (
+	recoveredKey = "recovered-until"
+	listedKey    = "repositories-listed"
+	// redeliverable is how long GitHub keeps a delivery.
+	redeliverable = 3 * 24 * time.Hour
+	// overlap covers the deliveries that were still under way at the last look.
+	overlap = time.Minute
+	// listEvery is the time between lists of the installations' repositories.
+	listEvery = 4 * time.Minute
+)
+
+// recoverLost asks GitHub to send again the webhooks that did not arrive,
+// which it never does unasked, and finds repositories that none told of.
+func (r *Reconciler) recoverLost(ctx context.Context, _ store.Task) error {
+	var g errgroup.Group
+	g.Go(func() error { return r.since(ctx, recoveredKey, r.redeliver) })
+	g.Go(func() error { return r.since(ctx, listedKey, r.listRepos) })
+	return g.Wait()
+}
+
+// since runs a chore with the time at which it last began and reported done.
+func (r *Reconciler) since(ctx context.Context, key string, chore func(context.Context, time.Time) (done bool, err error)) error {
+	stored, err := r.Store.Value(ctx, key)
+	if err != nil {
+		return err
+	}
+	var last time.Time
+	if stored != nil {
+		if err := last.UnmarshalText(stored); err != nil {
+			return fmt.Errorf("read %s: %w", key, err)
+		}
+	}
+	began := time.Now()
+	if done, err := chore(ctx, last); err != nil || !done {
+		return err
+	}
+	return r.Store.SetValue(ctx, key, []byte(began.UTC().Format(time.RFC3339Nano)))
+}
+
+func (r *Reconciler) redeliver(ctx context.Context, last time.Time) (bool, error) {
+	from := last.Add(-overlap)
+	if oldest := time.Now().Add(-redeliverable); from.Before(oldest) {
+		from = oldest
+	}
+	failed, err := r.App.FailedDeliveries(ctx, from)
+	if err != nil {
+		return false, fmt.Errorf("list failed deliveries: %w", err)
+	}
+	guids := make([]string, len(failed))
+	for i, d := range failed {
+		guids[i] = d.GUID
+	}
+	seen, err := r.Store.Seen(ctx, guids)
+	if err != nil {
+		return false, err
+	}
+	failed = slices.DeleteFunc(failed, func(d github.Delivery) bool { return seen[d.GUID] })
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(16)
+	for _, d := range failed {
+		g.Go(func() error {
+			if err := unlessRefused(r.App.Redeliver(ctx, d.ID)); !errors.Is(err, github.ErrNotFound) {
+				return err
+			}
+			return nil
+		})
+	}
+	if len(failed) > 0 {
+		r.Log.WithField("deliveries", len(failed)).Info("asking GitHub to redeliver")
+	}
+	return true, g.Wait()
+}
+
+func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error) {
+	if within(last, listEvery) {
+		return false, nil
+	}
+	known, err := r.Store.Repos(ctx)
+	if err != nil {
+		return false, err
+	}
+	gone := make(map[int64]store.Repo, len(known))
+	for _, repo := range known {
+		gone[repo.ID] = repo
+	}
+	repos, partial := r.App.Repositories(ctx)
+	for _, found := range repos {
+		repo := store.Repo(found)
+		if gone[repo.ID] != repo {
+			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Wake(ctx, store.Wake{Subject: store.Subject{Repo: repo.ID, Kind: store.Sweep}}))
+		}
+		delete(gone, repo.ID)
+	}
+	if err = errors.Join(err, partial); err != nil {
+		return false, fmt.Errorf("list repositories: %w", err)
+	}
+	for _, repo := range gone {
+		err = errors.Join(err, r.Store.SetActive(ctx, repo.Installation, []int64{repo.ID}, false))
+	}
+	return true, errors.Join(err, r.countRepos(ctx))
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"specwarrant/internal/record/event"
+)
+
+// Delivery is all that one webhook changes.
+type Delivery struct {
+	GUID    string
+	Repo    Repo
+	Signals []PullSignal
+	Pushes  []BranchPush
+	Notices []Notice
+	Wakes   []Wake
+	// WakeHeads and WakeBase wake the open pulls with one of these heads, or on
+	// this base, as last saved or as last noticed.
+	WakeHeads []string
+	WakeBase  string
+	// WakeAll wakes the open pulls of Repo, or of its installation if Repo.ID is 0.
+	WakeAll bool
+	// Forget bumps the installation's Epoch.
+	Forget bool
+}
+
+// PullSignal is a signal on pull request PR.
+type PullSignal struct {
+	PR int
+	event.Signal
+}
+
+// BranchPush is a push to a branch of the repository HeadRepo.
+type BranchPush struct {
+	HeadRepo int64
+	Branch   string
+	event.Push
+}
+
+// Notice is a pull request as a webhook showed it, against which a lagging read
+// can be recognized.
+type Notice struct {
+	PR                int
+	Head, Base, Stack string
+	UpdatedAt         time.Time
+}
+
+// Accept applies a delivery in one transaction, which is on disk when it
+// returns. A GUID that was accepted before changes nothing, and is not fresh.
+func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) {
+	if d.GUID == "" {
+		return false, errors.New("a delivery needs a GUID")
+	}
+	s.rush.note(time.Now())
+	sc := wakeScope(d.Wakes, d.Repo.ID)
+	sc.all = d.Forget || d.WakeAll && d.Repo.ID == 0
+	for _, p := range d.Pushes {
+		sc.repos = append(sc.repos, p.HeadRepo)
+	}
+	// Replicas that race with one GUID hold the same locks, so the insert never waits.
+	err = s.write(ctx, sc, func(ctx context.Context, t *tx) (err error) {
+		fresh, err = t.changed(ctx, `INSERT INTO deliveries (guid, at) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+			indexable(d.GUID), t.now)
+		if err != nil || !fresh {
+			return err
+		}
+		if err := t.record(ctx, d); err != nil {
+			return err
+		}
+		pulls, err := t.pullsToWake(ctx, d)
+		if err != nil {
+			return err
+		}
+		return t.wakeAll(ctx, slices.Concat(d.Wakes, wakesOf(pulls)), d.GUID)
+	})
+	if err != nil {
+		return false, fmt.Errorf("store delivery %s: %w", d.GUID, err)
+	}
+	return fresh, nil
+}
+
+func (t *tx) record(ctx context.Context, d Delivery) error {
+	if d.Repo.ID != 0 {
+		if err := t.noteRepo(ctx, d.Repo); err != nil {
+			return err
+		}
+	}
+	for _, signal := range d.Signals {
+		if err := t.addSignal(ctx, d.Repo.ID, signal); err != nil {
+			return err
+		}
+	}
+	for _, p := range d.Pushes {
+		if err := t.addPush(ctx, p); err != nil {
+			return err
+		}
+	}
+	for _, n := range d.Notices {
+		if err := t.addNotice(ctx, d.Repo.ID, n); err != nil {
+			return err
+		}
+	}
+	if !d.Forget {
+		return nil
+	}
+	return t.exec(ctx, `INSERT INTO installations (id, epoch) VALUES ($1, 1)
+		ON CONFLICT (id) DO UPDATE SET epoch = installations.epoch + 1`, d.Repo.Installation)
+}
+
+func (t *tx) pullsToWake(ctx context.Context, d Delivery) ([]Subject, error) {
+	const open = `SELECT repo, 'pull', CAST(number AS TEXT) FROM pulls WHERE open = TRUE AND `
+	switch {
+	case d.WakeAll && d.Repo.ID == 0:
+		return t.subjects(ctx, open+`repo IN (SELECT id FROM repos WHERE installation = $1)`, d.Repo.Installation)
+	case d.WakeAll:
+		return t.subjects(ctx, open+`repo = $1`, d.Repo.ID)
+	case len(d.WakeHeads) > 0 || d.WakeBase != "":
+		return t.subjects(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
+			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.WakeHeads), d.WakeBase)
+	}
+	return nil, nil
+}
+
+// Seen reports which of the deliveries were accepted in the last eight days.
+func (s *Store) Seen(ctx context.Context, guids []string) (map[string]bool, error) {
+	known, err := list(ctx, s.read, column[string], `SELECT guid FROM deliveries WHERE guid = ANY($1)`, guids)
+	seen := make(map[string]bool, len(known))
+	for _, guid := range known {
+		seen[guid] = true
+	}
+	return seen, err
+}

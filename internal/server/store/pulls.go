@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"specwarrant/internal/record/event"
+)
+
+// Unjudged is the Severity of a pull that only a Notice has told of.
+const Unjudged = 1
+
+// PullState is what the reconciler last made of a pull request.
+type PullState struct {
+	Repo              int64
+	Number            int
+	Open              bool
+	Head, Base, Check string
+	// Severity is 0 for a green pull, which is served ahead of the others.
+	Severity int
+	// Data is the reconciler's own.
+	Data []byte
+}
+
+// PullRecord is all that the store knows of a pull request.
+type PullRecord struct {
+	PullState
+	// Signals are in the order of their arrival.
+	Signals []event.Signal
+	// Notice is the newest, by UpdatedAt and then by arrival.
+	Notice Notice
+	// Epoch grows when what is cached about the installation's people goes stale.
+	Epoch int64
+}
+
+func (p *PullState) fields() []any {
+	return []any{&p.Repo, &p.Number, &p.Open, &p.Head, &p.Base, &p.Check, &p.Severity, &p.Data}
+}
+
+// Pull reads one consistent record. An unknown pull has only Repo and Number in
+// its state.
+func (s *Store) Pull(ctx context.Context, repo int64, number int) (PullRecord, error) {
+	var (
+		r        PullRecord
+		noticeAt sql.NullInt64
+		signals  []byte
+	)
+	_, err := s.read.row(ctx, `SELECT asked.repo, asked.number, coalesce(open, FALSE), coalesce(head, ''),
+			coalesce(base, ''), coalesce(check_name, ''), coalesce(severity, 0), data,
+			notice_at, coalesce(notice_head, ''), coalesce(notice_base, ''), coalesce(notice_stack, ''),
+			coalesce((SELECT epoch FROM repos JOIN installations i ON i.id = installation WHERE repos.id = $1), 0),
+			(SELECT '[' || string_agg(body, ',' ORDER BY seq) || ']' FROM signals WHERE repo = $1 AND pr = $2)
+		FROM (SELECT CAST($1 AS BIGINT) AS repo, CAST($2 AS BIGINT) AS number) AS asked
+		LEFT JOIN pulls ON pulls.repo = $1 AND pulls.number = $2`, args{repo, number},
+		append(r.fields(), &noticeAt, &r.Notice.Head, &r.Notice.Base, &r.Notice.Stack, &r.Epoch, &signals)...)
+	if err == nil && signals != nil {
+		err = json.Unmarshal(signals, &r.Signals)
+	}
+	if err != nil {
+		return PullRecord{}, fmt.Errorf("read pull %d: %w", number, err)
+	}
+	if noticeAt.Valid {
+		r.Notice.PR, r.Notice.UpdatedAt = number, fromMillis(noticeAt.Int64)
+	}
+	return r, nil
+}
+
+// SavePull replaces a pull's state, and leaves its signals and notice alone.
+func (s *Store) SavePull(ctx context.Context, p PullState) error {
+	return s.writeOne(ctx, repoScope(p.Repo), `INSERT INTO pulls
+			(repo, number, open, head, base, check_name, severity, data, touched)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (repo, number) DO UPDATE SET
+			open = $3, head = $4, base = $5, check_name = $6, severity = $7, data = $8, touched = $9`,
+		p.Repo, p.Number, p.Open, p.Head, p.Base, p.Check, p.Severity, p.Data, time.Now().UnixMilli())
+}
+
+const selectOpenPulls = `SELECT repo, number, open, head, base, check_name, severity, data
+	FROM pulls WHERE repo = $1 AND open = TRUE `
+
+// The "+ 0" keeps SQLite from walking all of a repository's pulls for their order.
+const byNumber = `ORDER BY number + 0`
+
+// OpenPulls returns a repository's open pulls, by number.
+func (s *Store) OpenPulls(ctx context.Context, repo int64) ([]PullState, error) {
+	return list(ctx, s.read, (*PullState).fields, selectOpenPulls+byNumber, repo)
+}
+
+// PullsAt returns the open pulls whose saved head is head, by number.
+func (s *Store) PullsAt(ctx context.Context, repo int64, head string) ([]PullState, error) {
+	return list(ctx, s.read, (*PullState).fields, selectOpenPulls+`AND head = $2 `+byNumber, repo, head)
+}
+
+func (t *tx) addNotice(ctx context.Context, repo int64, n Notice) error {
+	return t.exec(ctx, `INSERT INTO pulls
+			(repo, number, open, head, base, notice_head, notice_base, notice_stack, notice_at, severity, touched)
+		VALUES ($1, $2, TRUE, $3, $4, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (repo, number) DO UPDATE SET
+			notice_head = $3, notice_base = $4, notice_stack = $5, notice_at = $6, touched = $8
+		WHERE pulls.notice_at IS NULL OR pulls.notice_at <= $6`,
+		repo, n.PR, n.Head, n.Base, n.Stack, n.UpdatedAt.UnixMilli(), Unjudged, t.now)
+}
+
+func (t *tx) addSignal(ctx context.Context, repo int64, s PullSignal) error {
+	body, err := json.Marshal(s.Signal)
+	if err != nil {
+		return err
+	}
+	return t.exec(ctx, `INSERT INTO signals (repo, pr, seq, at, body)
+		VALUES ($1, $2, (SELECT coalesce(max(seq), 0) + 1 FROM signals WHERE repo = $1 AND pr = $2), $3, $4)`,
+		repo, s.PR, t.now, string(body))
+}
+
+func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
