@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
+	"specwarrant/internal/github/cache"
 )
 
 // The caches' sizes in bytes. They add up to about 40 MiB.
@@ -35,16 +35,16 @@ type key struct {
 }
 
 type caches struct {
-	identity *cache[Identity]
-	blobs    *cache[change.Blob]
-	forests  *cache[forest]
+	identity *fetchCache[Identity]
+	blobs    *fetchCache[change.Blob]
+	forests  *fetchCache[forest]
 	// planting guards the change of a forest.
 	planting *sync.Mutex
-	diffs    *cache[*comparison]
-	messages *cache[string]
-	reports  *cache[testReport]
-	users    *cache[gate.User]
-	teams    *cache[gate.Team]
+	diffs    *fetchCache[*comparison]
+	messages *fetchCache[string]
+	reports  *fetchCache[testReport]
+	users    *fetchCache[gate.User]
+	teams    *fetchCache[gate.Team]
 	flights  *singleflight.Group
 }
 
@@ -65,27 +65,21 @@ func newCaches() caches {
 
 func weightless[V any](V) int { return 0 }
 
-type cache[V any] struct {
-	*otter.Cache[key, V]
+type fetchCache[V any] struct {
+	*cache.Cache[key, V]
 	flights singleflight.Group
 }
 
 // newCache keeps values for ttl, or until they are pushed out if ttl is 0. One
 // that outweighs the whole cache is kept, nearly alone: its reader has it in
 // memory anyway, and it is the dearest to fetch again.
-func newCache[V any](bytes int, ttl time.Duration, weigh func(V) int) *cache[V] {
-	options := otter.Options[key, V]{
-		MaximumWeight: uint64(bytes),
-		Weigher:       func(k key, v V) uint32 { return uint32(min(entryBytes+len(k.name)+weigh(v), bytes*9/10)) },
-	}
-	if ttl > 0 {
-		options.ExpiryCalculator = otter.ExpiryWriting[key, V](ttl)
-	}
-	return &cache[V]{Cache: otter.Must(&options)}
+func newCache[V any](bytes int, ttl time.Duration, weigh func(V) int) *fetchCache[V] {
+	weight := func(k key, v V) int { return min(entryBytes+len(k.name)+weigh(v), bytes*9/10) }
+	return &fetchCache[V]{Cache: cache.Weighted(bytes, ttl, weight)}
 }
 
 // load returns the cached value, or else fetches and keeps it. Errors are not kept.
-func (c *cache[V]) load(ctx context.Context, k key, fetch func(context.Context) (V, error)) (V, error) {
+func (c *fetchCache[V]) load(ctx context.Context, k key, fetch func(context.Context) (V, error)) (V, error) {
 	if v, ok := c.GetIfPresent(k); ok {
 		return v, nil
 	}

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/internal/evidence/judge"
 	"specwarrant/internal/format/owners"
 	"specwarrant/internal/github"
+	"specwarrant/internal/github/cache"
 	"specwarrant/internal/record/warrant"
 	"specwarrant/internal/server/mirror"
 	"specwarrant/internal/server/store"
@@ -43,10 +43,10 @@ type Reconciler struct {
 	Config
 	metrics metrics
 	// policies and owners are keyed by repository and content.
-	policies *otter.Cache[string, policyFile]
-	owners   *otter.Cache[string, owners.File]
+	policies *cache.Cache[string, policyFile]
+	owners   *cache.Cache[string, owners.File]
 	// sizes holds the number of repositories in each installation.
-	sizes *otter.Cache[int64, int]
+	sizes *cache.Cache[int64, int]
 }
 
 // New makes no call.
@@ -54,9 +54,9 @@ func New(c Config) *Reconciler {
 	return &Reconciler{
 		Config:   c,
 		metrics:  newMetrics(c.Registerer),
-		policies: otter.Must(&otter.Options[string, policyFile]{MaximumSize: 1000}),
-		owners:   otter.Must(&otter.Options[string, owners.File]{MaximumSize: 200}),
-		sizes:    otter.Must(&otter.Options[int64, int]{MaximumSize: 10000}),
+		policies: cache.New[string, policyFile](1000),
+		owners:   cache.New[string, owners.File](200),
+		sizes:    cache.New[int64, int](10000),
 	}
 }
 

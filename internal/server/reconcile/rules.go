@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/errgroup"
 
 	"specwarrant/config"
@@ -128,10 +127,10 @@ func (p *pullSync) ownersIn(ctx context.Context, files ruleFiles) (owners.File, 
 		return owners.File{}, nil
 	}
 	key := fmt.Sprint(p.gh.ID, files.ownersPath, files.owners)
-	return p.owners.Get(ctx, key, otter.LoaderFunc[string, owners.File](func(ctx context.Context, _ string) (owners.File, error) {
+	return p.owners.Get(ctx, key, func() (owners.File, error) {
 		blob, err := readBlob(ctx, p.gh, files.owners)
 		return owners.Parse(files.ownersPath, blob.Data), err
-	}))
+	})
 }
 
 func (r *Reconciler) policyAt(ctx context.Context, gh *github.Repo, ref, path, sha string) (policyFile, error) {
@@ -139,7 +138,7 @@ func (r *Reconciler) policyAt(ctx context.Context, gh *github.Repo, ref, path, s
 		return policyFile{}, nil
 	}
 	read := func(key string, load func() (policyFile, error)) (policyFile, error) {
-		return r.policies.Get(ctx, fmt.Sprint(gh.ID, " ", key), otter.LoaderFunc[string, policyFile](func(context.Context, string) (policyFile, error) { return load() }))
+		return r.policies.Get(ctx, fmt.Sprint(gh.ID, " ", key), load)
 	}
 	parse := func(sha string) (policyFile, error) {
 		return read(path+sha, func() (policyFile, error) { return parsePolicy(ctx, gh, path, sha) })
