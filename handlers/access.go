@@ -15,7 +15,7 @@ import (
 type repositoryEvent struct{ envelope }
 
 func (e repositoryEvent) effect(in *intake) bool {
-	in.WakeAll = true
+	in.EnqueueAll = true
 	return in.Repo.ID != 0 && slices.Contains([]string{"renamed", "transferred", "edited", "unarchived"}, e.Action)
 }
 
@@ -23,7 +23,7 @@ func (e repositoryEvent) effect(in *intake) bool {
 type collaboratorEvent struct{ envelope }
 
 func (collaboratorEvent) effect(in *intake) bool {
-	in.Forget, in.WakeAll = true, true
+	in.InvalidateAccess, in.EnqueueAll = true, true
 	return true
 }
 
@@ -31,7 +31,7 @@ func (collaboratorEvent) effect(in *intake) bool {
 type peopleEvent struct{ envelope }
 
 func (peopleEvent) effect(in *intake) bool {
-	in.Forget = true
+	in.InvalidateAccess = true
 	in.wakeInstallation()
 	return true
 }
@@ -66,14 +66,14 @@ func (e installationEvent) effect(in *intake) bool {
 		for _, r := range slices.Concat(e.Repositories, e.Added) {
 			owner, name, _ := strings.Cut(r.FullName, "/")
 			repos = append(repos, store.Repo{ID: r.ID, Installation: id, Owner: owner, Name: name})
-			in.Wakes = append(in.Wakes, store.Wake{Subject: store.Subject{Repo: r.ID, Kind: store.Sweep}})
+			in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Repo: r.ID, Kind: store.Sweep}})
 		}
 		in.before = func(ctx context.Context, s Store) error { return putRepos(ctx, s, repos) }
 		// The payload's list may be absent or partial; recovery asks for the whole.
-		in.Wakes = append(in.Wakes, store.Wake{Subject: store.Subject{Kind: store.Recover}})
+		in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Kind: store.Recover}})
 		// What was decided while the App was shut out may be stale.
-		in.Forget = true
-		in.WakeAll = e.Action != "added"
+		in.InvalidateAccess = true
+		in.EnqueueAll = e.Action != "added"
 	}
 	return true
 }

@@ -21,7 +21,7 @@ type onHead struct {
 }
 
 func (o onHead) wake(in *intake) bool {
-	in.WakeHeads = []string{o.HeadSHA}
+	in.EnqueueHeads = []string{o.HeadSHA}
 	return in.Repo.ID != 0 && o.HeadSHA != ""
 }
 
@@ -79,6 +79,6 @@ func (e groupEvent) effect(in *intake) bool {
 		Ref:       strings.TrimPrefix(e.Group.HeadRef, branchPrefix),
 		Destroyed: e.Action == "destroyed",
 	})
-	in.Wakes = []store.Wake{{Subject: store.Subject{Repo: in.Repo.ID, Kind: store.Group, Key: e.Group.HeadSHA}, Payload: payload}}
+	in.Jobs = []store.Job{{JobKey: store.JobKey{Repo: in.Repo.ID, Kind: store.Group, Key: e.Group.HeadSHA}, Payload: payload}}
 	return in.Repo.ID != 0 && e.Group.HeadSHA != ""
 }

@@ -51,12 +51,12 @@ type intake struct {
 }
 
 func (in *intake) wakePull(number int) {
-	in.Wakes = append(in.Wakes, store.Wake{Subject: store.PullSubject(in.Repo.ID, number)})
+	in.Jobs = append(in.Jobs, store.Job{JobKey: store.PullKey(in.Repo.ID, number)})
 }
 
 // wakeInstallation widens the delivery to every open pull request of the installation.
 func (in *intake) wakeInstallation() {
-	in.Repo, in.WakeAll = store.Repo{Installation: in.Repo.Installation}, true
+	in.Repo, in.EnqueueAll = store.Repo{Installation: in.Repo.Installation}, true
 }
 
 type handler[P payload] struct {

@@ -46,9 +46,9 @@ func (e pushEvent) effect(in *intake) bool {
 	case isDefault && strings.EqualFold(in.Repo.Name, ".github") && e.mayTouch(config.PolicyPath, path.Base(config.PolicyPath)):
 		in.wakeInstallation()
 	case isDefault && e.mayTouch(config.PolicyPath):
-		in.WakeAll = true
+		in.EnqueueAll = true
 	case e.mayTouch(config.PolicyPath) || e.mayTouch(owners.Paths...):
-		in.WakeBase = name
+		in.EnqueueBase = name
 	}
 	return true
 }

@@ -213,11 +213,11 @@ func (p *pullSync) tellOthers(ctx context.Context, was store.PullState, twins tw
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	var wakes []store.Wake
+	var wakes []store.Job
 	for _, t := range twins {
-		wakes = append(wakes, store.Wake{Subject: store.PullSubject(p.gh.ID, t.Number)})
+		wakes = append(wakes, store.Job{JobKey: store.PullKey(p.gh.ID, t.Number)})
 	}
-	return errors.Join(p.Store.Wake(ctx, wakes...), p.Store.WakeLinked(ctx, p.gh.ID, []string{store.PullLink(p.row.Number)}))
+	return errors.Join(p.Store.Enqueue(ctx, wakes...), p.Store.EnqueueLinked(ctx, p.gh.ID, []string{store.PullLink(p.row.Number)}))
 }
 
 // cancelLeft cancels successes that the pull request has left behind, so that
@@ -255,5 +255,5 @@ func (p *pullSync) cancel(ctx context.Context, at result, why string) error {
 	if others, err = p.sharing(ctx, at); err != nil || len(others) == 0 {
 		return err
 	}
-	return p.Store.Wake(ctx, store.Wake{Subject: store.PullSubject(p.gh.ID, others[0].Number)})
+	return p.Store.Enqueue(ctx, store.Job{JobKey: store.PullKey(p.gh.ID, others[0].Number)})
 }

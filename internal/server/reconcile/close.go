@@ -42,7 +42,7 @@ func (p *pullSync) close(ctx context.Context) error {
 	}
 	p.row.Open, p.row.Base, p.row.Severity = false, p.pr.Base, waiting
 	p.state.Inquiries, p.state.Receipt, p.state.Stamp, p.state.DeferredAt = nil, nil, "", time.Time{}
-	if err := errors.Join(p.save(ctx), p.Store.Link(ctx, p.gh.ID, p.task.Subject, nil)); err != nil {
+	if err := errors.Join(p.save(ctx), p.Store.Link(ctx, p.gh.ID, p.task.JobKey, nil)); err != nil {
 		return err
 	}
 	return p.tellOthers(ctx, was, twins)

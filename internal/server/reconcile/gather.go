@@ -143,7 +143,7 @@ func (p *pullSync) follow(ctx context.Context) error {
 	if slices.Equal(claims, p.state.Claims) && slices.Equal(digests, p.state.Digests) && p.state.Posted {
 		return nil
 	}
-	if err := p.Store.Link(ctx, p.gh.ID, p.task.Subject, slices.Concat(claims, digests)); err != nil {
+	if err := p.Store.Link(ctx, p.gh.ID, p.task.JobKey, slices.Concat(claims, digests)); err != nil {
 		return err
 	}
 	p.state.Claims, p.state.Digests = claims, digests

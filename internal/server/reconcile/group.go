@@ -31,14 +31,14 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 		if !payload.Destroyed && within(t.Since, maxDoubt) {
 			return lagError("the merge group")
 		}
-		return r.Store.Link(ctx, gh.ID, t.Subject, nil)
+		return r.Store.Link(ctx, gh.ID, t.JobKey, nil)
 	}
 	queue = queue[:last+1]
 	var links []string
 	for _, e := range queue {
 		links = append(links, store.PullLink(e.PR))
 	}
-	if err := r.Store.Link(ctx, gh.ID, t.Subject, links); err != nil {
+	if err := r.Store.Link(ctx, gh.ID, t.JobKey, links); err != nil {
 		return err
 	}
 	listing, err := gh.OpenPulls(ctx)
@@ -53,7 +53,7 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	}
 
 	var receipts []ledger.Receipt
-	var behind []store.Wake
+	var behind []store.Job
 	mode := ""
 	for _, e := range queue {
 		s, current, err := r.standing(ctx, gh, listing, e)
@@ -63,12 +63,12 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 		// One that was ahead may have been merged, and have used up this one's approval.
 		for number, other := range left {
 			if s.shares(other) {
-				current, behind = false, append(behind, store.Wake{Subject: store.PullSubject(gh.ID, number)})
+				current, behind = false, append(behind, store.Job{JobKey: store.PullKey(gh.ID, number)})
 			}
 		}
 		if mode = s.Mode; !current {
 			s.Receipt = &ledger.Receipt{PR: e.PR, Verdict: string(gate.Pending)}
-			behind = append(behind, store.Wake{Subject: store.PullSubject(gh.ID, e.PR)})
+			behind = append(behind, store.Job{JobKey: store.PullKey(gh.ID, e.PR)})
 		}
 		receipts = append(receipts, *s.Receipt)
 	}
@@ -78,7 +78,7 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	if err := r.postGroup(ctx, gh, t.Key, checks.Name(payload.Base, listing.DefaultBranch), mode, receipts); err != nil || behind == nil {
 		return err
 	}
-	return errors.Join(r.Store.Wake(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
+	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
 }
 
 // leaving returns the pull requests that GitHub has closed and the store still has open.

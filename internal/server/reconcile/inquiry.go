@@ -49,7 +49,7 @@ func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) erro
 		started = nil
 	}
 	p.state.Inquiries = nil
-	var wakes []store.Wake
+	var wakes []store.Job
 	for _, q := range open {
 		if p.state.Inquiries = append(p.state.Inquiries, q.Key); slices.Contains(started, q.Key) {
 			continue
@@ -61,7 +61,7 @@ func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) erro
 			return err
 		}
 		key := fmt.Sprintf("%d/%s", p.row.Number, q.Key)
-		wakes = append(wakes, store.Wake{Subject: store.Subject{Repo: p.gh.ID, Kind: store.Judge, Key: key}, Payload: payload})
+		wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: p.gh.ID, Kind: store.Judge, Key: key}, Payload: payload})
 	}
 	if len(wakes) == 0 {
 		return nil
@@ -70,7 +70,7 @@ func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) erro
 	if err := p.save(ctx); err != nil {
 		return err
 	}
-	return p.Store.Wake(ctx, wakes...)
+	return p.Store.Enqueue(ctx, wakes...)
 }
 
 // open returns the keys of the verdicts that a pull request waits for.
@@ -97,9 +97,9 @@ func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
 	if err != nil {
 		return err
 	}
-	done := store.Wake{Subject: store.PullSubject(t.Repo.ID, q.PR)}
+	done := store.Job{JobKey: store.PullKey(t.Repo.ID, q.PR)}
 	if r.Judge == nil || spent >= r.Budget || slices.ContainsFunc(kept, func(v coverage.Verdict) bool { return v.Key == q.Key }) {
-		return r.Store.Wake(ctx, done)
+		return r.Store.Enqueue(ctx, done)
 	}
 	// Each of the tasks that may run beside this one keeps its share of what is left.
 	budget := max((r.Budget-spent)/int64(min(len(open), max(r.Judges, 1))), 1)
@@ -129,7 +129,7 @@ func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
 	if len(open) > 20 {
 		done.At = time.Now().Truncate(3 * time.Second).Add(3 * time.Second)
 	}
-	return r.Store.Wake(ctx, done)
+	return r.Store.Enqueue(ctx, done)
 }
 
 // retry returns the error by which a failed review is run again, or nil once it is a person's turn.

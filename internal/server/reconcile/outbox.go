@@ -14,11 +14,11 @@ import (
 
 // transitions returns a task for each transition among the entries and each
 // tracker. They are stored with the entries, and sent in order for each claim.
-func (p *pullSync) transitions(entries []ledger.Entry) ([]store.Wake, error) {
+func (p *pullSync) transitions(entries []ledger.Entry) ([]store.Job, error) {
 	if p.Mirror == nil || p.state.Mode == modeObserve {
 		return nil, nil
 	}
-	var wakes []store.Wake
+	var wakes []store.Job
 	for _, e := range entries {
 		sum := sha256.Sum256(fmt.Append(nil, p.gh.ID, " ", e.Key))
 		t := mirror.Transition{
@@ -37,7 +37,7 @@ func (p *pullSync) transitions(entries []ledger.Entry) ([]store.Wake, error) {
 		}
 		for _, target := range p.Mirror.Targets() {
 			key := target + "/" + e.Claim + "/" + t.ID
-			wakes = append(wakes, store.Wake{Subject: store.Subject{Repo: p.gh.ID, Kind: store.Mirror, Key: key}, Payload: payload})
+			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: p.gh.ID, Kind: store.Mirror, Key: key}, Payload: payload})
 		}
 	}
 	return wakes, nil

@@ -124,7 +124,7 @@ func unlessRefused(err error) error {
 // schedule sets the timer on which the decision lapses, and starts the model's work.
 func (p *pullSync) schedule(ctx context.Context, d gate.Decision) error {
 	if !d.Recheck.IsZero() && !d.Recheck.Equal(p.state.Recheck) {
-		if err := p.Store.Wake(ctx, store.Wake{Subject: p.task.Subject, At: d.Recheck.Add(10 * time.Millisecond)}); err != nil {
+		if err := p.Store.Enqueue(ctx, store.Job{JobKey: p.task.JobKey, At: d.Recheck.Add(10 * time.Millisecond)}); err != nil {
 			return err
 		}
 	}

@@ -173,9 +173,9 @@ func (p *pullSync) overridden(ctx context.Context, cause error) error {
 func (p *pullSync) awaitWebhook(ctx context.Context) (bool, error) {
 	if p.state.DeferredAt.IsZero() {
 		p.state.DeferredAt = time.Now()
-		err := p.Store.Wake(ctx,
-			store.Wake{Subject: p.task.Subject, At: p.state.DeferredAt.Add(webhookGrace)},
-			store.Wake{Subject: store.Subject{Kind: store.Recover}, At: p.state.DeferredAt.Truncate(time.Second).Add(3 * time.Second)},
+		err := p.Store.Enqueue(ctx,
+			store.Job{JobKey: p.task.JobKey, At: p.state.DeferredAt.Add(webhookGrace)},
+			store.Job{JobKey: store.JobKey{Kind: store.Recover}, At: p.state.DeferredAt.Truncate(time.Second).Add(3 * time.Second)},
 		)
 		if err != nil {
 			return false, fmt.Errorf("set a timer: %w", err)

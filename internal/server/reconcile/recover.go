@@ -102,7 +102,7 @@ func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error
 	for _, found := range repos {
 		repo := store.Repo(found)
 		if gone[repo.ID] != repo {
-			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Wake(ctx, store.Wake{Subject: store.Subject{Repo: repo.ID, Kind: store.Sweep}}))
+			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Enqueue(ctx, store.Job{JobKey: store.JobKey{Repo: repo.ID, Kind: store.Sweep}}))
 		}
 		delete(gone, repo.ID)
 	}

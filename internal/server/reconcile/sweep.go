@@ -39,7 +39,7 @@ func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
 	for _, row := range rows {
 		known[row.Number] = row
 	}
-	var wakes []store.Wake
+	var wakes []store.Job
 	var failed error
 	green := map[string]bool{}
 	for _, l := range listing.Pulls {
@@ -51,17 +51,17 @@ func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
 			green[l.Base] = green[l.Base] || row.Severity == passing
 		}
 		if !ok && err == nil {
-			wakes = append(wakes, store.Wake{Subject: store.PullSubject(gh.ID, l.Number)})
+			wakes = append(wakes, store.Job{JobKey: store.PullKey(gh.ID, l.Number)})
 		}
 	}
 	for number := range known {
-		wakes = append(wakes, store.Wake{Subject: store.PullSubject(gh.ID, number)})
+		wakes = append(wakes, store.Job{JobKey: store.PullKey(gh.ID, number)})
 	}
 	if green[listing.DefaultBranch] {
 		groups, err := unanswered(ctx, gh, listing.DefaultBranch)
 		wakes, failed = append(wakes, groups...), errors.Join(failed, err)
 	}
-	return errors.Join(r.Store.Wake(ctx, wakes...), failed)
+	return errors.Join(r.Store.Enqueue(ctx, wakes...), failed)
 }
 
 // sweepDue spreads a large installation's sweeps over the minutes, to leave it
@@ -148,7 +148,7 @@ func (r *Reconciler) holds(ctx context.Context, gh *github.Repo, listing github.
 }
 
 // unanswered wakes the merge groups on a branch that have no finished run.
-func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Wake, error) {
+func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Job, error) {
 	queue, err := gh.MergeQueue(ctx, branch)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Wa
 	if err != nil {
 		return nil, err
 	}
-	var wakes []store.Wake
+	var wakes []store.Job
 	for _, e := range queue {
 		if e.Head == "" {
 			continue
@@ -167,7 +167,7 @@ func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Wa
 			return wakes, err
 		}
 		if findRun(runs, checks.Name(branch, branch)).Conclusion == "" {
-			wakes = append(wakes, store.Wake{Subject: store.Subject{Repo: gh.ID, Kind: store.Group, Key: e.Head}, Payload: payload})
+			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: gh.ID, Kind: store.Group, Key: e.Head}, Payload: payload})
 		}
 	}
 	return wakes, nil

@@ -29,7 +29,7 @@ func reconcile(ctx context.Context, s *store.Store, task store.Task) error {
 	p := must(s.Pull(ctx, shop.ID, number))
 	must(s.Pushes(ctx, shop.ID, task.Key))
 	f := store.Filter{Repo: shop.ID, PR: number, Claims: []string{"claim" + task.Key}}
-	if err := s.Link(ctx, shop.ID, task.Subject, f.Claims); err != nil {
+	if err := s.Link(ctx, shop.ID, task.JobKey, f.Claims); err != nil {
 		return err
 	}
 	if len(must(s.Ledger(ctx, f))) == 0 {
@@ -58,7 +58,7 @@ func BenchmarkAccept(b *testing.B) {
 					for i := sender; i < len(took); i += 20 {
 						start, head := time.Now(), rand.Text()
 						must(s.Accept(b.Context(), store.Delivery{
-							GUID: head, Repo: shop, Wakes: []store.Wake{wake(i)},
+							GUID: head, Repo: shop, Jobs: []store.Job{wake(i)},
 							Notices: []store.Notice{{PR: i, Head: head, UpdatedAt: start}},
 							Pushes:  []store.BranchPush{{HeadRepo: shop.ID, Branch: fmt.Sprint(i), Push: event.Push{After: head}}},
 						}))
@@ -80,7 +80,7 @@ func BenchmarkWakeToStart(b *testing.B) {
 		started := make(chan struct{})
 		run(b, s, func(context.Context, store.Task) error { started <- struct{}{}; return nil }, store.Pull)
 		for i := 0; b.Loop(); i++ {
-			ok(b, s.Wake(b.Context(), wake(i)))
+			ok(b, s.Enqueue(b.Context(), wake(i)))
 			<-started
 		}
 	})

@@ -17,15 +17,15 @@ type Delivery struct {
 	Signals []PullSignal
 	Pushes  []BranchPush
 	Notices []Notice
-	Wakes   []Wake
-	// WakeHeads and WakeBase wake the open pulls with one of these heads, or on
+	Jobs    []Job
+	// EnqueueHeads and EnqueueBase wake the open pulls with one of these heads, or on
 	// this base, as last saved or as last noticed.
-	WakeHeads []string
-	WakeBase  string
-	// WakeAll wakes the open pulls of Repo, or of its installation if Repo.ID is 0.
-	WakeAll bool
-	// Forget bumps the installation's Epoch.
-	Forget bool
+	EnqueueHeads []string
+	EnqueueBase  string
+	// EnqueueAll wakes the open pulls of Repo, or of its installation if Repo.ID is 0.
+	EnqueueAll bool
+	// InvalidateAccess bumps the installation's Epoch.
+	InvalidateAccess bool
 }
 
 // PullSignal is a signal on pull request PR.
@@ -56,8 +56,8 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		return false, errors.New("a delivery needs a GUID")
 	}
 	s.rush.note(time.Now())
-	sc := wakeScope(d.Wakes, d.Repo.ID)
-	sc.all = d.Forget || d.WakeAll && d.Repo.ID == 0
+	sc := wakeScope(d.Jobs, d.Repo.ID)
+	sc.all = d.InvalidateAccess || d.EnqueueAll && d.Repo.ID == 0
 	for _, p := range d.Pushes {
 		sc.repos = append(sc.repos, p.HeadRepo)
 	}
@@ -75,7 +75,7 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		if err != nil {
 			return err
 		}
-		return t.wakeAll(ctx, slices.Concat(d.Wakes, wakesOf(pulls)), d.GUID)
+		return t.wakeAll(ctx, slices.Concat(d.Jobs, wakesOf(pulls)), d.GUID)
 	})
 	if err != nil {
 		return false, fmt.Errorf("store delivery %s: %w", d.GUID, err)
@@ -104,23 +104,23 @@ func (t *tx) record(ctx context.Context, d Delivery) error {
 			return err
 		}
 	}
-	if !d.Forget {
+	if !d.InvalidateAccess {
 		return nil
 	}
 	return t.exec(ctx, `INSERT INTO installations (id, epoch) VALUES ($1, 1)
 		ON CONFLICT (id) DO UPDATE SET epoch = installations.epoch + 1`, d.Repo.Installation)
 }
 
-func (t *tx) pullsToWake(ctx context.Context, d Delivery) ([]Subject, error) {
+func (t *tx) pullsToWake(ctx context.Context, d Delivery) ([]JobKey, error) {
 	const open = `SELECT repo, 'pull', CAST(number AS TEXT) FROM pulls WHERE open = TRUE AND `
 	switch {
-	case d.WakeAll && d.Repo.ID == 0:
+	case d.EnqueueAll && d.Repo.ID == 0:
 		return t.subjects(ctx, open+`repo IN (SELECT id FROM repos WHERE installation = $1)`, d.Repo.Installation)
-	case d.WakeAll:
+	case d.EnqueueAll:
 		return t.subjects(ctx, open+`repo = $1`, d.Repo.ID)
-	case len(d.WakeHeads) > 0 || d.WakeBase != "":
+	case len(d.EnqueueHeads) > 0 || d.EnqueueBase != "":
 		return t.subjects(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
-			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.WakeHeads), d.WakeBase)
+			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.EnqueueHeads), d.EnqueueBase)
 	}
 	return nil, nil
 }

@@ -18,9 +18,9 @@ const (
 // while nothing served, and then takes turns with the other replicas.
 func (s *Store) keepHouse(ctx context.Context, handlers map[Kind]Handler) {
 	sweep := func(ctx context.Context, t *tx) error {
-		var subjects []Subject
+		var subjects []JobKey
 		if handlers[Recover] != nil {
-			subjects = append(subjects, Subject{Kind: Recover})
+			subjects = append(subjects, JobKey{Kind: Recover})
 		}
 		if handlers[Sweep] != nil {
 			repos, err := t.activeRepos(ctx)
@@ -28,7 +28,7 @@ func (s *Store) keepHouse(ctx context.Context, handlers map[Kind]Handler) {
 				return err
 			}
 			for _, r := range repos {
-				subjects = append(subjects, Subject{Repo: r.ID, Kind: Sweep})
+				subjects = append(subjects, JobKey{Repo: r.ID, Kind: Sweep})
 			}
 		}
 		return t.wakeAll(ctx, wakesOf(subjects), "")

@@ -53,7 +53,7 @@ func (s *Store) Ledger(ctx context.Context, f Filter) ([]ledger.Entry, error) {
 // would. It fails with ErrStale if f selects an entry after seen. The same
 // transaction wakes also, and every subject but f's own pull that is linked to
 // a new entry's Claim, Digest or PR.
-func (s *Store) Append(ctx context.Context, f Filter, seen int64, entries []ledger.Entry, also ...Wake) ([]ledger.Entry, error) {
+func (s *Store) Append(ctx context.Context, f Filter, seen int64, entries []ledger.Entry, also ...Job) ([]ledger.Entry, error) {
 	var (
 		added []ledger.Entry
 		stale bool
@@ -74,8 +74,8 @@ func (s *Store) Append(ctx context.Context, f Filter, seen int64, entries []ledg
 		if err != nil {
 			return err
 		}
-		own := PullSubject(f.Repo, f.PR)
-		linked = slices.DeleteFunc(linked, func(sub Subject) bool { return sub == own })
+		own := PullKey(f.Repo, f.PR)
+		linked = slices.DeleteFunc(linked, func(sub JobKey) bool { return sub == own })
 		return t.wakeAll(ctx, slices.Concat(also, wakesOf(linked)), "")
 	})
 	switch {

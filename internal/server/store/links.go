@@ -12,7 +12,7 @@ func PullLink(number int) string { return "pr:" + strconv.Itoa(number) }
 // Link replaces the names that a subject follows: claim ids, digests and
 // PullLinks. Link before reading the ledger. An entry that the read misses is
 // then appended after the link, and wakes the subject.
-func (s *Store) Link(ctx context.Context, repo int64, sub Subject, names []string) error {
+func (s *Store) Link(ctx context.Context, repo int64, sub JobKey, names []string) error {
 	const of = `FROM links WHERE repo = $1 AND kind = $2 AND key = $3`
 	names = searchable(names)
 	old, err := list(ctx, s.read, column[string], `SELECT name `+of, repo, sub.Kind, sub.Key)
@@ -35,8 +35,8 @@ func (s *Store) Link(ctx context.Context, repo int64, sub Subject, names []strin
 	})
 }
 
-// WakeLinked wakes every subject that follows one of the names.
-func (s *Store) WakeLinked(ctx context.Context, repo int64, names []string) error {
+// EnqueueLinked wakes every subject that follows one of the names.
+func (s *Store) EnqueueLinked(ctx context.Context, repo int64, names []string) error {
 	return s.write(ctx, repoScope(repo), func(ctx context.Context, t *tx) error {
 		linked, err := t.linked(ctx, repo, names)
 		if err != nil {
@@ -47,7 +47,7 @@ func (s *Store) WakeLinked(ctx context.Context, repo int64, names []string) erro
 }
 
 // linked may name a subject more than once.
-func (t *tx) linked(ctx context.Context, repo int64, names []string) ([]Subject, error) {
+func (t *tx) linked(ctx context.Context, repo int64, names []string) ([]JobKey, error) {
 	return t.subjects(ctx, `SELECT repo, kind, key FROM links WHERE repo = $1 AND name = ANY($2)`,
 		repo, searchable(names))
 }

@@ -83,13 +83,13 @@ const unfinished = `SELECT count(*) FROM subjects WHERE state <> 'idle'`
 func TestWakesCoalesceAndAreNeverLost(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
-		must(s.Accept(ctx, store.Delivery{GUID: "g", Repo: shop, Wakes: []store.Wake{{Subject: pull(1), Payload: []byte("p")}, wake(1)}}))
+		must(s.Accept(ctx, store.Delivery{GUID: "g", Repo: shop, Jobs: []store.Job{{JobKey: pull(1), Payload: []byte("p")}, wake(1)}}))
 		next := stepwise(t, s, store.Pull)
 		c := next()
-		equal(t, c.Task, store.Task{Subject: pull(1), Repo: shop, Generation: 2, Since: c.Since, Payload: []byte("p"), Delivery: "g"})
+		equal(t, c.Task, store.Task{JobKey: pull(1), Repo: shop, Generation: 2, Since: c.Since, Payload: []byte("p"), Delivery: "g"})
 		equal(t, must(s.Superseded(ctx, c.Task)), false)
 		equal(t, must(s.QueueStats(ctx))[0].Running, 1)
-		ok(t, s.Wake(ctx, wake(1), wake(1)))
+		ok(t, s.Enqueue(ctx, wake(1), wake(1)))
 		equal(t, must(s.Superseded(ctx, c.Task)), true)
 		c.result <- nil
 		c = next()
@@ -102,7 +102,7 @@ func TestWakesCoalesceAndAreNeverLost(t *testing.T) {
 func TestRetriesAndTimers(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		next := stepwise(t, s, store.Pull)
-		ok(t, s.Wake(t.Context(), wake(1)))
+		ok(t, s.Enqueue(t.Context(), wake(1)))
 		first := next()
 		first.result <- errPanic
 		c := next()
@@ -111,7 +111,7 @@ func TestRetriesAndTimers(t *testing.T) {
 		await(t, s, `SELECT count(*) FROM subjects WHERE state = 'waiting'`, 1)
 
 		at := time.Now().Add(300 * time.Millisecond)
-		ok(t, s.Wake(t.Context(), store.Wake{Subject: pull(1), At: at}, wake(1)))
+		ok(t, s.Enqueue(t.Context(), store.Job{JobKey: pull(1), At: at}, wake(1)))
 		c = next()
 		equal(t, c.Attempt, 2)
 		equal(t, c.Since, first.Since)
@@ -125,18 +125,18 @@ func TestRetriesAndTimers(t *testing.T) {
 
 func TestGreenPullsComeFirstAndJudgesDelayNone(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
-		var wakes []store.Wake
+		var wakes []store.Job
 		for i := range 100 {
-			wakes = append(wakes, store.Wake{Subject: store.Subject{Repo: shop.ID, Kind: store.Judge, Key: fmt.Sprint("1/", i)}}, wake(i))
+			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: shop.ID, Kind: store.Judge, Key: fmt.Sprint("1/", i)}}, wake(i))
 		}
 		ok(t, s.SavePull(t.Context(), store.PullState{Repo: shop.ID, Number: 99, Open: true}))
-		ok(t, s.Wake(t.Context(), wakes...))
+		ok(t, s.Enqueue(t.Context(), wakes...))
 		next := stepwise(t, s, store.Pull, store.Judge)
 		started, green := map[store.Kind]int{}, false
 		for range 64 + 4 {
 			c := next()
 			started[c.Kind]++
-			green = green || c.Subject == pull(99)
+			green = green || c.JobKey == pull(99)
 		}
 		equal(t, started, map[store.Kind]int{store.Pull: 64, store.Judge: 4})
 		equal(t, green, true)
@@ -147,7 +147,7 @@ func TestMirrorsKeepTheirOrder(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		order := []string{"hook/c\x00/9", "hook/c\x00/10", "hook/c\x00/1"}
 		for _, key := range order {
-			ok(t, s.Wake(t.Context(), store.Wake{Subject: store.Subject{Kind: store.Mirror, Key: key}}))
+			ok(t, s.Enqueue(t.Context(), store.Job{JobKey: store.JobKey{Kind: store.Mirror, Key: key}}))
 		}
 		next := stepwise(t, s, store.Mirror)
 		next().result <- errors.New("down")
@@ -167,7 +167,7 @@ func TestAbandonedWorkResumes(t *testing.T) {
 			cfg.Lease = time.Hour // SQLite must not wait for it
 		}
 		s := storetest.Open(t, cfg)
-		ok(t, s.Wake(t.Context(), wake(1), wake(2)))
+		ok(t, s.Enqueue(t.Context(), wake(1), wake(2)))
 		ok(t, s.Abandon(t.Context(), "1"))
 		ok(t, s.Close())
 		next := stepwise(t, storetest.Open(t, cfg), store.Pull)
@@ -183,7 +183,7 @@ func TestLostLeaseCancelsTheHandler(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		cfg.Lease = 1500 * time.Millisecond
 		s := storetest.Open(t, cfg)
-		ok(t, s.Wake(t.Context(), wake(1)))
+		ok(t, s.Enqueue(t.Context(), wake(1)))
 		cause := make(chan error, 100)
 		run(t, s, func(ctx context.Context, _ store.Task) error {
 			if err := s.Exec(ctx, `UPDATE subjects SET ticket = 1`); err != nil {
@@ -200,7 +200,7 @@ func TestLostLeaseCancelsTheHandler(t *testing.T) {
 func TestAnotherReplicaTakesOverFromADeadOne(t *testing.T) {
 	cfg := store.Config{DatabaseURL: storetest.PostgresURL(t), Lease: 3 * time.Second}
 	dying, heir := storetest.Open(t, cfg), storetest.Open(t, cfg)
-	ok(t, dying.Wake(t.Context(), store.Wake{Subject: pull(1), Payload: []byte("p")}))
+	ok(t, dying.Enqueue(t.Context(), store.Job{JobKey: pull(1), Payload: []byte("p")}))
 	first := stepwise(t, dying, store.Pull)()
 	dying.Sever()
 
@@ -219,10 +219,10 @@ func TestAnotherReplicaTakesOverFromADeadOne(t *testing.T) {
 func TestTimersOutliveTheProcess(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		s, at := storetest.Open(t, cfg), time.Now().Add(500*time.Millisecond)
-		ok(t, s.Wake(t.Context(), store.Wake{Subject: pull(1), At: at}, store.Wake{Subject: pull(2), At: at.Add(time.Hour)}))
+		ok(t, s.Enqueue(t.Context(), store.Job{JobKey: pull(1), At: at}, store.Job{JobKey: pull(2), At: at.Add(time.Hour)}))
 		ok(t, s.Close())
 		s = storetest.Open(t, cfg)
-		equal(t, stepwise(t, s, store.Pull)().Subject, pull(1))
+		equal(t, stepwise(t, s, store.Pull)().JobKey, pull(1))
 		equal(t, time.Now().Before(at), false)
 		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM timers`)), 1)
 	})
@@ -230,7 +230,7 @@ func TestTimersOutliveTheProcess(t *testing.T) {
 
 func TestOldJobsArePruned(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
-		ok(t, s.Wake(t.Context(), wake(1), wake(2)))
+		ok(t, s.Enqueue(t.Context(), wake(1), wake(2)))
 		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'completed', finalized_at = '2020-01-01 00:00:00'`))
 		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'discarded' WHERE id = 1`))
 		run(t, s, func(context.Context, store.Task) error { return nil }, store.Pull)
@@ -244,9 +244,9 @@ func TestSweepsRecur(t *testing.T) {
 		s := storetest.Open(t, cfg)
 		ok(t, s.PutRepo(t.Context(), shop))
 		next := stepwise(t, s, store.Sweep, store.Recover)
-		for runs := map[store.Subject]int{}; runs[store.Subject{Kind: store.Recover}] < 3 || runs[store.Subject{Repo: shop.ID, Kind: store.Sweep}] < 3; {
+		for runs := map[store.JobKey]int{}; runs[store.JobKey{Kind: store.Recover}] < 3 || runs[store.JobKey{Repo: shop.ID, Kind: store.Sweep}] < 3; {
 			c := next()
-			runs[c.Subject]++
+			runs[c.JobKey]++
 			c.result <- nil
 		}
 	})
@@ -262,7 +262,7 @@ func TestReplicasRunASubjectOneAtATime(t *testing.T) {
 				continue
 			}
 			run(t, s, func(ctx context.Context, task store.Task) error {
-				n := task.Subject.Repo
+				n := task.JobKey.Repo
 				defer inside[n].Add(-1)
 				if inside[n].Add(1) != 1 {
 					t.Error("two runs at once")
@@ -275,11 +275,11 @@ func TestReplicasRunASubjectOneAtATime(t *testing.T) {
 		for i, s := range all {
 			wg.Go(func() {
 				for range rounds {
-					var wakes []store.Wake
+					var wakes []store.Job
 					for n := range subjects { // in a different order on each replica
-						wakes = append(wakes, store.Wake{Subject: store.PullSubject(int64((n+2*i)%subjects), 1)})
+						wakes = append(wakes, store.Job{JobKey: store.PullKey(int64((n+2*i)%subjects), 1)})
 					}
-					if err := s.Wake(t.Context(), wakes...); err != nil {
+					if err := s.Enqueue(t.Context(), wakes...); err != nil {
 						t.Error(err)
 					}
 				}
@@ -296,12 +296,12 @@ func TestReplicasRunASubjectOneAtATime(t *testing.T) {
 func TestPostgresHealsAfterLosingItsConnections(t *testing.T) {
 	s := storetest.Open(t, store.Config{DatabaseURL: storetest.PostgresURL(t), Lease: 2 * time.Second})
 	next := stepwise(t, s, store.Pull)
-	ok(t, s.Wake(t.Context(), wake(1)))
+	ok(t, s.Enqueue(t.Context(), wake(1)))
 	c := next()
 	must(s.Count(t.Context(), `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
 		WHERE datname = current_database() AND pid <> pg_backend_pid()`))
 	c.result <- nil
-	for tries := 0; s.Wake(t.Context(), wake(1)) != nil; tries++ {
+	for tries := 0; s.Enqueue(t.Context(), wake(1)) != nil; tries++ {
 		if tries == 10 {
 			t.Fatal("writes never recovered")
 		}

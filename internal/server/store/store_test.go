@@ -57,8 +57,8 @@ func each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) { test(t, storetest.Open(t, cfg)) })
 }
 
-func pull(number int) store.Subject { return store.PullSubject(shop.ID, number) }
-func wake(number int) store.Wake    { return store.Wake{Subject: pull(number)} }
+func pull(number int) store.JobKey { return store.PullKey(shop.ID, number) }
+func wake(number int) store.Job    { return store.Job{JobKey: pull(number)} }
 
 func wakesOf(t *testing.T, s *store.Store, number int) int {
 	t.Helper()
@@ -73,13 +73,13 @@ func TestAccept(t *testing.T) {
 		second := event.Signal{Source: "comment:1", At: noon.Add(-time.Hour)}
 		newest := store.Notice{PR: 1, Head: "h2", Base: "ma\xffin\x00", UpdatedAt: noon}
 		d := store.Delivery{
-			GUID: "a", Repo: shop, Signals: []store.PullSignal{{PR: 1, Signal: first}}, Wakes: []store.Wake{wake(1)},
+			GUID: "a", Repo: shop, Signals: []store.PullSignal{{PR: 1, Signal: first}}, Jobs: []store.Job{wake(1)},
 			Notices: []store.Notice{{PR: 1, Head: "h1", Base: `"main"`, UpdatedAt: noon}, newest},
 		}
 		equal(t, must(s.Accept(ctx, d)), true)
 		equal(t, must(s.Accept(ctx, d)), false)
 		must(s.Accept(ctx, store.Delivery{
-			GUID: "b", Repo: shop, Forget: true, Signals: []store.PullSignal{{PR: 1, Signal: second}},
+			GUID: "b", Repo: shop, InvalidateAccess: true, Signals: []store.PullSignal{{PR: 1, Signal: second}},
 			Notices: []store.Notice{{PR: 1, Head: "late", UpdatedAt: noon.Add(-time.Second)}},
 		}))
 		equal(t, must(s.Pull(ctx, shop.ID, 1)), store.PullRecord{
@@ -105,12 +105,12 @@ func TestDeliveriesWakeOpenPulls(t *testing.T) {
 			d    store.Delivery
 			want []int
 		}{
-			{store.Delivery{Repo: shop, WakeHeads: []string{"h"}}, []int{1, 0, 0}},
-			{store.Delivery{Repo: shop, WakeBase: "next"}, []int{1, 1, 0}},
-			{store.Delivery{Repo: shop, Notices: []store.Notice{{PR: 2, Head: "j"}}, WakeHeads: []string{"j"}}, []int{1, 2, 0}},
-			{store.Delivery{Repo: shop, WakeAll: true}, []int{2, 3, 0}},
-			{store.Delivery{Repo: store.Repo{Installation: 7}, WakeAll: true}, []int{3, 4, 0}},
-			{store.Delivery{Repo: store.Repo{Installation: 8}, WakeAll: true}, []int{3, 4, 0}},
+			{store.Delivery{Repo: shop, EnqueueHeads: []string{"h"}}, []int{1, 0, 0}},
+			{store.Delivery{Repo: shop, EnqueueBase: "next"}, []int{1, 1, 0}},
+			{store.Delivery{Repo: shop, Notices: []store.Notice{{PR: 2, Head: "j"}}, EnqueueHeads: []string{"j"}}, []int{1, 2, 0}},
+			{store.Delivery{Repo: shop, EnqueueAll: true}, []int{2, 3, 0}},
+			{store.Delivery{Repo: store.Repo{Installation: 7}, EnqueueAll: true}, []int{3, 4, 0}},
+			{store.Delivery{Repo: store.Repo{Installation: 8}, EnqueueAll: true}, []int{3, 4, 0}},
 		} {
 			step.d.GUID = fmt.Sprint(i)
 			must(s.Accept(ctx, step.d))
@@ -126,10 +126,10 @@ func TestOneFailedWriteSparesTheOthers(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 90 {
 			wg.Go(func() {
-				ctx, d := t.Context(), store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Wakes: []store.Wake{wake(1)}}
+				ctx, d := t.Context(), store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Jobs: []store.Job{wake(1)}}
 				switch i % 3 {
 				case 1:
-					d.Wakes = append(d.Wakes, store.Wake{Subject: store.Subject{Kind: "nonsense"}})
+					d.Jobs = append(d.Jobs, store.Job{JobKey: store.JobKey{Kind: "nonsense"}})
 				case 2:
 					ctx = cancelled
 				}
@@ -205,7 +205,7 @@ func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 					{HeadRepo: 5, Branch: name, Push: event.Push{After: "earlier"}},
 					{HeadRepo: 5, Branch: name, Push: event.Push{After: name}},
 				},
-				Wakes: []store.Wake{wake(number)},
+				Jobs: []store.Job{wake(number)},
 			}))
 			ok(t, s.SavePull(ctx, store.PullState{Repo: shop.ID, Number: number, Open: open, Head: name}))
 			ok(t, s.Link(ctx, shop.ID, pull(number), []string{"claim"}))
@@ -273,7 +273,7 @@ func TestReplicasAcceptADeliveryOnce(t *testing.T) {
 		for _, s := range all {
 			wg.Go(func() {
 				for i := range 20 {
-					d := store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Wakes: []store.Wake{wake(1)}}
+					d := store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Jobs: []store.Job{wake(1)}}
 					if must(s.Accept(t.Context(), d)) {
 						fresh.Add(1)
 					}

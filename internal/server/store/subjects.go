@@ -25,7 +25,7 @@ const (
 // River's jobs only hand out the turns, so one that is lost or doubled does no
 // harm.
 type progress struct {
-	Subject
+	JobKey
 	// lane, if not empty, groups subjects that run in the order of their place.
 	lane       string
 	place      int64
@@ -47,15 +47,15 @@ type progress struct {
 
 const isSubject = ` WHERE repo = $1 AND kind = $2 AND key = $3`
 
-func (s *Subject) fields() []any { return []any{&s.Repo, &s.Kind, &s.Key} }
+func (s *JobKey) fields() []any { return []any{&s.Repo, &s.Kind, &s.Key} }
 
-func (q querier) subjects(ctx context.Context, query string, a ...any) ([]Subject, error) {
-	return list(ctx, q, (*Subject).fields, query, a...)
+func (q querier) subjects(ctx context.Context, query string, a ...any) ([]JobKey, error) {
+	return list(ctx, q, (*JobKey).fields, query, a...)
 }
 
 // load returns an idle subject if there is no row.
-func (t *tx) load(ctx context.Context, sub Subject) (p *progress, found bool, err error) {
-	p = &progress{Subject: sub, state: idle}
+func (t *tx) load(ctx context.Context, sub JobKey) (p *progress, found bool, err error) {
+	p = &progress{JobKey: sub, state: idle}
 	found, err = t.row(ctx, `SELECT lane, place, state, generation, ticket, deadline, attempt, since, rewoken,
 		delivery, payload FROM subjects`+isSubject, args{sub.Repo, sub.Kind, sub.Key},
 		&p.lane, &p.place, &p.state, &p.generation, &p.ticket, &p.deadline, &p.attempt, &p.since, &p.rewoken,
@@ -84,8 +84,8 @@ func (t *tx) create(ctx context.Context, p *progress) error {
 		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, 0, 0, 0, 0, 0, '')`, p.Repo, p.Kind, p.Key, p.lane, p.place, idle)
 }
 
-// Wake applies the wakes together, and they are on disk when it returns.
-func (s *Store) Wake(ctx context.Context, wakes ...Wake) error {
+// Enqueue applies the wakes together, and they are on disk when it returns.
+func (s *Store) Enqueue(ctx context.Context, wakes ...Job) error {
 	if len(wakes) == 0 {
 		return nil
 	}
@@ -97,26 +97,26 @@ func (s *Store) Wake(ctx context.Context, wakes ...Wake) error {
 func (s *Store) Superseded(ctx context.Context, task Task) (bool, error) {
 	var generation int64
 	_, err := s.read.row(ctx, `SELECT generation FROM subjects`+isSubject,
-		args{task.Subject.Repo, task.Kind, task.Key}, &generation)
+		args{task.JobKey.Repo, task.Kind, task.Key}, &generation)
 	return generation != task.Generation, err
 }
 
-func wakeScope(wakes []Wake, repos ...int64) scope {
+func wakeScope(wakes []Job, repos ...int64) scope {
 	for _, w := range wakes {
 		repos = append(repos, w.Repo)
 	}
 	return repoScope(repos...)
 }
 
-func wakesOf(subjects []Subject) []Wake {
-	wakes := make([]Wake, len(subjects))
+func wakesOf(subjects []JobKey) []Job {
+	wakes := make([]Job, len(subjects))
 	for i, sub := range subjects {
-		wakes[i].Subject = sub
+		wakes[i].JobKey = sub
 	}
 	return wakes
 }
 
-func (t *tx) wakeAll(ctx context.Context, wakes []Wake, delivery string) error {
+func (t *tx) wakeAll(ctx context.Context, wakes []Job, delivery string) error {
 	for _, w := range wakes {
 		if err := t.wake(ctx, w, delivery); err != nil {
 			return fmt.Errorf("wake %s %q: %w", w.Kind, w.Key, err)
@@ -125,11 +125,11 @@ func (t *tx) wakeAll(ctx context.Context, wakes []Wake, delivery string) error {
 	return nil
 }
 
-func (t *tx) wake(ctx context.Context, w Wake, delivery string) error {
+func (t *tx) wake(ctx context.Context, w Job, delivery string) error {
 	if _, ok := kinds[w.Kind]; !ok {
 		return errUnknownKind
 	}
-	p, found, err := t.load(ctx, w.Subject)
+	p, found, err := t.load(ctx, w.JobKey)
 	if err == nil && !found {
 		err = t.create(ctx, p)
 	}
@@ -187,12 +187,12 @@ func (t *tx) enqueue(ctx context.Context, p *progress) error {
 	p.ticket, p.rewoken = 0, 0
 	if p.lane != "" {
 		first, _, err := t.firstInLane(ctx, p)
-		if err != nil || first != p.Subject {
+		if err != nil || first != p.JobKey {
 			p.state = held
 			return err
 		}
 	}
-	priority, err := t.priority(ctx, p.Subject)
+	priority, err := t.priority(ctx, p.JobKey)
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func (t *tx) enqueue(ctx context.Context, p *progress) error {
 
 // priority puts first the pulls that could be merged as they stand, because a
 // wake may mean that their green is no longer true.
-func (t *tx) priority(ctx context.Context, sub Subject) (int, error) {
+func (t *tx) priority(ctx context.Context, sub JobKey) (int, error) {
 	const urgent, normal = 1, 2
 	number, notNumber := strconv.ParseInt(sub.Key, 10, 64)
 	var green bool
@@ -228,14 +228,14 @@ func (t *tx) leaseEnd() int64 { return t.shared + t.lease.Milliseconds() }
 
 const inLane = ` WHERE repo = $1 AND lane = $2 AND lane <> ''`
 
-func (t *tx) firstInLane(ctx context.Context, p *progress) (first Subject, found bool, err error) {
+func (t *tx) firstInLane(ctx context.Context, p *progress) (first JobKey, found bool, err error) {
 	found, err = t.row(ctx, `SELECT repo, kind, key FROM subjects`+inLane+` ORDER BY place LIMIT 1`,
 		args{p.Repo, p.lane}, first.fields()...)
 	return first, found, err
 }
 
 // requeue gives a subject a new turn if its state is from.
-func (t *tx) requeue(ctx context.Context, sub Subject, from state) error {
+func (t *tx) requeue(ctx context.Context, sub JobKey, from state) error {
 	p, _, err := t.load(ctx, sub)
 	if err != nil || p.state != from {
 		return err

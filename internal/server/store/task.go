@@ -10,7 +10,7 @@ import (
 // Kind is a kind of work.
 type Kind string
 
-// The kinds, with what a Subject's Key holds for each.
+// The kinds, with what a JobKey's Key holds for each.
 const (
 	Pull    Kind = "pull"    // the pull request's number
 	Group   Kind = "group"   // the merge group's head
@@ -22,22 +22,22 @@ const (
 	Mirror Kind = "mirror"
 )
 
-// Subject is something to work on. It has at most one run at a time, across all
+// JobKey is something to work on. It has at most one run at a time, across all
 // replicas.
-type Subject struct {
+type JobKey struct {
 	Repo int64
 	Kind Kind
 	Key  string
 }
 
-// PullSubject is the subject of a pull request.
-func PullSubject(repo int64, number int) Subject {
-	return Subject{Repo: repo, Kind: Pull, Key: strconv.Itoa(number)}
+// PullKey is the subject of a pull request.
+func PullKey(repo int64, number int) JobKey {
+	return JobKey{Repo: repo, Kind: Pull, Key: strconv.Itoa(number)}
 }
 
-// Wake asks for a run that starts after it. Wakes that wait together share one.
-type Wake struct {
-	Subject
+// Job asks for a run that starts after it. Jobs that wait together share one.
+type Job struct {
+	JobKey
 	// At, if it is in the future, makes the wake a timer, which fires whatever
 	// happens to the subject meanwhile.
 	At time.Time
@@ -47,8 +47,8 @@ type Wake struct {
 
 // Task is one run of a subject.
 type Task struct {
-	Subject
-	// Repo hides Subject.Repo. It has only its ID if the repository is unknown.
+	JobKey
+	// Repo hides JobKey.Repo. It has only its ID if the repository is unknown.
 	Repo Repo
 	// Generation counts the subject's wakes up to the start of the run.
 	Generation int64

@@ -40,7 +40,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[turn]) error {
 	if err != nil {
 		return err
 	}
-	r := run{Task: Task{Subject: Subject{job.Args.Repo, job.Args.Of, key}}, ticket: job.Args.Ticket}
+	r := run{Task: Task{JobKey: JobKey{job.Args.Repo, job.Args.Of, key}}, ticket: job.Args.Ticket}
 	w.store.rush.yield(ctx, job.CreatedAt)
 	// A claim and a finish go through even while the server stops, so that no
 	// other replica has to wait for the lease.
@@ -139,9 +139,9 @@ func (w *worker) handle(ctx context.Context, r run) (err error) {
 }
 
 func (s *Store) renew(ctx context.Context, r run) (kept bool, err error) {
-	err = s.write(ctx, bookkeeping(r.Subject.Repo), func(ctx context.Context, t *tx) (err error) {
+	err = s.write(ctx, bookkeeping(r.JobKey.Repo), func(ctx context.Context, t *tx) (err error) {
 		kept, err = t.changed(ctx, `UPDATE subjects SET deadline = $4`+isSubject+` AND ticket = $5`,
-			r.Subject.Repo, r.Kind, r.Key, t.leaseEnd(), r.ticket)
+			r.JobKey.Repo, r.Kind, r.Key, t.leaseEnd(), r.ticket)
 		return err
 	})
 	return kept, err
@@ -149,7 +149,7 @@ func (s *Store) renew(ctx context.Context, r run) (kept bool, err error) {
 
 // claim fills in r's task and takes the lease, unless r's ticket is void.
 func (t *tx) claim(ctx context.Context, r *run) (bool, error) {
-	p, _, err := t.load(ctx, r.Subject)
+	p, _, err := t.load(ctx, r.JobKey)
 	if err != nil || p.state != queued || p.ticket != r.ticket {
 		return false, err
 	}
@@ -164,7 +164,7 @@ func (t *tx) claim(ctx context.Context, r *run) (bool, error) {
 
 // finish does nothing for a run that has lost its lease.
 func (t *tx) finish(ctx context.Context, r run, result error) error {
-	p, _, err := t.load(ctx, r.Subject)
+	p, _, err := t.load(ctx, r.JobKey)
 	if err != nil || p.ticket != r.ticket {
 		return err
 	}
