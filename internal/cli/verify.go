@@ -66,20 +66,22 @@ func verifyClaim(ctx context.Context, name string, keys []string, out *screen) e
 	if c.Warrant == nil {
 		return invalid("claim %s has no warrant, so it is not approved", c.ID)
 	}
-	signed, err := warrant.Verify(c.Warrant, keys)
-	if err != nil {
+	// A warrant that is not valid names no path, and is reported below.
+	named, _ := warrant.Verify(c.Warrant, keys)
+	s, path, specErr := checkout.ClaimedSpec(root, cmp.Or(c.SpecFile, named.Path))
+	signed, err := warrant.Check(c.Warrant, keys, warrant.Expect{Claim: c.ID, Digest: s.Digest})
+	switch why := misstated(c, signed); {
+	case errors.Is(err, warrant.ErrOtherClaim):
+		return invalid("the warrant was signed for claim %s, not for %s", signed.Claim, c.ID)
+	case err != nil && !errors.Is(err, warrant.ErrOtherText):
 		return invalid("%v", err)
-	}
-	if why := misstated(c, signed); why != "" {
+	case why != "":
 		return invalid("%s", why)
-	}
-	s, path, err := checkout.ClaimedSpec(root, cmp.Or(c.SpecFile, signed.Path))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(specErr, fs.ErrNotExist):
 		return invalid("the spec %s is not in the working tree", path)
+	case specErr != nil:
+		return specErr
 	case err != nil:
-		return err
-	case s.Digest != signed.Digest:
 		return invalid("%s has changed since it was approved: its digest is %s, and the warrant is for %s", path, s.Digest, signed.Digest)
 	}
 	var approvers []string
@@ -117,8 +119,6 @@ func parseCopy(file string, data []byte) (claim.Claim, error) {
 func misstated(c claim.Claim, signed warrant.Statement) string {
 	at, err := time.Parse(time.RFC3339, c.ApprovedAt)
 	switch {
-	case signed.Claim != c.ID:
-		return fmt.Sprintf("the warrant was signed for claim %s, not for %s", signed.Claim, c.ID)
 	case !slices.ContainsFunc(signed.Approvers, func(a ledger.Actor) bool { return strings.EqualFold(a.Login, c.ApprovedBy) }):
 		return fmt.Sprintf("the claim's approvedBy is %q, whom the warrant does not name", c.ApprovedBy)
 	case err != nil || at.Unix() != signed.At.Unix():

@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/glob"
 )
 
 const (
@@ -166,9 +165,9 @@ func (h *headReader) match(where string) ([]tree.Item, error) {
 	case e.Name != "":
 		files = []tree.Item{{Path: where, Mode: e.Mode, SHA: e.SHA}}
 	// Each pair of braces multiplies the work of a match.
-	case len(where) <= maxPattern && strings.Count(where, "{") <= 2 && doublestar.ValidatePattern(where):
+	case len(where) <= maxPattern && strings.Count(where, "{") <= 2 && glob.Valid(where):
 		for f := range h.tree.Files("") {
-			if doublestar.MatchUnvalidated(where, f.Path) || doublestar.MatchUnvalidated(where, path.Base(f.Path)) {
+			if glob.MatchFile([]string{where}, f.Path) || glob.MatchFile([]string{where}, path.Base(f.Path)) {
 				files = append(files, f)
 			}
 		}

@@ -1,4 +1,4 @@
-// Package glob checks the path patterns that people write in policies and commands.
+// Package glob checks and matches the path patterns that people write in policies, specs and commands.
 package glob
 
 import (

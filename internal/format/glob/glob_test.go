@@ -25,3 +25,28 @@ func TestClean(t *testing.T) {
 		}
 	}
 }
+
+func TestMatch(t *testing.T) {
+	for _, c := range []struct {
+		glob, file    string
+		match, asFile bool
+	}{
+		{"api/**", "api/v1/a.go", true, true},
+		{"**/*.sql", "db/a.sql", true, true},
+		{"*.sql", "db/a.sql", false, false},
+		{"api", "api/v1/a.go", true, false},
+		{"./api/", "api/a.go", true, false},
+		{"api", "apis/a.go", false, false},
+		{".github", ".github/a.yml", true, false},
+		{"**/auth", "shop/auth/a.go", true, false},
+		{"api/*", "api/v1/a.go", false, false},
+		{"app/[id]", "app/[id]/page.tsx", true, false},
+		{"{a", "a", false, false},
+		{"", "a", false, false},
+	} {
+		globs := []string{"other", c.glob}
+		if match, asFile := glob.Match(globs, c.file), glob.MatchFile(globs, c.file); match != c.match || asFile != c.asFile {
+			t.Errorf("%q on %s: Match = %t, MatchFile = %t; want %t, %t", c.glob, c.file, match, asFile, c.match, c.asFile)
+		}
+	}
+}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"specwarrant/internal/format/glob"
 )
 
 // Role is what a file is to a spec.
@@ -68,7 +68,7 @@ var (
 // Locate says what the file at a repository path is to a spec. The globs are
 // the policy's further places for specs.
 func Locate(file string, globs []string) Place {
-	if path.Clean(file) != file || isInstructions(file) {
+	if path.Clean(file) != file || IsInstructions(file) {
 		return Place{}
 	}
 	if m := changeFile().FindStringSubmatch(file); m != nil {
@@ -80,7 +80,7 @@ func Locate(file string, globs []string) Place {
 		case m == nil || isTemplates(m[2]):
 		case slices.Contains(l.sources, strings.ToLower(m[3])):
 			return Place{Role: Source, Root: file, Dir: m[1], ID: safeID(m[2])}
-		case matchesAny(l.companions, strings.ToLower(m[3])):
+		case glob.MatchFile(l.companions, strings.ToLower(m[3])):
 			return Place{Role: Companion, Dir: m[1], ID: safeID(m[2])}
 		}
 	}
@@ -112,22 +112,24 @@ func locateLoose(file string, globs []string) Place {
 		home, inner = path.Dir(dir), "checklists/"+lower
 	}
 	// A folder that a glob spells out holds many specs, and is no spec's own.
-	shelf := home == "." || home == "specs" || slices.ContainsFunc(globs, func(glob string) bool {
-		base, rest := doublestar.SplitPattern(glob)
+	sharedDir := home == "." || home == "specs" || slices.ContainsFunc(globs, func(g string) bool {
+		base, rest := glob.Split(g)
 		return base == home && strings.Contains(rest, "*")
 	})
-	if !shelf && matchesAny(allPaper, inner) && slices.ContainsFunc(genericNames, func(generic string) bool {
-		return matchesAny(globs, path.Join(home, generic+".md"))
-	}) {
+	holdsSpec := func(generic string) bool { return glob.MatchFile(globs, path.Join(home, generic+".md")) }
+	if !sharedDir && glob.MatchFile(allPaper, inner) && slices.ContainsFunc(genericNames, holdsSpec) {
 		return Place{Role: Companion, Dir: home, ID: safeID(path.Base(home))}
 	}
 
-	named := matchesAny(globs, file) && (isMarkdown || strings.EqualFold(ext, ".feature"))
-	if (!named && (dir != "specs" || !isMarkdown)) || (isMarkdown && notASpec().MatchString(strings.ToLower(stem)) && !slices.Contains(globs, file)) {
+	inPolicy := glob.MatchFile(globs, file) && (isMarkdown || strings.EqualFold(ext, ".feature"))
+	inSpecsDir := dir == "specs" && isMarkdown
+	// A README or a template is a spec only if the policy spells out its path.
+	boilerplate := isMarkdown && notASpec().MatchString(strings.ToLower(stem)) && !slices.Contains(globs, file)
+	if boilerplate || (!inPolicy && !inSpecsDir) {
 		return Place{}
 	}
 	place := Place{Role: Source, Root: file, ID: safeID(datePrefix().ReplaceAllString(stem, ""))}
-	if !shelf {
+	if !sharedDir {
 		place.Dir = dir
 		if slices.Contains(genericNames, strings.ToLower(stem)) {
 			place.ID = safeID(path.Base(dir))
@@ -139,23 +141,18 @@ func locateLoose(file string, globs []string) Place {
 // genericNames say nothing about a spec, so its folder names it.
 var genericNames = []string{"spec", "requirements", "bugfix", "specification", "prd", "acceptance"}
 
-// isInstructions reports whether agents or GitHub act on a file, which a spec's
-// approval must never stand in for.
-func isInstructions(file string) bool {
+var instructionNames = []string{"claude.md", "claude.local.md", "agents.md", "gemini.md", "skill.md"}
+
+// IsInstructions reports whether an agent or CI acts on a file. A spec's approval must never stand in for the review of such a file.
+// Letter case is ignored because some file systems ignore it.
+func IsInstructions(file string) bool {
 	lower := strings.ToLower(file)
-	return slices.Contains([]string{"claude.md", "claude.local.md", "agents.md", "gemini.md", "skill.md"}, path.Base(lower)) ||
-		strings.Contains("/"+lower, "/.claude/") || strings.HasPrefix(lower, ".github/workflows/")
+	return slices.Contains(instructionNames, path.Base(lower)) || lower == ".github/copilot-instructions.md" ||
+		strings.Contains("/"+lower+"/", "/.claude/") || strings.HasPrefix(lower, ".github/workflows/")
 }
 
 func isTemplates(folder string) bool {
 	return slices.Contains([]string{"template", "_template", ".template", "_templates"}, strings.ToLower(folder))
-}
-
-func matchesAny(globs []string, file string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		ok, err := doublestar.Match(glob, file)
-		return ok && err == nil
-	})
 }
 
 func safeID(name string) string {

@@ -48,3 +48,18 @@ func TestLocate(t *testing.T) {
 		}
 	}
 }
+
+func TestIsInstructions(t *testing.T) {
+	for file, want := range map[string]bool{
+		"CLAUDE.md": true, "a/claude.local.md": true, "specs/AGENTS.md": true, "GEMINI.md": true, "skills/x/SKILL.md": true,
+		".github/copilot-instructions.md": true, ".github/workflows/ci.yml": true, ".claude": true, "a/.Claude/hooks/x.md": true,
+		"docs/agents.txt": false, "my.claude/x.md": false, ".github/notes.md": false,
+	} {
+		if got := spec.IsInstructions(file); got != want {
+			t.Errorf("IsInstructions(%q) = %t", file, got)
+		}
+		if want && spec.Locate(file, []string{"**"}).Role != spec.None {
+			t.Errorf("%s can pass for paper", file)
+		}
+	}
+}

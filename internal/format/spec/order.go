@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"specwarrant/internal/format/glob"
 )
 
 // The spellings of each known value, as slugs.
@@ -95,13 +95,14 @@ func readFrontOrder(f frontMatter, r *reading) {
 		o.Disposition = stricter(o.Disposition, disposition)
 	}
 	for _, v := range fields["paths"] {
-		for _, glob := range splitGlobs(v) {
-			if !doublestar.ValidatePattern(glob) {
-				r.report(unreadable, f.lineOf("paths"), "the path "+quote(glob)+" is not a valid glob", "Close its brackets and braces.")
-			} else if strings.HasPrefix(glob, "!") {
-				r.report(unreadable, f.lineOf("paths"), "the path "+quote(glob)+` cannot be excluded with "!"`, "List only the paths that the code may change.")
+		for _, g := range splitGlobs(v) {
+			if !glob.Valid(g) {
+				r.report(unreadable, f.lineOf("paths"), "the path "+quote(g)+" is not a valid glob", "Close its brackets and braces.")
+			} else if strings.HasPrefix(g, "!") {
+				r.report(unreadable, f.lineOf("paths"), "the path "+quote(g)+` cannot be excluded with "!"`,
+					"List only the paths that the code may change.")
 			}
-			o.Paths = append(o.Paths, cleanGlob(glob))
+			o.Paths = append(o.Paths, cleanGlob(g))
 		}
 	}
 	o.Approach = strings.Join(fields["approach"], " ")
@@ -214,7 +215,7 @@ func allGlobs(words []string) bool {
 		emphasised := strings.HasPrefix(w, "*") && strings.HasSuffix(w, "*") && !strings.Contains(w, "/") && w != "**"
 		isPath := fileShape().MatchString(w) || strings.Index(w, "/") > 0
 		isRoute := strings.HasPrefix(w, "/") && !strings.Contains(w, "**")
-		return emphasised || isRoute || !isPath || !globShape().MatchString(w) || !doublestar.ValidatePattern(w)
+		return emphasised || isRoute || !isPath || !globShape().MatchString(w) || !glob.Valid(w)
 	})
 }
 
@@ -291,12 +292,12 @@ const maxPaths = 200
 
 // within returns the globs that surely match nothing outside bounds.
 func within(globs, bounds []string) []string {
-	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool {
+	return slices.DeleteFunc(slices.Clone(globs), func(g string) bool {
 		return !slices.ContainsFunc(bounds, func(bound string) bool {
 			folder := strings.TrimSuffix(strings.TrimSuffix(bound, "**"), "/")
-			literal := !strings.ContainsAny(glob, "*?[{") && strings.Count(bound, "{") < 4
-			return glob == bound || bound == "**" || strings.HasPrefix(glob, folder+"/") ||
-				(literal && doublestar.MatchUnvalidated(bound, glob))
+			literal := !strings.ContainsAny(g, "*?[{") && strings.Count(bound, "{") < 4
+			return g == bound || bound == "**" || strings.HasPrefix(g, folder+"/") ||
+				(literal && glob.MatchFile([]string{bound}, g))
 		})
 	})
 }

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/format/text"
 	"specwarrant/internal/local/checkout"
@@ -134,9 +133,9 @@ func (b *branch) dependsOnType(path string) bool {
 // spec that needs no approval never gets a claim.
 func (b *branch) unclaimedSpecs(ctx context.Context) ([]change.Spec, error) {
 	places := []string{"specs", "openspec", ".kiro/specs", ".hoyeon/specs"}
-	for _, glob := range b.policy.Specs {
+	for _, g := range b.policy.Specs {
 		// Git knows no braces, so it is given the folder that the glob starts in.
-		dir, _ := doublestar.SplitPattern(glob)
+		dir, _ := glob.Split(g)
 		places = append(places, dir)
 	}
 	files, err := b.repo.Touched(ctx, b.base, places...)
@@ -181,14 +180,17 @@ func (b *branch) approved(ctx context.Context, s standing) error {
 			Next: "a maintainer must add what `specwarrant keys` prints to `keys` in " + config.PolicyPath + ".",
 		}
 	}
-	signed, err := warrant.Verify(s.Warrant, b.policy.Keys)
+	signed, err := warrant.Check(s.Warrant, b.policy.Keys, warrant.Expect{Claim: s.ID, Digest: s.Digest})
 	switch {
-	case err != nil:
-		return &Refusal{Why: fmt.Sprintf("the warrant of %s is not valid: %v.", s.ID, err), Next: "run `git fetch` for any new key, or " + ask}
-	case signed.Claim != s.ID:
+	case errors.Is(err, warrant.ErrOtherClaim):
 		return &Refusal{Why: fmt.Sprintf("the warrant in claim %s was signed for claim %s.", s.ID, signed.Claim), Next: ask}
-	case signed.Digest != s.Digest:
+	case errors.Is(err, warrant.ErrOtherText):
 		return &Refusal{Why: "spec " + s.ID + " has changed since it was approved.", Next: "restore the approved text, or " + ask}
+	case err != nil:
+		return &Refusal{
+			Why:  fmt.Sprintf("the warrant of %s is not valid: %v.", s.ID, err),
+			Next: "run `git fetch` for any new key, or " + ask,
+		}
 	}
 	if done, err := b.delivered(ctx, s); !done {
 		return err

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"specwarrant/internal/format/glob"
 )
 
 // consequential lists where changes are costly to undo. A starter policy
@@ -37,20 +37,16 @@ type rule struct {
 
 // present returns the globs that match one of files.
 func present(globs, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return len(matching([]string{glob}, files)) == 0 })
+	return slices.DeleteFunc(slices.Clone(globs), func(g string) bool { return len(matching([]string{g}, files)) == 0 })
 }
 
 func matching(globs, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !matches(globs, file) })
-}
-
-func matches(globs []string, file string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !glob.MatchFile(globs, file) })
 }
 
 // policy writes a starter policy for a repository that holds files.
 func policy(files []string, o Options) string {
-	own := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return matches(incidental, file) })
+	own := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return glob.MatchFile(incidental, file) })
 	var rules strings.Builder
 	for _, r := range consequential {
 		paths := present(r.paths, own)

@@ -44,8 +44,8 @@ func (k *Keyring) Sign(s Statement) (json.RawMessage, error) {
 	return k.seal(WarrantType, Subject{Name: s.Path, Digest: Digest{SHA256: sum}}, s)
 }
 
-// Verify returns the statement in a warrant that one of keys signed. The
-// caller must still compare it with the repository and the spec at hand.
+// Verify returns the statement in a warrant that one of keys signed.
+// Check also compares it with the repository and the spec at hand.
 func Verify(envelope []byte, keys []string) (Statement, error) {
 	var s Statement
 	subject, err := VerifyPayload(envelope, keys, WarrantType, &s)

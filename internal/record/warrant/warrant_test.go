@@ -120,3 +120,25 @@ func TestReceipt(t *testing.T) {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
+
+func TestCheck(t *testing.T) {
+	k := must(warrant.Open(t.TempDir()))
+	signed, digest := must(k.Sign(statement)), statement.Digest
+	for want, wantErr := range map[warrant.Expect]error{
+		{RepoID: 7, Claim: "refunds", Digest: digest}: nil,
+		{Claim: "refunds", Digest: digest}:            nil,
+		{RepoID: 8, Claim: "refunds", Digest: digest}: warrant.ErrOtherRepo,
+		{Claim: "returns", Digest: "sha256:cd"}:       warrant.ErrOtherClaim,
+		{Claim: "refunds", Digest: "sha256:cd"}:       warrant.ErrOtherText,
+		{Claim: "refunds"}:                            warrant.ErrOtherText,
+	} {
+		if got, err := warrant.Check(signed, k.Public(), want); !errors.Is(err, wantErr) || got.Claim != "refunds" {
+			t.Errorf("%+v: got claim %q and %v, want %v", want, got.Claim, err, wantErr)
+		}
+	}
+	other := must(warrant.Open(t.TempDir()))
+	_, err := warrant.Check(signed, other.Public(), warrant.Expect{Claim: "refunds", Digest: digest})
+	if !errors.Is(err, warrant.ErrSignature) {
+		t.Errorf("with another key: %v", err)
+	}
+}
