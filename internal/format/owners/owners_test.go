@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hmarr/codeowners"
+
 	"specwarrant/internal/format/owners"
 )
 
@@ -28,6 +30,7 @@ func TestPatterns(t *testing.T) {
 		{"/src/C#/", []string{"src/C#/a.cs"}, []string{"src/C/a.c"}},
 		{"/routes/$id~{a,b}=!.tsx", []string{"routes/$id~{a,b}=!.tsx"}, []string{"routes/id.tsx"}},
 		{`a\*`, []string{"a*"}, []string{"ab"}},
+		{`a\\*\?`, []string{`a\b?`}, []string{"a*?", `a\bc`}},
 	} {
 		f := owners.Parse("CODEOWNERS", []byte(c.pattern+" @dev\n"))
 		if len(f.Errors) > 0 {
@@ -41,6 +44,39 @@ func TestPatterns(t *testing.T) {
 		for _, path := range c.free {
 			if _, line := f.Of(path); line != 0 {
 				t.Errorf("%s owns %q", c.pattern, path)
+			}
+		}
+	}
+}
+
+// joined returns every path of one to three of the segments.
+func joined(segments ...string) (paths []string) {
+	for _, a := range segments {
+		paths = append(paths, a)
+		for _, b := range segments {
+			paths = append(paths, a+"/"+b)
+			for _, c := range segments {
+				paths = append(paths, a+"/"+b+"/"+c)
+			}
+		}
+	}
+	return paths
+}
+
+func TestPatternsAgreeWithAnotherImplementation(t *testing.T) {
+	paths := joined("a", "b", "a.b", "axb", "a*")
+	for _, middle := range joined("a", "*", "**", "?", "*.b", "a**", `a\*`) {
+		for _, pattern := range []string{middle, "/" + middle, middle + "/", "/" + middle + "/"} {
+			oracle, err := codeowners.ParseFile(strings.NewReader(pattern))
+			f := owners.Parse("CODEOWNERS", []byte(pattern))
+			if err != nil || len(f.Errors) > 0 {
+				t.Fatalf("%s: the library says %v, and Parse %v", pattern, err, f.Errors)
+			}
+			for _, path := range paths {
+				want, err := oracle[0].Match(path)
+				if _, line := f.Of(path); err != nil || (line == 1) != want {
+					t.Fatalf("%s on %s: line %d, but the library says %v, %v", pattern, path, line, want, err)
+				}
 			}
 		}
 	}

@@ -5,36 +5,27 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/hmarr/codeowners"
+	"sync"
 
 	"specwarrant/internal/format/text"
 )
 
 type rule struct {
-	// everything marks "*", which most files fall to, and spares it the matcher.
+	// everything marks "*", the most common pattern, which needs no regexp.
 	everything bool
 	line       int
 	owners     []string
-	pattern    codeowners.Rule
+	// pattern is compiled at first use, since most rules of a large file are never tried.
+	pattern func() *regexp.Regexp
 	// names are the pattern's segments that hold no wildcard, and literal is
 	// its longest run without one. A path that lacks them cannot match.
 	names   []string
 	literal string
-	// swap exchanges the characters that the library refuses in a pattern with
-	// ones that the pattern does not use. Paths go through the same exchange,
-	// so every match comes out as it would have.
-	swap map[rune]rune
 }
 
-const (
-	plain    = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.@_+-()"
-	operator = "*?/"
-	// maxPattern is the longest path that Linux allows.
-	maxPattern = 4096
-)
+// maxPattern is the longest path that Linux allows.
+const maxPattern = 4096
 
-// The library's own pattern for addresses refuses long top-level domains.
 var ownerForm = regexp.MustCompile(`^(@[\w-]+(/[\w-]+)?|[^@\s,]+@[\w-]+(\.[\w-]+)+)$`)
 
 func parseRule(line string) (rule, error) {
@@ -56,12 +47,16 @@ func parseRule(line string) (rule, error) {
 			r.names = append(r.names, name)
 		}
 	}
-	for run := range strings.FieldsFuncSeq(pattern, func(c rune) bool { return strings.ContainsRune(operator+`\`, c) }) {
+	for run := range strings.FieldsFuncSeq(pattern, func(c rune) bool { return strings.ContainsRune(`*?/\`, c) }) {
 		if len(run) > len(r.literal) {
 			r.literal = run
 		}
 	}
-	return r, r.compile(pattern)
+	if strings.Contains(pattern, "***") {
+		return rule{}, errors.New("pattern cannot contain three consecutive asterisks; correct the pattern")
+	}
+	r.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(translate(pattern)) })
+	return r, nil
 }
 
 // cutPattern splits a line at its first unescaped blank. In the pattern, only
@@ -101,51 +96,43 @@ func cutPattern(line string) (pattern, rest string, err error) {
 	return b.String(), "", nil
 }
 
-func (r *rule) compile(pattern string) error {
-	if pattern == "/" {
-		// It matches nothing, and the library's shortcut for literals panics on it.
-		pattern = `/\.`
-	}
-	spare := plain
-	for _, c := range pattern {
-		if _, done := r.swap[c]; done || strings.ContainsRune(plain+operator+`\`, c) {
-			continue
-		}
-		i := strings.IndexFunc(spare, func(s rune) bool { return !strings.ContainsRune(pattern, s) })
-		if i < 0 {
-			return fmt.Errorf("the pattern has more than %d different characters; shorten it with a wildcard", len(plain))
-		}
-		if r.swap == nil {
-			r.swap = map[rune]rune{}
-		}
-		r.swap[c], r.swap[rune(spare[i])] = rune(spare[i]), c
-		spare = spare[i+1:]
-	}
-	set, err := codeowners.ParseFile(strings.NewReader(strings.Map(r.exchange, pattern)))
-	if err != nil {
-		return fmt.Errorf("%w; correct the pattern", errors.Unwrap(err))
-	}
-	r.pattern = set[0]
-	return nil
-}
+// wildcards works on a segment that regexp.QuoteMeta has escaped. The first
+// three pairs are the characters that the pattern itself escapes.
+var wildcards = strings.NewReplacer(`\\\\`, `\\`, `\\\*`, `\*`, `\\\?`, `\?`, `\*`, `[^/]*`, `\?`, `[^/]`)
 
-func (r *rule) exchange(c rune) rune {
-	if other, ok := r.swap[c]; ok {
-		return other
+// translate returns a regexp for the paths that pattern owns, each with a slash in front.
+func translate(pattern string) string {
+	if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") && pattern != "**" {
+		pattern = "**/" + pattern // A lone name matches at any depth.
 	}
-	if c == '\n' {
-		// The library's "**" stops at a line break, which would let a file escape its folder's owners.
-		return '\r'
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
 	}
-	return c
+	segments := strings.Split(strings.TrimPrefix(pattern, "/"), "/")
+	if len(segments) > 1 && segments[0] == "**" && segments[1] == "**" {
+		return `^$` // "/", "**/" and patterns that start with "**/**" own nothing.
+	}
+	expr := `(?s)^`
+	for i, segment := range segments {
+		last := i == len(segments)-1
+		switch {
+		case segment == "**" && last:
+			expr += `/.*`
+		case segment == "**":
+			expr += `(/.+)?`
+		case segment == "*":
+			expr += `/[^/]+` // Unlike a name, a final "*" does not reach into folders.
+		case last:
+			expr += "/" + wildcards.Replace(regexp.QuoteMeta(segment)) + `(/.*)?`
+		default:
+			expr += "/" + wildcards.Replace(regexp.QuoteMeta(segment))
+		}
+	}
+	return expr + "$"
 }
 
 func (r *rule) matches(path string) bool {
-	if r.everything || !strings.Contains(path, r.literal) {
-		return r.everything
-	}
-	ok, err := r.pattern.Match(strings.Map(r.exchange, path))
-	return ok && err == nil
+	return r.everything || (strings.Contains(path, r.literal) && r.pattern().MatchString("/"+path))
 }
 
 func located(err error, line int) text.Error {
