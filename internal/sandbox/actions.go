@@ -27,7 +27,7 @@ type workflowRun struct {
 }
 
 // uploadArtifact records a run with the request's body as its one artifact.
-func (s *Server) uploadArtifact(c *call) (any, error) {
+func (s checkService) uploadArtifact(c *call) (any, error) {
 	r := s.repo(cmp.Or(c.query.Get("repo"), Repo))
 	if r == nil {
 		return nil, errNotFound
@@ -48,7 +48,7 @@ func (s *Server) uploadArtifact(c *call) (any, error) {
 	}
 	run.ID, run.Suite, run.Artifact = s.nextID(), s.nextID(), s.nextID()
 	r.Workflows = append(r.Workflows, run)
-	s.emit("workflow_run", r, run.Actor, payload{Action: statusCompleted, WorkflowRun: s.workflowRunView(r, run), Workflow: object{
+	s.webhooks.emit("workflow_run", r, run.Actor, payload{Action: statusCompleted, WorkflowRun: s.workflowRunView(r, run), Workflow: object{
 		"id": r.ID, "node_id": nodeID("W", r.ID), "name": workflowName, "path": workflowPath, "state": "active",
 		"created_at": stamp(r.Created), "updated_at": stamp(r.Created), "url": r.url + "/actions/workflows/" + itoa(r.ID),
 		"html_url": r.web + "/actions/workflows/ci.yml", "badge_url": r.web + "/workflows/CI/badge.svg",
@@ -56,7 +56,7 @@ func (s *Server) uploadArtifact(c *call) (any, error) {
 	return c.created(r.artifactView(run))
 }
 
-func (s *Server) workflowRunView(r *repo, run *workflowRun) object {
+func (s checkService) workflowRunView(r *repo, run *workflowRun) object {
 	api := r.url + "/actions/runs/" + itoa(run.ID)
 	v := object{
 		"id": run.ID, "node_id": nodeID("WFR", run.ID), "name": workflowName, "display_title": workflowName, "path": workflowPath,
@@ -69,7 +69,7 @@ func (s *Server) workflowRunView(r *repo, run *workflowRun) object {
 		"previous_attempt_url": nil,
 	}
 	addLinks(v, api, "jobs logs artifacts cancel rerun")
-	return v.fill(stamp(run.At), "created_at updated_at run_started_at").fill(s.userJSON(run.Actor), "actor triggering_actor")
+	return v.fill(stamp(run.At), "created_at updated_at run_started_at").fill(s.views.userJSON(run.Actor), "actor triggering_actor")
 }
 
 func (r *repo) artifactView(run *workflowRun) object {
@@ -97,13 +97,13 @@ func (c *call) workflowRuns() []*workflowRun {
 	return runs
 }
 
-func (s *Server) listWorkflowRuns(c *call) (any, error) {
+func (s checkService) listWorkflowRuns(c *call) (any, error) {
 	runs := c.workflowRuns()
 	views := each(page(c, runs), func(run *workflowRun) object { return s.workflowRunView(c.repo, run) })
 	return object{"total_count": len(runs), "workflow_runs": views}, nil
 }
 
-func (s *Server) listArtifacts(c *call) (any, error) {
+func (s checkService) listArtifacts(c *call) (any, error) {
 	runs := c.workflowRuns()
 	return object{"total_count": len(runs), "artifacts": each(page(c, runs), c.repo.artifactView)}, nil
 }
@@ -112,7 +112,7 @@ func (r *repo) artifact(id int64) *workflowRun {
 	return find(r.Workflows, func(run *workflowRun) bool { return run.Artifact == id })
 }
 
-func (s *Server) downloadArtifact(c *call) (any, error) {
+func (s checkService) downloadArtifact(c *call) (any, error) {
 	if c.repo.artifact(c.id("artifact_id")) == nil || c.param("archive_format") != "zip" {
 		return nil, errNotFound
 	}
@@ -122,7 +122,7 @@ func (s *Server) downloadArtifact(c *call) (any, error) {
 }
 
 // serveArtifact stands in for the storage that a download is redirected to.
-func (s *Server) serveArtifact(c *call) (any, error) {
+func (s checkService) serveArtifact(c *call) (any, error) {
 	for _, r := range s.Repos {
 		if run := r.artifact(number(c.query.Get("id"))); run != nil {
 			return raw{"application/zip", run.Zip}, nil

@@ -77,14 +77,14 @@ type raw struct {
 
 func (c *call) wantsRaw() bool { return strings.Contains(c.r.Header.Get("Accept"), ".raw") }
 
-func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
+func (s apiService) serveAPI(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	c := &call{r: r, query: r.URL.Query(), faults: &Faults{}, base: s.url, header: w.Header()}
 	var result any
 	var err, unreadable error
 	c.body, unreadable = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	s.match(c)
-	if c.who, err = s.authenticate(r); unreadable != nil {
+	if c.who, err = s.auth.authenticate(r); unreadable != nil {
 		err = fail(http.StatusRequestEntityTooLarge, "The request's body could not be read: %v", unreadable)
 	}
 	switch {
@@ -102,7 +102,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.send(w, c.status, reply)
 }
 
-func (s *Server) send(w http.ResponseWriter, status int, reply []byte) {
+func (s apiService) send(w http.ResponseWriter, status int, reply []byte) {
 	if len(reply) > 0 {
 		w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
 	}
@@ -112,7 +112,7 @@ func (s *Server) send(w http.ResponseWriter, status int, reply []byte) {
 	}
 }
 
-func (s *Server) dispatch(c *call) (any, error) {
+func (s apiService) dispatch(c *call) (any, error) {
 	if v := c.r.Header.Get("X-GitHub-Api-Version"); v != "" && v != "2022-11-28" && v != "2026-03-10" {
 		return nil, fail(http.StatusBadRequest, "Unsupported 'X-GitHub-Api-Version' %q.", v)
 	}
@@ -138,7 +138,7 @@ func (s *Server) dispatch(c *call) (any, error) {
 func (c *call) isGraphQL() bool { return c.r.URL.Path == graphQLPath && c.r.Method == http.MethodPost }
 
 // admit finds what the path names and checks the caller's access to it.
-func (s *Server) admit(c *call) error {
+func (s apiService) admit(c *call) error {
 	n := c.route.need
 	if (n.permission == byJWT) != c.who.isJWT() && n.permission != byAnyone {
 		if c.who.isJWT() {
@@ -159,11 +159,11 @@ func (s *Server) admit(c *call) error {
 	case n.permission == byJWT:
 		return nil
 	case c.param("org") != "":
-		return s.authorizeOrg(c.who, s.account(c.param("org")), n)
+		return s.auth.authorizeOrg(c.who, s.account(c.param("org")), n)
 	case c.repo == nil:
 		return nil
 	}
-	if err := s.authorize(c.who, c.repo, n); err != nil {
+	if err := s.auth.authorize(c.who, c.repo, n); err != nil {
 		return err
 	}
 	if text := cmp.Or(c.param("pull_number"), c.param("issue_number")); text != "" {
@@ -177,7 +177,7 @@ func (s *Server) admit(c *call) error {
 	return nil
 }
 
-func (s *Server) redirectRenamed(c *call) error {
+func (s apiService) redirectRenamed(c *call) error {
 	to := fmt.Sprintf("%s/repositories/%d", s.api, c.repo.ID)
 	if parts := strings.SplitN(c.r.URL.EscapedPath(), "/", 7); len(parts) == 7 {
 		to += "/" + parts[6]

@@ -49,30 +49,30 @@ func (s *Server) WriteAppEnv() (string, error) {
 	return envFile, replaceFile(envFile, env)
 }
 
-func (s *Server) getApp(c *call) (any, error) {
+func (s appService) getApp(c *call) (any, error) {
 	v := s.appView(c.who.app)
 	v["installations_count"] = len(s.installationsOf(c.who.app))
 	return v, nil
 }
 
-func (s *Server) getAppBySlug(c *call) (any, error) {
+func (s appService) getAppBySlug(c *call) (any, error) {
 	if a := s.appBySlug(c.param("app_slug")); a != nil {
 		return a.json, nil
 	}
 	return nil, errNotFound
 }
 
-func (s *Server) installationsOf(a *app) []*installation {
+func (s appService) installationsOf(a *app) []*installation {
 	return filter(s.Installations, func(in *installation) bool { return in.AppID == a.ID })
 }
 
-func (s *Server) listInstallations(c *call) (any, error) {
+func (s appService) listInstallations(c *call) (any, error) {
 	return each(page(c, s.installationsOf(c.who.app)), s.installationView), nil
 }
 
 // namedInstallation finds the calling App's installation by id, repository or
 // organization, whichever the route has.
-func (s *Server) namedInstallation(c *call) (*installation, error) {
+func (s appService) namedInstallation(c *call) (*installation, error) {
 	in := s.installation(c.id("installation_id"))
 	if c.repo != nil {
 		in = s.installationOn(c.who.app, c.repo.Owner)
@@ -85,7 +85,7 @@ func (s *Server) namedInstallation(c *call) (*installation, error) {
 	return in, nil
 }
 
-func (s *Server) getInstallation(c *call) (any, error) {
+func (s appService) getInstallation(c *call) (any, error) {
 	in, err := s.namedInstallation(c)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (s *Server) getInstallation(c *call) (any, error) {
 	return s.installationView(in), nil
 }
 
-func (s *Server) createToken(c *call) (any, error) {
+func (s appService) createToken(c *call) (any, error) {
 	in, err := s.namedInstallation(c)
 	if err != nil {
 		return nil, err
@@ -109,11 +109,11 @@ func (s *Server) createToken(c *call) (any, error) {
 	})
 }
 
-func (s *Server) reposOf(login string) []*repo {
+func (s appService) reposOf(login string) []*repo {
 	return filter(s.Repos, func(r *repo) bool { return strings.EqualFold(r.Owner, login) })
 }
 
-func (s *Server) listInstalledRepos(c *call) (any, error) {
+func (s appService) listInstalledRepos(c *call) (any, error) {
 	if c.who.installation == nil {
 		return nil, fail(http.StatusForbidden, "You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
@@ -121,7 +121,7 @@ func (s *Server) listInstalledRepos(c *call) (any, error) {
 	return object{"total_count": len(repos), "repository_selection": "all", "repositories": each(page(c, repos), repoJSON)}, nil
 }
 
-func (s *Server) suspendInstallation(c *call) (any, error) {
+func (s appService) suspendInstallation(c *call) (any, error) {
 	in, err := s.namedInstallation(c)
 	if err == nil {
 		s.suspend(in, c.r.Method == http.MethodPut, c.who.app.bot())
@@ -129,7 +129,7 @@ func (s *Server) suspendInstallation(c *call) (any, error) {
 	return nil, err
 }
 
-func (s *Server) suspend(in *installation, suspended bool, by string) {
+func (s appService) suspend(in *installation, suspended bool, by string) {
 	if suspended == !in.Suspended.IsZero() {
 		return
 	}
@@ -137,20 +137,20 @@ func (s *Server) suspend(in *installation, suspended bool, by string) {
 	if in.Suspended = (time.Time{}); suspended {
 		action, in.Suspended = "suspend", s.now()
 	}
-	s.emitInstallation("installation", in, by, payload{Action: action})
+	s.webhooks.emitInstallation("installation", in, by, payload{Action: action})
 }
 
-func (s *Server) install(a *app, org, by string) *installation {
+func (s appService) install(a *app, org, by string) *installation {
 	in := s.installationOn(a, org)
 	if in == nil {
 		in = &installation{ID: s.nextSmallID(), AppID: a.ID, Account: org}
 		s.Installations = append(s.Installations, in)
-		s.emitInstallation("installation", in, by, payload{Action: "created", Repositories: each(s.reposOf(org), shortRepoView)})
+		s.webhooks.emitInstallation("installation", in, by, payload{Action: "created", Repositories: each(s.reposOf(org), shortRepoView)})
 	}
 	return in
 }
 
-func (s *Server) installationView(in *installation) object {
+func (s appService) installationView(in *installation) object {
 	a, on := s.app(in.AppID), s.account(in.Account)
 	v := object{
 		"id": in.ID, "app_id": a.ID, "app_slug": a.Slug, "account": on.json, "target_id": on.ID, "target_type": on.Type,
@@ -162,15 +162,15 @@ func (s *Server) installationView(in *installation) object {
 		"suspended_at": stamp(in.Suspended), "suspended_by": nil,
 	}
 	if !in.Suspended.IsZero() {
-		v["suspended_by"] = s.userJSON(on.Admin)
+		v["suspended_by"] = s.views.userJSON(on.Admin)
 	}
 	return v
 }
 
-func (s *Server) appView(a *app) object {
+func (s appService) appView(a *app) object {
 	return object{
 		"id": a.ID, "node_id": nodeID("A", a.ID), "slug": a.Slug, "name": a.Name, "description": "",
-		"owner": s.userJSON(a.Owner), "external_url": s.url, "html_url": s.url + "/apps/" + a.Slug,
+		"owner": s.views.userJSON(a.Owner), "external_url": s.url, "html_url": s.url + "/apps/" + a.Slug,
 		"created_at": stamp(a.Created), "updated_at": stamp(a.Created),
 		"permissions": a.Permissions, "events": append([]string{}, a.Events...),
 	}

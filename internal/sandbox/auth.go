@@ -53,7 +53,7 @@ var (
 	errIntegration    = fail(http.StatusForbidden, "Resource not accessible by integration")
 )
 
-func (s *Server) authenticate(r *http.Request) (actor, error) {
+func (s authService) authenticate(r *http.Request) (actor, error) {
 	_, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if login, password, ok := r.BasicAuth(); ok {
 		if secret = login; login == "x-access-token" {
@@ -86,7 +86,7 @@ func (s *Server) authenticate(r *http.Request) (actor, error) {
 
 // actorNamed reads a user's token: LOGIN, a bot's login with or without its
 // suffix, or LOGIN@APP for a person acting through an App.
-func (s *Server) actorNamed(name string) (actor, error) {
+func (s authService) actorNamed(name string) (actor, error) {
 	if plain, err := url.PathUnescape(name); err == nil {
 		name = plain
 	}
@@ -115,7 +115,7 @@ func (s *Server) actorNamed(name string) (actor, error) {
 	return who, nil
 }
 
-func (s *Server) checkJWT(signed string) (actor, error) {
+func (s authService) checkJWT(signed string) (actor, error) {
 	var a *app
 	claims := jwt.MapClaims{}
 	_, err := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithJSONNumber()).
@@ -140,7 +140,7 @@ func (s *Server) checkJWT(signed string) (actor, error) {
 
 // granted is the role that login holds as an owner, a collaborator or a
 // team's member.
-func (s *Server) granted(r *repo, login string) role {
+func (s authService) granted(r *repo, login string) role {
 	if login == "" {
 		return roleNone
 	}
@@ -157,7 +157,7 @@ func (s *Server) granted(r *repo, login string) role {
 }
 
 // role adds that anyone may read a public repository.
-func (s *Server) role(r *repo, login string) role {
+func (s authService) role(r *repo, login string) role {
 	if r.Private {
 		return s.granted(r, login)
 	}
@@ -188,7 +188,7 @@ func (n need) refusal() error {
 	return &refused
 }
 
-func (s *Server) authorize(who actor, r *repo, n need) error {
+func (s authService) authorize(who actor, r *repo, n need) error {
 	installed := who.installedOn(r.Owner)
 	switch {
 	case installed && n.grantedTo(who.app):
@@ -208,7 +208,7 @@ func (s *Server) authorize(who actor, r *repo, n need) error {
 }
 
 // authorizeOrg lets anyone signed in read an organization, and its owner change it.
-func (s *Server) authorizeOrg(who actor, org *account, n need) error {
+func (s authService) authorizeOrg(who actor, org *account, n need) error {
 	switch {
 	case org == nil || org.Type != typeOrg:
 		return errNotFound
@@ -224,7 +224,7 @@ func (s *Server) authorizeOrg(who actor, org *account, n need) error {
 
 // authorizeOwn lets author change their own pull request or comment, and
 // those with the role anyone's.
-func (s *Server) authorizeOwn(who actor, r *repo, author string, others role) error {
+func (s authService) authorizeOwn(who actor, r *repo, author string, others role) error {
 	if who.login == author {
 		others = roleRead
 	}

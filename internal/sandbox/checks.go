@@ -101,7 +101,7 @@ func (r *repo) runsOn(commit hash, latest bool) (runs []*checkRun) {
 }
 
 // suiteFor returns the App's suite on commit, and whether it had to make it.
-func (s *Server) suiteFor(r *repo, appID int64, commit hash, branch string) (*suite, bool) {
+func (s checkService) suiteFor(r *repo, appID int64, commit hash, branch string) (*suite, bool) {
 	if su := find(r.Suites[commit], func(su *suite) bool { return su.AppID == appID }); su != nil {
 		return su, false
 	}
@@ -191,7 +191,7 @@ func (a annotation) check() error {
 		tooLong(a.Title, 255), tooBig("message", a.Message), tooBig("raw_details", valueOr(a.RawDetails, "")))
 }
 
-func (s *Server) createRun(c *call) (any, error) {
+func (s checkService) createRun(c *call) (any, error) {
 	in, err := readRun(c)
 	if err = cmp.Or(err, required("name", in.Name != ""), required("head_sha", in.HeadSHA != "")); err != nil {
 		return nil, err
@@ -215,7 +215,7 @@ func (s *Server) createRun(c *call) (any, error) {
 	return c.created(s.runView(r, run))
 }
 
-func (s *Server) updateRun(c *call, run *checkRun) (any, error) {
+func (s checkService) updateRun(c *call, run *checkRun) (any, error) {
 	in, err := readRun(c)
 	if err != nil {
 		return nil, err
@@ -227,7 +227,7 @@ func (s *Server) updateRun(c *call, run *checkRun) (any, error) {
 	return s.runView(c.repo, run), nil
 }
 
-func (s *Server) applyRun(c *call, run *checkRun, in runRequest) {
+func (s checkService) applyRun(c *call, run *checkRun, in runRequest) {
 	run.Name, run.Started = cmp.Or(in.Name, run.Name), cmp.Or(in.StartedAt, run.Started)
 	run.ExternalID, run.DetailsURL = cmp.Or(in.ExternalID, run.ExternalID), cmp.Or(in.DetailsURL, run.DetailsURL)
 	if in.Actions != nil {
@@ -242,25 +242,25 @@ func (s *Server) applyRun(c *call, run *checkRun, in runRequest) {
 	if in.Conclusion != "" {
 		run.Status, run.Conclusion, run.Completed = statusCompleted, in.Conclusion, cmp.Or(in.CompletedAt, s.now())
 		s.emitRun(c.repo, c.who, run, payload{Action: statusCompleted})
-		s.advanceQueue(c.repo)
+		s.mergeAPI.advanceQueue(c.repo)
 	} else if run.Status != statusCompleted {
 		run.Status = cmp.Or(in.Status, run.Status)
 	}
 }
 
-func (s *Server) emitRun(r *repo, who actor, run *checkRun, event payload) {
+func (s checkService) emitRun(r *repo, who actor, run *checkRun, event payload) {
 	event.CheckRun = s.runView(r, run)
 	event.CheckRun.Suite = s.suiteView(r, run.suite)
-	s.emit("check_run", r, who.login, event)
+	s.webhooks.emit("check_run", r, who.login, event)
 }
 
-func (s *Server) emitSuite(r *repo, who actor, su *suite, action string) {
+func (s checkService) emitSuite(r *repo, who actor, su *suite, action string) {
 	v := s.suiteView(r, su)
 	v.HeadCommit = new(r.simpleCommit(r.db.Commit(su.Head)))
-	s.emit("check_suite", r, who.login, payload{Action: action, CheckSuite: v, onlyApp: su.AppID})
+	s.webhooks.emit("check_suite", r, who.login, payload{Action: action, CheckSuite: v, onlyApp: su.AppID})
 }
 
-func (s *Server) inRun(handle func(*call, *checkRun) (any, error)) func(*call) (any, error) {
+func (s checkService) inRun(handle func(*call, *checkRun) (any, error)) func(*call) (any, error) {
 	return func(c *call) (any, error) {
 		if run := c.repo.runs[c.id("check_run_id")]; run != nil {
 			return handle(c, run)
@@ -269,16 +269,16 @@ func (s *Server) inRun(handle func(*call, *checkRun) (any, error)) func(*call) (
 	}
 }
 
-func (s *Server) getRun(c *call, run *checkRun) (any, error) { return s.runView(c.repo, run), nil }
+func (s checkService) getRun(c *call, run *checkRun) (any, error) { return s.runView(c.repo, run), nil }
 
-func (s *Server) listAnnotations(c *call, run *checkRun) (any, error) {
+func (s checkService) listAnnotations(c *call, run *checkRun) (any, error) {
 	return each(page(c, run.Annotations), func(a annotation) annotation {
 		a.BlobHref = c.repo.web + "/blob/" + run.suite.Head.String() + "/" + escapePath(a.Path)
 		return a
 	}), nil
 }
 
-func (s *Server) listRuns(c *call) (any, error) {
+func (s checkService) listRuns(c *call) (any, error) {
 	commit := c.repo.resolve(c.param("ref"))
 	if commit == nil {
 		return nil, noCommit(c.param("ref"))
@@ -297,7 +297,7 @@ func (run *checkRun) matches(name, status string, appID int64) bool {
 		(appID == 0 || appID == run.suite.AppID)
 }
 
-func (s *Server) rerequestRun(c *call, run *checkRun) (any, error) {
+func (s checkService) rerequestRun(c *call, run *checkRun) (any, error) {
 	if run.Status != statusCompleted {
 		return nil, unprocessable("This check run is not yet complete, so it cannot be rerequested.")
 	}
@@ -305,7 +305,7 @@ func (s *Server) rerequestRun(c *call, run *checkRun) (any, error) {
 	return c.created(object{})
 }
 
-func (s *Server) rerequestSuite(c *call) (any, error) {
+func (s checkService) rerequestSuite(c *call) (any, error) {
 	id := c.id("check_suite_id")
 	for _, suites := range c.repo.Suites {
 		if su := find(suites, func(su *suite) bool { return su.ID == id }); su != nil {

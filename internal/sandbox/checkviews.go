@@ -79,12 +79,12 @@ func (r *repo) pullRefs(commit hash) []pullRef {
 	})
 }
 
-func (s *Server) runView(r *repo, run *checkRun) *runView {
+func (s checkService) runView(r *repo, run *checkRun) *runView {
 	su := run.suite
 	v := &runView{
 		ID: run.ID, NodeID: nodeID("CR", run.ID), Name: run.Name, HeadSHA: su.Head.String(), Status: run.Status,
 		Conclusion: orNull(run.Conclusion), ExternalID: run.ExternalID, StartedAt: stamp(run.Started),
-		CompletedAt: stamp(run.Completed), Suite: &suiteView{ID: su.ID}, App: s.appJSON(su.AppID), Pulls: r.pullRefs(su.Head),
+		CompletedAt: stamp(run.Completed), Suite: &suiteView{ID: su.ID}, App: s.views.appJSON(su.AppID), Pulls: r.pullRefs(su.Head),
 		URL: r.url + "/check-runs/" + itoa(run.ID), HTMLURL: r.web + "/runs/" + itoa(run.ID), DetailsURL: run.DetailsURL,
 	}
 	v.Output.Title, v.Output.Summary, v.Output.Text = orNull(run.Title), orNull(run.Summary), orNull(run.Text)
@@ -92,11 +92,11 @@ func (s *Server) runView(r *repo, run *checkRun) *runView {
 	return v
 }
 
-func (s *Server) suiteView(r *repo, su *suite) *suiteView {
+func (s checkService) suiteView(r *repo, su *suite) *suiteView {
 	runs, api := su.runs(true), r.url+"/check-suites/"+itoa(su.ID)
 	v := &suiteDetail{
 		NodeID: nodeID("CS", su.ID), HeadBranch: orNull(su.Branch), HeadSHA: su.Head.String(), After: su.Head.String(),
-		Status: statusQueued, Pulls: r.pullRefs(su.Head), App: s.appJSON(su.AppID),
+		Status: statusQueued, Pulls: r.pullRefs(su.Head), App: s.views.appJSON(su.AppID),
 		CreatedAt: stamp(su.Created), UpdatedAt: stamp(s.now()), Runs: len(runs), URL: api, RunsURL: api + "/check-runs",
 	}
 	if find(runs, func(run *checkRun) bool { return run.Status != statusCompleted }) != nil {

@@ -26,7 +26,7 @@ type ownersLine struct {
 }
 
 // readOwners returns nil if the commit has no CODEOWNERS.
-func (s *Server) readOwners(r *repo, commit *gitdb.Commit) *ownersFile {
+func (s ruleService) readOwners(r *repo, commit *gitdb.Commit) *ownersFile {
 	for _, path := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
 		data, ok := r.db.Blob(r.db.Find(commit.Tree, path).Hash)
 		if !ok {
@@ -43,7 +43,7 @@ func (s *Server) readOwners(r *repo, commit *gitdb.Commit) *ownersFile {
 	return nil
 }
 
-func (s *Server) readOwnersLine(r *repo, file *ownersFile, number int, source string) {
+func (s ruleService) readOwnersLine(r *repo, file *ownersFile, number int, source string) {
 	report := func(kind string, column int) {
 		file.errors = append(file.errors, object{
 			"line": number, "column": column, "kind": kind, "source": source, "suggestion": nil, "path": file.path,
@@ -62,7 +62,7 @@ func (s *Server) readOwnersLine(r *repo, file *ownersFile, number int, source st
 			org, slug, _ := strings.Cut(owner.Value, "/")
 			if t := s.team(org, slug); t != nil && r.TeamRoles[t.ID] >= roleWrite {
 				line.teams = append(line.teams, t)
-			} else if a := s.account(loginOf(owner.Value)); a != nil && a.Type == typeUser && s.role(r, a.Login) >= roleWrite {
+			} else if a := s.account(loginOf(owner.Value)); a != nil && a.Type == typeUser && s.auth.role(r, a.Login) >= roleWrite {
 				line.users = append(line.users, a)
 			} else {
 				report("Unknown owner", strings.Index(source, owner.String())+1)
@@ -72,7 +72,7 @@ func (s *Server) readOwnersLine(r *repo, file *ownersFile, number int, source st
 	}
 }
 
-func (s *Server) listOwnerErrors(c *call) (any, error) {
+func (s ruleService) listOwnerErrors(c *call) (any, error) {
 	if commit := c.repo.resolve(c.query.Get("ref")); commit != nil {
 		if file := s.readOwners(c.repo, commit); file != nil {
 			return object{"errors": file.errors}, nil
@@ -82,7 +82,7 @@ func (s *Server) listOwnerErrors(c *call) (any, error) {
 }
 
 // requestOwners asks the owners of p's files for a review, unless p is a draft.
-func (s *Server) requestOwners(p *pull, who actor) {
+func (s ruleService) requestOwners(p *pull, who actor) {
 	if p.Draft {
 		return
 	}
@@ -93,7 +93,7 @@ func (s *Server) requestOwners(p *pull, who actor) {
 	for _, change := range p.changes() {
 		for _, line := range slices.Backward(file.lines) {
 			if matched, err := line.rule.Match(change.Path); matched && err == nil {
-				s.request(p, who, line.users, line.teams)
+				s.reviewAPI.request(p, who, line.users, line.teams)
 				break
 			}
 		}

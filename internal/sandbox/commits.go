@@ -19,12 +19,12 @@ const (
 	noreplyHost = "@users.noreply.github.com"
 )
 
-func (s *Server) signature(login string) gitobject.Signature {
+func (s contentService) signature(login string) gitobject.Signature {
 	return gitobject.Signature{Name: login, Email: fmt.Sprintf("%d+%s%s", s.account(login).ID, login, noreplyHost), When: s.now()}
 }
 
 // webFlow commits what GitHub makes on someone's behalf.
-func (s *Server) webFlow() gitobject.Signature {
+func (s contentService) webFlow() gitobject.Signature {
 	return gitobject.Signature{Name: "GitHub", Email: "noreply@github.com", When: s.now()}
 }
 
@@ -38,7 +38,7 @@ func loginOf(email string) string {
 }
 
 // commitFiles makes a commit on parent, which may be zero, and moves no ref.
-func (s *Server) commitFiles(r *repo, login string, parent hash, message string, edits map[string]gitdb.Entry) (hash, error) {
+func (s contentService) commitFiles(r *repo, login string, parent hash, message string, edits map[string]gitdb.Entry) (hash, error) {
 	commit := gitdb.Commit{Author: s.signature(login), Committer: s.webFlow(), Message: message}
 	if c := r.db.Commit(parent); c != nil {
 		commit.Tree, commit.Parents = c.Tree, []hash{c.Hash}
@@ -138,16 +138,16 @@ type commitView struct {
 	Files       []fileView      `json:"files,omitzero"`
 }
 
-func (s *Server) commitView(r *repo, c *gitdb.Commit) commitView {
+func (s contentService) commitView(r *repo, c *gitdb.Commit) commitView {
 	v := commitView{
 		commitHead: r.commitHead("/commits/", c),
-		Author:     s.userJSON(loginOf(c.Author.Email)), Committer: s.userJSON(loginOf(c.Committer.Email)),
+		Author:     s.views.userJSON(loginOf(c.Author.Email)), Committer: s.views.userJSON(loginOf(c.Committer.Email)),
 	}
 	v.Commit.commitBody, v.Commit.URL, v.CommentsURL = r.commitBody(c), r.url+"/git/commits/"+v.SHA, v.URL+"/comments"
 	return v
 }
 
-func (s *Server) commitViews(r *repo, commits []*gitdb.Commit) []commitView {
+func (s contentService) commitViews(r *repo, commits []*gitdb.Commit) []commitView {
 	return each(commits, func(c *gitdb.Commit) commitView { return s.commitView(r, c) })
 }
 
@@ -199,7 +199,7 @@ func (r *repo) countLines(changes []gitdb.Change) (additions, deletions int) {
 	return additions, deletions
 }
 
-func (s *Server) getCommit(c *call) (any, error) {
+func (s contentService) getCommit(c *call) (any, error) {
 	r := c.repo
 	commit := r.resolve(c.param("ref"))
 	if commit == nil {
@@ -218,7 +218,7 @@ func (s *Server) getCommit(c *call) (any, error) {
 
 var errEmptyRepo = fail(http.StatusConflict, "Git Repository is empty.")
 
-func (s *Server) listCommits(c *call) (any, error) {
+func (s contentService) listCommits(c *call) (any, error) {
 	r := c.repo
 	if len(r.Refs) == 0 {
 		return nil, errEmptyRepo
@@ -264,9 +264,9 @@ type compareView struct {
 }
 
 // resolveAcross also reads OWNER:BRANCH, a branch elsewhere in r's network.
-func (s *Server) resolveAcross(r *repo, name string) *gitdb.Commit {
+func (s contentService) resolveAcross(r *repo, name string) *gitdb.Commit {
 	if owner, branch, ok := strings.Cut(name, ":"); ok {
-		r, name = s.forkOf(r, owner), branch
+		r, name = s.pullAPI.forkOf(r, owner), branch
 	}
 	if r == nil || name == "" {
 		return nil
@@ -274,7 +274,7 @@ func (s *Server) resolveAcross(r *repo, name string) *gitdb.Commit {
 	return r.resolve(name)
 }
 
-func (s *Server) compare(c *call) (any, error) {
+func (s contentService) compare(c *call) (any, error) {
 	r := c.repo
 	from, to, _ := strings.Cut(c.param("basehead"), "...")
 	base, head := s.resolveAcross(r, from), s.resolveAcross(r, to)

@@ -34,7 +34,7 @@ func (r *repo) contentView(ref, file string, e gitdb.Entry) object {
 	return v
 }
 
-func (s *Server) getContents(c *call) (any, error) {
+func (s contentService) getContents(c *call) (any, error) {
 	r, file, ref := c.repo, c.param("path"), cmp.Or(c.query.Get("ref"), c.repo.DefaultBranch)
 	commit := r.resolve(ref)
 	if commit == nil {
@@ -72,7 +72,7 @@ func (s *Server) getContents(c *call) (any, error) {
 
 // writeContents creates, replaces or deletes one file. It guards the file's
 // blob and not the branch's head.
-func (s *Server) writeContents(c *call) (any, error) {
+func (s contentService) writeContents(c *call) (any, error) {
 	var in struct {
 		Message, SHA, Branch string
 		Content              *string
@@ -121,5 +121,5 @@ func (s *Server) writeContents(c *call) (any, error) {
 	}
 	made := r.db.PutCommit(commit)
 	reply["commit"] = r.gitCommitView(r.db.Commit(made))
-	return reply, withStatus(http.StatusConflict, s.push(c.who, refUpdate{repo: r, ref: heads + branch, to: made}))
+	return reply, withStatus(http.StatusConflict, s.refAPI.push(c.who, refUpdate{repo: r, ref: heads + branch, to: made}))
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // mountControls serves what GitHub offers only in a browser, or not at all.
-func (s *Server) mountControls() {
+func (s controlService) mountControls() {
 	for pattern, handle := range map[string]func(*call) (any, error){
 		"GET /_sandbox/faults":    func(*call) (any, error) { return s.Faults(), nil },
-		"POST /_sandbox/faults":   s.changeFaults,
+		"POST /_sandbox/faults":   s.router.changeFaults,
 		"DELETE /_sandbox/faults": func(*call) (any, error) { s.SetFaults(Faults{}); return nil, nil },
 		"GET /_sandbox/calls":     func(*call) (any, error) { return s.Calls(), nil },
 		"DELETE /_sandbox/calls":  func(*call) (any, error) { s.ResetCalls(); return nil, nil },
@@ -25,30 +25,30 @@ func (s *Server) mountControls() {
 		"POST /_sandbox/accounts": s.locked(s.createAccount),
 		"POST /_sandbox/suspend":  s.locked(s.suspendOn),
 
-		"POST /_sandbox/artifacts": s.locked(s.uploadArtifact),
-		"GET /_sandbox/download":   s.locked(s.serveArtifact),
+		"POST /_sandbox/artifacts": s.locked(s.checkAPI.uploadArtifact),
+		"GET /_sandbox/download":   s.locked(s.checkAPI.serveArtifact),
 	} {
 		s.mux.Handle(pattern, s.control(handle))
 	}
 }
 
-func (s *Server) control(handle func(*call) (any, error)) http.HandlerFunc {
+func (s controlService) control(handle func(*call) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{r: r, query: r.URL.Query(), header: w.Header()}
 		var result any
 		var err error
 		if c.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
 			err = withStatus(http.StatusRequestEntityTooLarge, err)
-		} else if c.who, err = s.authenticate(r); err == nil {
+		} else if c.who, err = s.auth.authenticate(r); err == nil {
 			result, err = handle(c)
 		}
 		reply := c.encode(result, err)
 		w.Header().Set("Cache-Control", "no-store")
-		s.send(w, c.status, reply)
+		s.router.send(w, c.status, reply)
 	}
 }
 
-func (s *Server) locked(handle func(*call) (any, error)) func(*call) (any, error) {
+func (s controlService) locked(handle func(*call) (any, error)) func(*call) (any, error) {
 	return func(c *call) (any, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -81,7 +81,7 @@ type Commit struct {
 func (s *Server) Commit(c Commit) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	who, err := s.actorNamed(c.Login)
+	who, err := s.auth.actorNamed(c.Login)
 	if err != nil {
 		return "", err
 	}
@@ -89,13 +89,13 @@ func (s *Server) Commit(c Commit) (string, error) {
 	if r == nil {
 		return "", errNotFound
 	}
-	if err := cmp.Or(required("branch", c.Branch != ""), s.authorize(who, r, need{"contents", true, roleWrite})); err != nil {
+	if err := cmp.Or(required("branch", c.Branch != ""), s.auth.authorize(who, r, need{"contents", true, roleWrite})); err != nil {
 		return "", err
 	}
 	tip := r.branch(c.Branch)
 	parent := cmp.Or(tip, r.branch(r.DefaultBranch))
 	if c.From != "" {
-		from := s.resolveAcross(r, c.From)
+		from := s.contentAPI.resolveAcross(r, c.From)
 		if from == nil {
 			return "", noCommit(c.From)
 		}
@@ -111,17 +111,17 @@ func (s *Server) Commit(c Commit) (string, error) {
 	for path, content := range c.Files {
 		edits[path] = r.db.File([]byte(content))
 	}
-	commit, err := s.commitFiles(r, who.login, parent, cmp.Or(c.Message, "Update "+c.Branch), edits)
+	commit, err := s.contentAPI.commitFiles(r, who.login, parent, cmp.Or(c.Message, "Update "+c.Branch), edits)
 	if err != nil {
 		return "", err
 	}
-	if err := s.push(who, refUpdate{repo: r, ref: heads + c.Branch, to: commit, quiet: c.OnlyPullRequest}); err != nil {
+	if err := s.refAPI.push(who, refUpdate{repo: r, ref: heads + c.Branch, to: commit, quiet: c.OnlyPullRequest}); err != nil {
 		return "", withStatus(http.StatusUnprocessableEntity, err)
 	}
 	return commit.String(), nil
 }
 
-func (s *Server) serveCommit(c *call) (any, error) {
+func (s controlService) serveCommit(c *call) (any, error) {
 	in := Commit{Login: c.who.login}
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func (s *Server) serveCommit(c *call) (any, error) {
 	return c.created(object{"sha": sha})
 }
 
-func (s *Server) findRun(id int64) (*repo, *checkRun, error) {
+func (s controlService) findRun(id int64) (*repo, *checkRun, error) {
 	for _, r := range s.Repos {
 		if run := r.runs[id]; run != nil {
 			return r, run, nil
@@ -150,7 +150,7 @@ func (run *checkRun) buttons() []Button {
 	return append([]Button{}, run.Actions...)
 }
 
-func (s *Server) listButtons(c *call) (any, error) {
+func (s controlService) listButtons(c *call) (any, error) {
 	_, run, err := s.findRun(number(c.query.Get("check_run_id")))
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (s *Server) listButtons(c *call) (any, error) {
 	return run.buttons(), nil
 }
 
-func (s *Server) click(c *call) (any, error) {
+func (s controlService) click(c *call) (any, error) {
 	var in struct {
 		Run        int64 `json:"check_run_id"`
 		Identifier string
@@ -170,19 +170,19 @@ func (s *Server) click(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.authorize(c.who, r, need{"checks", true, roleWrite}); err != nil {
+	if err := s.auth.authorize(c.who, r, need{"checks", true, roleWrite}); err != nil {
 		return nil, err
 	}
 	if offered := each(run.buttons(), func(b Button) string { return b.Identifier }); !slices.Contains(offered, in.Identifier) {
 		return nil, unprocessable("This check run has no button %q. It offers %q.", in.Identifier, offered)
 	}
-	s.emitRun(r, c.who, run, payload{Action: "requested_action", RequestedAction: object{"identifier": in.Identifier}, onlyApp: run.suite.AppID})
+	s.checkAPI.emitRun(r, c.who, run, payload{Action: "requested_action", RequestedAction: object{"identifier": in.Identifier}, onlyApp: run.suite.AppID})
 	return object{}, nil
 }
 
 // createAccount adds a user, a bot or an organization. An organization belongs
 // to owner and has the App installed.
-func (s *Server) createAccount(c *call) (any, error) {
+func (s controlService) createAccount(c *call) (any, error) {
 	in := struct{ Login, Type string }{Type: typeUser}
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -196,17 +196,17 @@ func (s *Server) createAccount(c *call) (any, error) {
 	if name == "" || slugOf(name) != strings.ToLower(name) || s.account(in.Login) != nil {
 		return nil, invalid("User", "login", "login must be unused, and made of letters, digits and single hyphens")
 	}
-	a := s.addAccount(in.Login, in.Type)
+	a := s.storage.addAccount(in.Login, in.Type)
 	if a.Type == typeOrg {
 		a.Admin = "owner"
 		if app := s.mainApp(); app != nil {
-			s.install(app, a.Login, a.Admin)
+			s.appAPI.install(app, a.Login, a.Admin)
 		}
 	}
 	return c.created(a.json)
 }
 
-func (s *Server) suspendOn(c *call) (any, error) {
+func (s controlService) suspendOn(c *call) (any, error) {
 	in := struct {
 		Account   string
 		Suspended bool
@@ -216,8 +216,8 @@ func (s *Server) suspendOn(c *call) (any, error) {
 	}
 	if app := s.mainApp(); app != nil {
 		if installed := s.installationOn(app, in.Account); installed != nil {
-			s.suspend(installed, in.Suspended, "owner")
-			return s.installationView(installed), nil
+			s.appAPI.suspend(installed, in.Suspended, "owner")
+			return s.appAPI.installationView(installed), nil
 		}
 	}
 	return nil, fail(http.StatusNotFound, "The App is not installed on %s.", in.Account)

@@ -114,7 +114,7 @@ type faultBox struct {
 func (s *Server) SetFaults(f Faults) {
 	s.faults.mu.Lock()
 	defer s.faults.mu.Unlock()
-	s.setFaults(f.clone())
+	s.router.setFaults(f.clone())
 }
 
 // Faults returns the faults in force, less the CallFaults that are used up.
@@ -126,7 +126,7 @@ func (f *Faults) clone() Faults {
 	return out
 }
 
-func (s *Server) setFaults(f Faults) {
+func (s apiService) setFaults(f Faults) {
 	b := &s.faults
 	if b.current == nil || b.current.Seed != f.Seed {
 		b.random = rand.New(rand.NewPCG(f.Seed, 0))
@@ -138,7 +138,7 @@ func (s *Server) setFaults(f Faults) {
 }
 
 // changeFaults sets only the keys that the request names.
-func (s *Server) changeFaults(c *call) (any, error) {
+func (s apiService) changeFaults(c *call) (any, error) {
 	s.faults.mu.Lock()
 	defer s.faults.mu.Unlock()
 	f := s.faults.current.clone()
@@ -201,7 +201,7 @@ func (b *faultBox) take(c *call) CallFault {
 	return taken
 }
 
-func (s *Server) dispatchWithFaults(c *call) (any, error) {
+func (s apiService) dispatchWithFaults(c *call) (any, error) {
 	f := s.faults.get()
 	c.faults = f
 	chosen := s.faults.take(c)
@@ -240,7 +240,7 @@ type version struct {
 }
 
 // touch must come before each change to p. It keeps what a stale read would show.
-func (s *Server) touch(p *pull) {
+func (s apiService) touch(p *pull) {
 	lag := ms(s.faults.get().StaleReadsMS)
 	p.past = slices.DeleteFunc(p.past, func(v version) bool { return time.Since(v.until) > lag })
 	if lag > 0 {

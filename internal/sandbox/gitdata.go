@@ -28,7 +28,7 @@ func wrapped(data []byte) string {
 	return b.String()
 }
 
-func (s *Server) getBlob(c *call) (any, error) {
+func (s contentService) getBlob(c *call) (any, error) {
 	h := parseHash(c.param("file_sha"))
 	data, ok := c.repo.db.Blob(h)
 	if !ok {
@@ -46,7 +46,7 @@ func (s *Server) getBlob(c *call) (any, error) {
 	}{c.repo.link("/git/blobs/", h), "B_" + h.String(), len(data), "base64", wrapped(data)}, nil
 }
 
-func (s *Server) createBlob(c *call) (any, error) {
+func (s contentService) createBlob(c *call) (any, error) {
 	var in struct{ Content, Encoding string }
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -142,7 +142,7 @@ func (r *repo) tree(expression string) (hash, bool) {
 	return h, ok
 }
 
-func (s *Server) getTree(c *call) (any, error) {
+func (s contentService) getTree(c *call) (any, error) {
 	if len(c.repo.Refs) == 0 {
 		return nil, errEmptyRepo
 	}
@@ -160,7 +160,7 @@ func (s *Server) getTree(c *call) (any, error) {
 	return v, nil
 }
 
-func (s *Server) createTree(c *call) (any, error) {
+func (s contentService) createTree(c *call) (any, error) {
 	var in struct {
 		BaseTree string `json:"base_tree"`
 		Tree     []struct {
@@ -200,7 +200,7 @@ func (s *Server) createTree(c *call) (any, error) {
 	return c.created(r.treeView(tree, false, maxTreeEntries))
 }
 
-func (s *Server) getGitCommit(c *call) (any, error) {
+func (s contentService) getGitCommit(c *call) (any, error) {
 	if commit := c.repo.db.Commit(parseHash(c.param("commit_sha"))); commit != nil {
 		return c.repo.gitCommitView(commit), nil
 	}
@@ -220,7 +220,7 @@ func (p *claimedPerson) or(otherwise gitobject.Signature) gitobject.Signature {
 	return gitobject.Signature{Name: p.Name, Email: p.Email, When: cmp.Or(p.Date, otherwise.When)}
 }
 
-func (s *Server) createGitCommit(c *call) (any, error) {
+func (s contentService) createGitCommit(c *call) (any, error) {
 	var in struct {
 		Message, Tree     string
 		Parents           []string

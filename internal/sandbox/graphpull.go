@@ -9,12 +9,15 @@ import (
 	"specwarrant/internal/sandbox/gitdb"
 )
 
-type pullNode struct {
+// pullNode adds a pull request's connections to its plain fields.
+type pullNode struct{ pullFields }
+
+type pullFields struct {
 	in *repoNode
 	p  *pull
 }
 
-func (n *repoNode) pull(p *pull) *pullNode { return &pullNode{n, p} }
+func (n *repoNode) pull(p *pull) *pullNode { return &pullNode{pullFields{n, p}} }
 
 func (p *pull) graphState() string {
 	if !p.Merged.IsZero() {
@@ -23,32 +26,32 @@ func (p *pull) graphState() string {
 	return strings.ToUpper(p.state())
 }
 
-func (n *pullNode) ID() graphql.ID            { return graphql.ID(nodeID("PR", n.p.ID)) }
-func (n *pullNode) Number() wideInt           { return wideInt(n.p.Number) }
-func (n *pullNode) URL() text                 { return text(n.p.web()) }
-func (n *pullNode) Title() string             { return n.p.Title }
-func (n *pullNode) Body() string              { return n.p.Body }
-func (n *pullNode) State() string             { return n.p.graphState() }
-func (n *pullNode) IsDraft() bool             { return n.p.Draft }
-func (n *pullNode) Author() *actorNode        { return n.in.g.actor(n.p.Author) }
-func (n *pullNode) Editor() *actorNode        { return n.in.g.actor(n.p.Editor) }
-func (n *pullNode) MergedBy() *actorNode      { return n.in.g.actor(n.p.MergedBy) }
-func (n *pullNode) CreatedAt() stamp          { return stamp(n.p.Created) }
-func (n *pullNode) UpdatedAt() stamp          { return stamp(n.p.Updated) }
-func (n *pullNode) LastEditedAt() *stamp      { return stampOrNull(n.p.Edited) }
-func (n *pullNode) ClosedAt() *stamp          { return stampOrNull(n.p.Closed) }
-func (n *pullNode) MergedAt() *stamp          { return stampOrNull(n.p.Merged) }
-func (n *pullNode) MergeCommit() *objectNode  { return n.in.object(n.p.MergeCommit) }
-func (n *pullNode) Repository() *repoNode     { return n.in }
-func (n *pullNode) HeadRepository() *repoNode { return &repoNode{n.in.g, n.p.headRepo} }
-func (n *pullNode) IsCrossRepository() bool   { return n.p.headRepo != n.p.repo }
-func (n *pullNode) HeadRefName() string       { return n.p.HeadRef }
-func (n *pullNode) HeadRefOID() text          { return text(n.p.Head.String()) }
-func (n *pullNode) HeadRef() *refNode         { return n.HeadRepository().branch(n.p.HeadRef) }
-func (n *pullNode) BaseRefName() string       { return n.p.BaseRef }
-func (n *pullNode) BaseRefOID() text          { return text(n.p.Base.String()) }
-func (n *pullNode) BaseRef() *refNode         { return n.in.branch(n.p.BaseRef) }
-func (n *pullNode) ChangedFiles() wideInt     { return wideInt(len(n.p.changes())) }
+func (n *pullFields) ID() graphql.ID            { return graphql.ID(nodeID("PR", n.p.ID)) }
+func (n *pullFields) Number() wideInt           { return wideInt(n.p.Number) }
+func (n *pullFields) URL() text                 { return text(n.p.web()) }
+func (n *pullFields) Title() string             { return n.p.Title }
+func (n *pullFields) Body() string              { return n.p.Body }
+func (n *pullFields) State() string             { return n.p.graphState() }
+func (n *pullFields) IsDraft() bool             { return n.p.Draft }
+func (n *pullFields) Author() *actorNode        { return n.in.g.actor(n.p.Author) }
+func (n *pullFields) Editor() *actorNode        { return n.in.g.actor(n.p.Editor) }
+func (n *pullFields) MergedBy() *actorNode      { return n.in.g.actor(n.p.MergedBy) }
+func (n *pullFields) CreatedAt() stamp          { return stamp(n.p.Created) }
+func (n *pullFields) UpdatedAt() stamp          { return stamp(n.p.Updated) }
+func (n *pullFields) LastEditedAt() *stamp      { return stampOrNull(n.p.Edited) }
+func (n *pullFields) ClosedAt() *stamp          { return stampOrNull(n.p.Closed) }
+func (n *pullFields) MergedAt() *stamp          { return stampOrNull(n.p.Merged) }
+func (n *pullFields) MergeCommit() *objectNode  { return n.in.object(n.p.MergeCommit) }
+func (n *pullFields) Repository() *repoNode     { return n.in }
+func (n *pullFields) HeadRepository() *repoNode { return &repoNode{n.in.g, n.p.headRepo} }
+func (n *pullFields) IsCrossRepository() bool   { return n.p.headRepo != n.p.repo }
+func (n *pullFields) HeadRefName() string       { return n.p.HeadRef }
+func (n *pullFields) HeadRefOID() text          { return text(n.p.Head.String()) }
+func (n *pullFields) HeadRef() *refNode         { return n.HeadRepository().branch(n.p.HeadRef) }
+func (n *pullFields) BaseRefName() string       { return n.p.BaseRef }
+func (n *pullFields) BaseRefOID() text          { return text(n.p.Base.String()) }
+func (n *pullFields) BaseRef() *refNode         { return n.in.branch(n.p.BaseRef) }
+func (n *pullFields) ChangedFiles() wideInt     { return wideInt(len(n.p.changes())) }
 
 type stackNode struct {
 	Number, Size wideInt
@@ -82,7 +85,7 @@ type requestNode struct{ RequestedReviewer *actorNode }
 
 func (n *pullNode) ReviewRequests(w Window) (*connection[*requestNode], error) {
 	reviewers := each(n.p.Reviewers, n.in.g.actor)
-	for _, t := range n.in.g.s.reviewTeams(n.p) {
+	for _, t := range n.in.g.s.reviewAPI.reviewTeams(n.p) {
 		reviewers = append(reviewers, &actorNode{DatabaseID: new(wideInt(t.ID)), Slug: t.Slug, CombinedSlug: t.Org + "/" + t.Slug})
 	}
 	return connect(w, reviewers, func(a *actorNode) *requestNode { return &requestNode{a} })
@@ -122,10 +125,10 @@ func (n *pullNode) TimelineItems(args struct {
 	Window
 	ItemTypes *[]string
 },
-) (*connection[*itemNode], error) {
+) (*connection[*timelineNode], error) {
 	all := n.visible("")
 	chosen := filter(all, func(it item) bool { return args.ItemTypes == nil || slices.Contains(*args.ItemTypes, it.itemType()) })
-	c, err := connect(args.Window, chosen, n.item)
+	c, err := connect(args.Window, chosen, func(it item) *timelineNode { return &timelineNode{n.item(it)} })
 	if err == nil {
 		c.TotalCount = wideInt(len(all) + len(n.p.commits()))
 	}
@@ -163,25 +166,28 @@ func (n *itemNode) BeforeCommit() *objectNode          { return n.on.in.object(n
 func (n *itemNode) PullRequestCommit() *pullCommitNode { return n.on.commit(n.it.Commit) }
 func (n *itemNode) Review() *itemNode                  { return n.on.item(*n.on.p.item(kindReview, n.it.Review)) }
 
-func (n *itemNode) is(kind string) (*itemNode, bool) { return n, n.it.Kind == kind }
+// timelineNode resolves the union of timeline items to one of its types.
+type timelineNode struct{ item *itemNode }
 
-func (n *itemNode) ToPullRequestReview() (*itemNode, bool)    { return n.is(kindReview) }
-func (n *itemNode) ToIssueComment() (*itemNode, bool)         { return n.is(kindComment) }
-func (n *itemNode) ToReviewDismissedEvent() (*itemNode, bool) { return n.is(kindDismissed) }
-func (n *itemNode) ToLabeledEvent() (*itemNode, bool)         { return n.is("labeled") }
-func (n *itemNode) ToUnlabeledEvent() (*itemNode, bool)       { return n.is("unlabeled") }
-func (n *itemNode) ToBaseRefChangedEvent() (*itemNode, bool)  { return n.is("base_ref_changed") }
-func (n *itemNode) ToHeadRefForcePushedEvent() (*itemNode, bool) {
+func (n *timelineNode) is(kind string) (*itemNode, bool) { return n.item, n.item.it.Kind == kind }
+
+func (n *timelineNode) ToPullRequestReview() (*itemNode, bool)    { return n.is(kindReview) }
+func (n *timelineNode) ToIssueComment() (*itemNode, bool)         { return n.is(kindComment) }
+func (n *timelineNode) ToReviewDismissedEvent() (*itemNode, bool) { return n.is(kindDismissed) }
+func (n *timelineNode) ToLabeledEvent() (*itemNode, bool)         { return n.is("labeled") }
+func (n *timelineNode) ToUnlabeledEvent() (*itemNode, bool)       { return n.is("unlabeled") }
+func (n *timelineNode) ToBaseRefChangedEvent() (*itemNode, bool)  { return n.is("base_ref_changed") }
+func (n *timelineNode) ToHeadRefForcePushedEvent() (*itemNode, bool) {
 	return n.is("head_ref_force_pushed")
 }
-func (n *itemNode) ToMergedEvent() (*itemNode, bool)          { return n.is("merged") }
-func (n *itemNode) ToClosedEvent() (*itemNode, bool)          { return n.is("closed") }
-func (n *itemNode) ToReopenedEvent() (*itemNode, bool)        { return n.is("reopened") }
-func (n *itemNode) ToConvertToDraftEvent() (*itemNode, bool)  { return n.is("convert_to_draft") }
-func (n *itemNode) ToReadyForReviewEvent() (*itemNode, bool)  { return n.is("ready_for_review") }
-func (n *itemNode) ToRenamedTitleEvent() (*itemNode, bool)    { return n.is("renamed") }
-func (n *itemNode) ToReviewRequestedEvent() (*itemNode, bool) { return n.is("review_requested") }
+func (n *timelineNode) ToMergedEvent() (*itemNode, bool)          { return n.is("merged") }
+func (n *timelineNode) ToClosedEvent() (*itemNode, bool)          { return n.is("closed") }
+func (n *timelineNode) ToReopenedEvent() (*itemNode, bool)        { return n.is("reopened") }
+func (n *timelineNode) ToConvertToDraftEvent() (*itemNode, bool)  { return n.is("convert_to_draft") }
+func (n *timelineNode) ToReadyForReviewEvent() (*itemNode, bool)  { return n.is("ready_for_review") }
+func (n *timelineNode) ToRenamedTitleEvent() (*itemNode, bool)    { return n.is("renamed") }
+func (n *timelineNode) ToReviewRequestedEvent() (*itemNode, bool) { return n.is("review_requested") }
 
-func (n *itemNode) ToAutomaticBaseChangeSucceededEvent() (*itemNode, bool) {
+func (n *timelineNode) ToAutomaticBaseChangeSucceededEvent() (*itemNode, bool) {
 	return n.is(kindAutoRetarget)
 }

@@ -59,7 +59,7 @@ type graphQLError struct {
 	Message   string                   `json:"message"`
 }
 
-func (s *Server) serveGraphQL(c *call) (any, error) {
+func (s apiService) serveGraphQL(c *call) (any, error) {
 	if c.who.login == "" {
 		return nil, fail(http.StatusUnauthorized, "This endpoint requires you to be authenticated.")
 	}
@@ -70,7 +70,7 @@ func (s *Server) serveGraphQL(c *call) (any, error) {
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
-	g := &graph{s: s, c: c}
+	g := &graph{s: s.Server, c: c}
 	// A mutation takes effect even if its caller has left.
 	ctx := context.WithValue(context.WithoutCancel(c.r.Context()), graphKey{}, g)
 	result := s.graphql.Exec(ctx, in.Query, in.OperationName, in.Variables)

@@ -43,7 +43,7 @@ type repoNode struct {
 }
 
 func (g *graph) may(r *repo, permission string) error {
-	return g.s.authorize(g.c.who, r, need{permission, false, roleRead})
+	return g.s.auth.authorize(g.c.who, r, need{permission, false, roleRead})
 }
 
 func (*root) Repository(ctx context.Context, args struct {

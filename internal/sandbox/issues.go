@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-func (s *Server) emitComment(p *pull, who actor, comment item, event payload) {
-	event.Issue, event.Comment = s.issueView(p), s.commentView(p, comment)
-	s.emit("issue_comment", p.repo, who.login, event)
+func (s issueService) emitComment(p *pull, who actor, comment item, event payload) {
+	event.Issue, event.Comment = s.views.issueView(p), s.views.commentView(p, comment)
+	s.webhooks.emit("issue_comment", p.repo, who.login, event)
 }
 
 func commentBody(c *call) (string, error) {
@@ -25,28 +25,28 @@ func commentBody(c *call) (string, error) {
 	return in.Body, checkText("IssueComment", in.Body)
 }
 
-func (s *Server) createComment(c *call) (any, error) {
+func (s issueService) createComment(c *call) (any, error) {
 	body, err := commentBody(c)
 	if err != nil {
 		return nil, err
 	}
-	s.touch(c.pull)
-	comment := s.note(c.pull, c.who, item{Kind: kindComment, Body: body})
+	s.router.touch(c.pull)
+	comment := s.pullAPI.note(c.pull, c.who, item{Kind: kindComment, Body: body})
 	c.repo.comments[comment.ID] = c.pull
 	s.emitComment(c.pull, c.who, comment, payload{Action: "created"})
-	return c.created(s.commentView(c.pull, comment))
+	return c.created(s.views.commentView(c.pull, comment))
 }
 
-func (s *Server) listComments(c *call) (any, error) {
+func (s issueService) listComments(c *call) (any, error) {
 	comments := c.pull.items(kindComment)
 	if since, err := time.Parse(time.RFC3339, c.query.Get("since")); err == nil {
 		comments = filter(comments, func(it item) bool { return !it.updated().Before(since) })
 	}
-	return each(page(c, comments), func(it item) *commentView { return s.commentView(c.pull, it) }), nil
+	return each(page(c, comments), func(it item) *commentView { return s.views.commentView(c.pull, it) }), nil
 }
 
 // namedComment also sets c.pull, and checks a writer's right to the comment.
-func (s *Server) namedComment(c *call) (*item, error) {
+func (s issueService) namedComment(c *call) (*item, error) {
 	if c.pull = c.repo.comments[c.id("comment_id")]; c.pull == nil {
 		return nil, errNotFound
 	}
@@ -54,38 +54,38 @@ func (s *Server) namedComment(c *call) (*item, error) {
 	if !c.route.need.write {
 		return comment, nil
 	}
-	return comment, s.authorizeOwn(c.who, c.repo, comment.Actor, roleWrite)
+	return comment, s.auth.authorizeOwn(c.who, c.repo, comment.Actor, roleWrite)
 }
 
-func (s *Server) getComment(c *call) (any, error) {
+func (s issueService) getComment(c *call) (any, error) {
 	comment, err := s.namedComment(c)
 	if err != nil {
 		return nil, err
 	}
-	return s.commentView(c.pull, *comment), nil
+	return s.views.commentView(c.pull, *comment), nil
 }
 
-func (s *Server) updateComment(c *call) (any, error) {
+func (s issueService) updateComment(c *call) (any, error) {
 	comment, err := s.namedComment(c)
 	body, badBody := commentBody(c)
 	if err = cmp.Or(err, badBody); err != nil {
 		return nil, err
 	}
 	if body != comment.Body {
-		s.touch(c.pull)
+		s.router.touch(c.pull)
 		changes := object{"body": object{"from": comment.Body}}
 		comment.Body, comment.Edited, comment.Editor = body, s.now(), c.who.login
 		s.emitComment(c.pull, c.who, *comment, payload{Action: "edited", Changes: changes})
 	}
-	return s.commentView(c.pull, *comment), nil
+	return s.views.commentView(c.pull, *comment), nil
 }
 
-func (s *Server) deleteComment(c *call) (any, error) {
+func (s issueService) deleteComment(c *call) (any, error) {
 	comment, err := s.namedComment(c)
 	if err != nil {
 		return nil, err
 	}
-	s.touch(c.pull)
+	s.router.touch(c.pull)
 	deleted := *comment
 	c.pull.Timeline = filter(c.pull.Timeline, func(it item) bool { return it.ID != deleted.ID })
 	delete(c.repo.comments, deleted.ID)
@@ -95,7 +95,7 @@ func (s *Server) deleteComment(c *call) (any, error) {
 
 // label returns the repository's label of that name in any case, making it
 // if need be.
-func (s *Server) label(r *repo, name string) label {
+func (s issueService) label(r *repo, name string) label {
 	key := strings.ToLower(name)
 	if _, ok := r.Labels[key]; !ok {
 		r.Labels[key] = label{s.nextID(), name}
@@ -103,7 +103,7 @@ func (s *Server) label(r *repo, name string) label {
 	return r.Labels[key]
 }
 
-func (s *Server) createLabel(c *call) (any, error) {
+func (s issueService) createLabel(c *call) (any, error) {
 	var in struct{ Name string }
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (s *Server) createLabel(c *call) (any, error) {
 	return c.created(c.repo.labelView(s.label(c.repo, in.Name)))
 }
 
-func (s *Server) listLabels(c *call) (any, error) {
+func (s issueService) listLabels(c *call) (any, error) {
 	return each(page(c, c.pull.Labels), c.repo.labelView), nil
 }
 
@@ -128,7 +128,7 @@ func (l *labelName) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*struct{ Name string })(l))
 }
 
-func (s *Server) addLabels(c *call) (any, error) {
+func (s issueService) addLabels(c *call) (any, error) {
 	var in struct{ Labels []labelName }
 	if c.decode(&in.Labels) != nil {
 		if err := c.decode(&in); err != nil {
@@ -141,7 +141,7 @@ func (s *Server) addLabels(c *call) (any, error) {
 	p := c.pull
 	for _, named := range in.Labels {
 		if l := s.label(c.repo, named.Name); !slices.Contains(p.Labels, l) {
-			s.touch(p)
+			s.router.touch(p)
 			p.Labels = append(p.Labels, l)
 			s.noteLabel(c, "labeled", l)
 		}
@@ -149,31 +149,31 @@ func (s *Server) addLabels(c *call) (any, error) {
 	return each(p.Labels, c.repo.labelView), nil
 }
 
-func (s *Server) removeLabel(c *call) (any, error) {
+func (s issueService) removeLabel(c *call) (any, error) {
 	p, l := c.pull, c.repo.Labels[strings.ToLower(c.param("name"))]
 	if !slices.Contains(p.Labels, l) {
 		return nil, fail(http.StatusNotFound, "Label does not exist")
 	}
-	s.touch(p)
+	s.router.touch(p)
 	p.Labels = filter(p.Labels, func(other label) bool { return other != l })
 	s.noteLabel(c, "unlabeled", l)
 	return each(p.Labels, c.repo.labelView), nil
 }
 
-func (s *Server) noteLabel(c *call, action string, l label) {
-	s.note(c.pull, c.who, item{Kind: action, Label: l})
-	s.emitPull(c.pull, c.who, payload{Action: action, Label: new(c.repo.labelView(l))})
+func (s issueService) noteLabel(c *call, action string, l label) {
+	s.pullAPI.note(c.pull, c.who, item{Kind: action, Label: l})
+	s.pullAPI.emitPull(c.pull, c.who, payload{Action: action, Label: new(c.repo.labelView(l))})
 }
 
-func (s *Server) listEvents(c *call) (any, error) {
+func (s issueService) listEvents(c *call) (any, error) {
 	events := filter(c.pull.Timeline, func(it item) bool { return it.Kind != kindReview && it.Kind != kindComment })
 	return each(page(c, events), func(it item) object { return s.eventView(c.repo, it) }), nil
 }
 
-func (s *Server) eventView(r *repo, it item) object {
+func (s issueService) eventView(r *repo, it item) object {
 	v := object{
 		"id": it.ID, "node_id": it.nodeID(), "url": r.url + "/issues/events/" + itoa(it.ID), "event": it.Kind,
-		"actor": s.userJSON(it.Actor), "created_at": stamp(it.At), "performed_via_github_app": s.appJSON(it.Via),
+		"actor": s.views.userJSON(it.Actor), "created_at": stamp(it.At), "performed_via_github_app": s.views.appJSON(it.Via),
 		"commit_id": nil, "commit_url": nil,
 	}
 	switch it.Kind {
@@ -186,9 +186,9 @@ func (s *Server) eventView(r *repo, it item) object {
 	case "review_requested":
 		v["review_requester"] = v["actor"]
 		if org, slug, isTeam := strings.Cut(it.To, "/"); isTeam {
-			v["requested_team"] = s.teamView(s.team(org, slug))
+			v["requested_team"] = s.peopleAPI.teamView(s.team(org, slug))
 		} else {
-			v["requested_reviewer"] = s.userJSON(it.To)
+			v["requested_reviewer"] = s.views.userJSON(it.To)
 		}
 	case kindDismissed:
 		review := object{"review_id": it.Review, "state": strings.ToLower(it.State), "dismissal_message": orNull(it.Body)}

@@ -59,8 +59,8 @@ var setupPage = sync.OnceValue(func() *template.Template {
 
 // mountSetup serves the pages that register and install an App. Their
 // visitor is always owner.
-func (s *Server) mountSetup() {
-	register, install := s.control(s.locked(s.registerApp)), s.control(s.locked(s.installApp))
+func (s appService) mountSetup() {
+	register, install := s.controlAPI.control(s.controlAPI.locked(s.registerApp)), s.controlAPI.control(s.controlAPI.locked(s.installApp))
 	s.mux.Handle("POST /settings/apps/new", register)
 	s.mux.Handle("POST /organizations/{org}/settings/apps/new", register)
 	s.mux.Handle("GET /apps/{slug}/installations/new", install)
@@ -112,7 +112,7 @@ func (m manifest) problem() string {
 	return ""
 }
 
-func (s *Server) registerApp(c *call) (any, error) {
+func (s appService) registerApp(c *call) (any, error) {
 	values, err := url.ParseQuery(string(c.body))
 	owner := s.account(cmp.Or(c.r.PathValue("org"), "owner"))
 	if owner == nil || cmp.Or(owner.Admin, owner.Login) != "owner" {
@@ -146,7 +146,7 @@ func (s *Server) registerApp(c *call) (any, error) {
 	if a.PrivateKey, err = newKey(); err != nil {
 		return nil, err
 	}
-	if err := s.addApp(a); err != nil {
+	if err := s.storage.addApp(a); err != nil {
 		return nil, err
 	}
 	if m.RedirectURL == "" {
@@ -155,7 +155,7 @@ func (s *Server) registerApp(c *call) (any, error) {
 	return c.redirect(m.RedirectURL, url.Values{"code": {a.Code}})
 }
 
-func (s *Server) convertManifest(c *call) (any, error) {
+func (s appService) convertManifest(c *call) (any, error) {
 	a := find(s.Apps, func(a *app) bool { return a.Code == c.param("code") })
 	if a == nil || s.now().Sub(a.Created) > time.Hour {
 		return nil, errNotFound
@@ -166,7 +166,7 @@ func (s *Server) convertManifest(c *call) (any, error) {
 	}))
 }
 
-func (s *Server) installApp(c *call) (any, error) {
+func (s appService) installApp(c *call) (any, error) {
 	a := s.appBySlug(c.r.PathValue("slug"))
 	if a == nil || a.Extra {
 		return c.show(http.StatusNotFound, setupForm{Title: "No such App"})

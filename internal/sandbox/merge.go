@@ -17,7 +17,7 @@ type mergeRequest struct {
 	Method  string `json:"merge_method"`
 }
 
-func (s *Server) mergePull(c *call) (any, error) {
+func (s mergeService) mergePull(c *call) (any, error) {
 	var in mergeRequest
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func (s *Server) mergePull(c *call) (any, error) {
 	case p.Draft:
 		return nil, fail(http.StatusMethodNotAllowed, "Pull Request is still a draft")
 	}
-	rules := s.binding(c.who, r, p.finalBase(), true)
+	rules := s.ruleAPI.binding(c.who, r, p.finalBase(), true)
 	obstacle := s.mergeObstacle(p, rules)
 	if rules.has(ruleMergeQueue) {
 		obstacle = "Changes must be made through the merge queue"
@@ -50,16 +50,16 @@ func (s *Server) mergePull(c *call) (any, error) {
 }
 
 // land moves p's base branch to the commit that merges p.
-func (s *Server) land(p *pull, who actor, merged hash, activity string) {
+func (s mergeService) land(p *pull, who actor, merged hash, activity string) {
 	s.markMerged(p, who, p.repo.branch(p.BaseRef), merged)
-	s.moveRef(who, refUpdate{repo: p.repo, ref: heads + p.BaseRef, to: merged, activity: activity})
+	s.refAPI.moveRef(who, refUpdate{repo: p.repo, ref: heads + p.BaseRef, to: merged, activity: activity})
 }
 
-func (s *Server) markMerged(p *pull, who actor, base, merged hash) {
-	s.touch(p)
+func (s mergeService) markMerged(p *pull, who actor, base, merged hash) {
+	s.router.touch(p)
 	p.Base, p.MergeCommit, p.Merged, p.MergedBy = base, merged, s.now(), who.login
-	s.note(p, who, item{Kind: "merged", Commit: merged})
-	s.finish(p, who)
+	s.pullAPI.note(p, who, item{Kind: "merged", Commit: merged})
+	s.pullAPI.finish(p, who)
 }
 
 func (p *pull) mergedTree(onto hash) (hash, error) {
@@ -72,7 +72,7 @@ func (p *pull) mergedTree(onto hash) (hash, error) {
 }
 
 // mergeOnto makes the commits of a merge, and moves no ref.
-func (s *Server) mergeOnto(p *pull, onto hash, login string, in mergeRequest) (hash, error) {
+func (s mergeService) mergeOnto(p *pull, onto hash, login string, in mergeRequest) (hash, error) {
 	db := p.repo.db
 	if in.Method == "rebase" {
 		return s.rebase(p, onto, login)
@@ -81,10 +81,10 @@ func (s *Server) mergeOnto(p *pull, onto hash, login string, in mergeRequest) (h
 	if err != nil {
 		return hash{}, err
 	}
-	commit := gitdb.Commit{Tree: tree, Parents: []hash{onto, p.Head}, Author: s.signature(login), Committer: s.webFlow()}
+	commit := gitdb.Commit{Tree: tree, Parents: []hash{onto, p.Head}, Author: s.contentAPI.signature(login), Committer: s.contentAPI.webFlow()}
 	title, body := fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, p.headRepo.Owner, p.HeadRef), p.Title
 	if in.Method == "squash" {
-		commit.Parents, commit.Author = []hash{onto}, s.signature(p.Author)
+		commit.Parents, commit.Author = []hash{onto}, s.contentAPI.signature(p.Author)
 		messages := each(p.commits(), func(c *gitdb.Commit) string { return "* " + strings.TrimSpace(c.Message) })
 		title, body = fmt.Sprintf("%s (#%d)", p.Title, p.Number), strings.Join(messages, "\n\n")
 	}
@@ -92,7 +92,7 @@ func (s *Server) mergeOnto(p *pull, onto hash, login string, in mergeRequest) (h
 	return db.PutCommit(commit), nil
 }
 
-func (s *Server) rebase(p *pull, onto hash, login string) (hash, error) {
+func (s mergeService) rebase(p *pull, onto hash, login string) (hash, error) {
 	db := p.repo.db
 	for _, c := range db.Compare(onto, p.Head).Ahead {
 		if len(c.Parents) > 1 {
@@ -102,13 +102,13 @@ func (s *Server) rebase(p *pull, onto hash, login string) (hash, error) {
 		if err != nil {
 			return hash{}, err
 		}
-		onto = db.PutCommit(gitdb.Commit{Tree: tree, Parents: []hash{onto}, Author: c.Author, Committer: s.signature(login), Message: c.Message})
+		onto = db.PutCommit(gitdb.Commit{Tree: tree, Parents: []hash{onto}, Author: c.Author, Committer: s.contentAPI.signature(login), Message: c.Message})
 	}
 	return onto, nil
 }
 
 // mergeObstacle names the first rule that p does not meet, if any.
-func (s *Server) mergeObstacle(p *pull, rules rules) string {
+func (s mergeService) mergeObstacle(p *pull, rules rules) string {
 	if obstacle, _ := p.repo.checkObstacle(p.Head, rules); obstacle != "" {
 		return obstacle
 	}
@@ -147,10 +147,10 @@ func (r *repo) checkObstacle(commit hash, rules rules) (obstacle string, failed 
 }
 
 // approvals counts the writers whose latest verdict approves.
-func (s *Server) approvals(p *pull) int {
+func (s mergeService) approvals(p *pull) int {
 	approved := map[string]bool{}
 	for _, review := range p.items(kindReview) {
-		if review.State == stateApproved && s.role(p.repo, review.Actor) >= roleWrite {
+		if review.State == stateApproved && s.auth.role(p.repo, review.Actor) >= roleWrite {
 			approved[review.Actor] = true
 		} else if review.State != stateCommented && review.State != statePending {
 			delete(approved, review.Actor)

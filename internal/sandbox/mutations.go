@@ -53,7 +53,7 @@ func (*root) CreateCommitOnBranch(ctx context.Context, args struct{ Input commit
 	if r == nil {
 		return nil, unresolved("a Repository with the name '%s'", name)
 	}
-	if err := g.s.authorize(g.c.who, r, need{"contents", true, roleWrite}); err != nil {
+	if err := g.s.auth.authorize(g.c.who, r, need{"contents", true, roleWrite}); err != nil {
 		return nil, err
 	}
 	branch = strings.TrimPrefix(branch, heads)
@@ -69,11 +69,11 @@ func (*root) CreateCommitOnBranch(ctx context.Context, args struct{ Input commit
 		return nil, err
 	}
 	message := strings.TrimSpace(in.Message.Headline + "\n\n" + valueOr(in.Message.Body, ""))
-	commit, err := g.s.commitFiles(r, g.c.who.login, tip.Hash, message, edits)
+	commit, err := g.s.contentAPI.commitFiles(r, g.c.who.login, tip.Hash, message, edits)
 	if err != nil {
 		return nil, err
 	}
-	if err := g.s.push(g.c.who, refUpdate{repo: r, ref: heads + branch, to: commit}); err != nil {
+	if err := g.s.refAPI.push(g.c.who, refUpdate{repo: r, ref: heads + branch, to: commit}); err != nil {
 		return nil, withStatus(http.StatusForbidden, err)
 	}
 	n := &repoNode{g, r}
@@ -137,9 +137,9 @@ func (args pullInput) change(ctx context.Context, apply func(*graph, *pull) erro
 
 func setDraftTo(draft bool) func(*graph, *pull) error {
 	return func(g *graph, p *pull) error {
-		err := g.s.authorizeOwn(g.c.who, p.repo, p.Author, roleWrite)
+		err := g.s.auth.authorizeOwn(g.c.who, p.repo, p.Author, roleWrite)
 		if err == nil {
-			g.s.setDraft(p, g.c.who, draft)
+			g.s.pullAPI.setDraft(p, g.c.who, draft)
 		}
 		return err
 	}
@@ -157,21 +157,21 @@ var needToQueue = need{"pull_requests", true, roleWrite}
 
 func (*root) EnqueuePullRequest(ctx context.Context, args pullInput) (*outcome, error) {
 	return args.change(ctx, func(g *graph, p *pull) error {
-		if err := g.s.authorize(g.c.who, p.repo, needToQueue); err != nil {
+		if err := g.s.auth.authorize(g.c.who, p.repo, needToQueue); err != nil {
 			return err
 		}
 		if expected := args.Input.ExpectedHeadOID; expected != nil && string(*expected) != p.Head.String() {
 			return unprocessable("Head branch was modified. Review and try again.")
 		}
-		return g.s.enqueue(p, g.c.who)
+		return g.s.mergeAPI.enqueue(p, g.c.who)
 	})
 }
 
 func (*root) DequeuePullRequest(ctx context.Context, args pullInput) (*outcome, error) {
 	return args.change(ctx, func(g *graph, p *pull) error {
-		err := g.s.authorize(g.c.who, p.repo, needToQueue)
+		err := g.s.auth.authorize(g.c.who, p.repo, needToQueue)
 		if err == nil {
-			g.s.dequeue(p, g.c.who, "MANUAL")
+			g.s.mergeAPI.dequeue(p, g.c.who, "MANUAL")
 		}
 		return err
 	})

@@ -78,7 +78,7 @@ func parseHookURL(target string) (*url.URL, error) {
 	return u, nil
 }
 
-func (s *Server) hookURL(a *app) string {
+func (s webhookService) hookURL(a *app) string {
 	s.outbox.mu.Lock()
 	defer s.outbox.mu.Unlock()
 	return cmp.Or(s.outbox.target, a.HookURL)
@@ -88,7 +88,7 @@ func (s *Server) hookURL(a *app) string {
 func (s *Server) Idle() bool { return s.outbox.pending.Load() == 0 }
 
 // schedule needs the state's write lock.
-func (s *Server) schedule(d delivery) {
+func (s webhookService) schedule(d delivery) {
 	f, o := s.faults.get(), &s.outbox
 	d.id, d.dropped = s.nextID(), s.faults.strikes(f.DropWebhooks)
 	o.pending.Add(1)
@@ -123,7 +123,7 @@ func (o *outbox) next() (delivery, bool) {
 	return d, true
 }
 
-func (s *Server) startSending() (stop func()) {
+func (s webhookService) startSending() (stop func()) {
 	o := &s.outbox
 	o.wake = sync.NewCond(&o.mu)
 	client := &http.Client{
@@ -155,7 +155,7 @@ func (s *Server) startSending() (stop func()) {
 	}
 }
 
-func (s *Server) deliver(ctx context.Context, client *http.Client, d delivery) {
+func (s webhookService) deliver(ctx context.Context, client *http.Client, d delivery) {
 	body := mustJSON(d.payload)
 	if len(body) > maxPayload {
 		return
@@ -216,7 +216,7 @@ func (o *outbox) logged(keep func(delivery) bool) []delivery {
 	return filter(o.log, keep)
 }
 
-func (s *Server) listDeliveries(c *call) (any, error) {
+func (s webhookService) listDeliveries(c *call) (any, error) {
 	status := c.query.Get("status")
 	list := s.outbox.logged(func(d delivery) bool {
 		return d.app == c.who.app && (status == "" || d.succeeded() == (status == "success"))
@@ -231,7 +231,7 @@ func (s *Server) listDeliveries(c *call) (any, error) {
 	}), nil
 }
 
-func (s *Server) redeliver(c *call) (any, error) {
+func (s webhookService) redeliver(c *call) (any, error) {
 	id := c.id("delivery_id")
 	found := s.outbox.logged(func(d delivery) bool { return d.id == id && d.app == c.who.app })
 	if len(found) == 0 {
@@ -243,6 +243,6 @@ func (s *Server) redeliver(c *call) (any, error) {
 	return object{}, nil
 }
 
-func (s *Server) getHookConfig(c *call) (any, error) {
+func (s webhookService) getHookConfig(c *call) (any, error) {
 	return object{"url": s.hookURL(c.who.app), "content_type": "json", "insecure_ssl": "0", "secret": "********"}, nil
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-func (s *Server) profile(a *account) object {
+func (s peopleService) profile(a *account) object {
 	since := stamp(s.Repos[0].Created)
-	return s.accountView(a).with(object{"created_at": since, "updated_at": since, "user_view_type": "public"}).
+	return s.views.accountView(a).with(object{"created_at": since, "updated_at": since, "user_view_type": "public"}).
 		fill(nil, "name company blog location email hireable bio").fill(0, "public_repos public_gists followers following")
 }
 
-func (s *Server) getViewer(c *call) (any, error) {
+func (s peopleService) getViewer(c *call) (any, error) {
 	if c.who.app != nil {
 		return nil, errIntegration
 	}
@@ -24,7 +24,7 @@ func (s *Server) getViewer(c *call) (any, error) {
 	return s.profile(s.account(c.who.login)), nil
 }
 
-func (s *Server) getUser(c *call) (any, error) {
+func (s peopleService) getUser(c *call) (any, error) {
 	for _, a := range s.Accounts {
 		if a.ID == c.id("account_id") || strings.EqualFold(a.Login, c.param("username")) {
 			return s.profile(a), nil
@@ -34,7 +34,7 @@ func (s *Server) getUser(c *call) (any, error) {
 }
 
 // namedUser is the user or bot in the route's path.
-func (s *Server) namedUser(c *call) (*account, error) {
+func (s peopleService) namedUser(c *call) (*account, error) {
 	a := s.account(c.param("username"))
 	if a == nil || a.Type == typeOrg {
 		return nil, fail(http.StatusNotFound, "%s is not a user", c.param("username"))
@@ -50,24 +50,24 @@ func (r role) permissions() object {
 	return v
 }
 
-func (s *Server) collaboratorView(r *repo, a *account) object {
-	held := s.role(r, a.Login)
-	return s.accountView(a).with(object{"role_name": roleNames[held], "permissions": held.permissions()})
+func (s peopleService) collaboratorView(r *repo, a *account) object {
+	held := s.auth.role(r, a.Login)
+	return s.views.accountView(a).with(object{"role_name": roleNames[held], "permissions": held.permissions()})
 }
 
-func (s *Server) getPermission(c *call) (any, error) {
+func (s peopleService) getPermission(c *call) (any, error) {
 	a, err := s.namedUser(c)
 	if err != nil {
 		return nil, err
 	}
-	held := s.role(c.repo, a.Login)
+	held := s.auth.role(c.repo, a.Login)
 	return object{"permission": roleLevels[held], "role_name": roleNames[held], "user": s.collaboratorView(c.repo, a)}, nil
 }
 
-func (s *Server) listCollaborators(c *call) (any, error) {
+func (s peopleService) listCollaborators(c *call) (any, error) {
 	least := max(roleRead, role(slices.Index(rolePermissions, c.query.Get("permission"))))
 	found := filter(slices.Collect(maps.Values(s.Accounts)), func(a *account) bool {
-		return a.Type != typeOrg && s.granted(c.repo, a.Login) >= least
+		return a.Type != typeOrg && s.auth.granted(c.repo, a.Login) >= least
 	})
 	slices.SortFunc(found, func(a, b *account) int { return cmp.Compare(a.ID, b.ID) })
 	return each(page(c, found), func(a *account) object { return s.collaboratorView(c.repo, a) }), nil
@@ -86,7 +86,7 @@ func requestedRole(c *call) (role, error) {
 }
 
 // setCollaborator takes effect at once, with no invitation.
-func (s *Server) setCollaborator(c *call) (any, error) {
+func (s peopleService) setCollaborator(c *call) (any, error) {
 	a, err := s.namedUser(c)
 	to, badRole := requestedRole(c)
 	if err = cmp.Or(err, badRole); err != nil {
@@ -103,7 +103,7 @@ func (s *Server) setCollaborator(c *call) (any, error) {
 	default:
 		event.Action, event.Changes = "edited", object{"permission": object{"from": roleNames[from], "to": roleNames[to]}}
 	}
-	s.emit("member", c.repo, c.who.login, event)
+	s.webhooks.emit("member", c.repo, c.who.login, event)
 	return nil, nil
 }
 
@@ -126,9 +126,9 @@ func (st *state) members(t *team) []string {
 	return slices.Compact(all)
 }
 
-func (s *Server) teamURL(t *team) string { return s.api + "/orgs/" + t.Org + "/teams/" + t.Slug }
+func (s peopleService) teamURL(t *team) string { return s.api + "/orgs/" + t.Org + "/teams/" + t.Slug }
 
-func (s *Server) teamView(t *team) object {
+func (s peopleService) teamView(t *team) object {
 	v := object{
 		"id": t.ID, "node_id": nodeID("T", t.ID), "name": t.Slug, "slug": t.Slug, "description": nil, "parent": nil,
 		"privacy": "closed", "notification_setting": "notifications_enabled", "permission": "pull", "type": "organization",
@@ -141,7 +141,7 @@ func (s *Server) teamView(t *team) object {
 	return v
 }
 
-func (s *Server) inTeam(handle func(*call, *team) (any, error)) func(*call) (any, error) {
+func (s peopleService) inTeam(handle func(*call, *team) (any, error)) func(*call) (any, error) {
 	return func(c *call) (any, error) {
 		if t := s.team(c.param("org"), c.param("team_slug")); t != nil {
 			return handle(c, t)
@@ -150,13 +150,13 @@ func (s *Server) inTeam(handle func(*call, *team) (any, error)) func(*call) (any
 	}
 }
 
-func (s *Server) listTeams(c *call) (any, error) {
+func (s peopleService) listTeams(c *call) (any, error) {
 	return each(page(c, filter(s.Teams, func(t *team) bool { return strings.EqualFold(t.Org, c.param("org")) })), s.teamView), nil
 }
 
-func (s *Server) getTeam(_ *call, t *team) (any, error) {
+func (s peopleService) getTeam(_ *call, t *team) (any, error) {
 	since := stamp(s.Repos[0].Created)
-	org := s.orgView(s.account(t.Org)).with(object{
+	org := s.views.orgView(s.account(t.Org)).with(object{
 		"type": typeOrg, "html_url": s.url + "/" + t.Org, "created_at": since, "updated_at": since, "archived_at": nil,
 	}).fill(false, "has_organization_projects has_repository_projects").fill(0, "public_repos public_gists followers following")
 	return s.teamView(t).with(object{
@@ -165,7 +165,7 @@ func (s *Server) getTeam(_ *call, t *team) (any, error) {
 	}), nil
 }
 
-func (s *Server) createTeam(c *call) (any, error) {
+func (s peopleService) createTeam(c *call) (any, error) {
 	var in struct {
 		Name   string
 		Parent int64 `json:"parent_team_id"`
@@ -180,17 +180,17 @@ func (s *Server) createTeam(c *call) (any, error) {
 	if in.Parent != 0 && s.teamByID(in.Parent) == nil {
 		return nil, invalid("Team", "parent_team_id", "")
 	}
-	t := s.addTeam(org, slug)
+	t := s.storage.addTeam(org, slug)
 	t.Parent, c.status = in.Parent, http.StatusCreated
-	s.emitOrg("team", org, c.who.login, payload{Action: "created", Team: s.teamView(t)})
+	s.webhooks.emitOrg("team", org, c.who.login, payload{Action: "created", Team: s.teamView(t)})
 	return s.getTeam(c, t)
 }
 
-func (s *Server) listMembers(c *call, t *team) (any, error) {
-	return each(page(c, s.members(t)), s.userJSON), nil
+func (s peopleService) listMembers(c *call, t *team) (any, error) {
+	return each(page(c, s.members(t)), s.views.userJSON), nil
 }
 
-func (s *Server) getMembership(c *call, t *team) (any, error) {
+func (s peopleService) getMembership(c *call, t *team) (any, error) {
 	a, err := s.namedUser(c)
 	if err != nil || !slices.Contains(s.members(t), a.Login) {
 		return nil, errNotFound
@@ -198,7 +198,7 @@ func (s *Server) getMembership(c *call, t *team) (any, error) {
 	return object{"role": "member", "state": "active", "url": s.teamURL(t) + "/memberships/" + escapePath(a.Login)}, nil
 }
 
-func (s *Server) setMembership(c *call, t *team) (any, error) {
+func (s peopleService) setMembership(c *call, t *team) (any, error) {
 	a, err := s.namedUser(c)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (s *Server) setMembership(c *call, t *team) (any, error) {
 		if t.Members = filter(t.Members, func(login string) bool { return login != a.Login }); joining {
 			action, t.Members = "added", append(t.Members, a.Login)
 		}
-		s.emitOrg("membership", t.Org, c.who.login, payload{Action: action, Scope: "team", Member: a.json, Team: s.teamView(t)})
+		s.webhooks.emitOrg("membership", t.Org, c.who.login, payload{Action: action, Scope: "team", Member: a.json, Team: s.teamView(t)})
 	}
 	if joining {
 		return s.getMembership(c, t)
@@ -218,7 +218,7 @@ func (s *Server) setMembership(c *call, t *team) (any, error) {
 }
 
 // getTeamRepo has a body only under the media type that asks for one.
-func (s *Server) getTeamRepo(c *call, t *team) (any, error) {
+func (s peopleService) getTeamRepo(c *call, t *team) (any, error) {
 	held := roleNone
 	for ; t != nil; t = s.teamByID(t.Parent) {
 		held = max(held, c.repo.TeamRoles[t.ID])
@@ -229,10 +229,10 @@ func (s *Server) getTeamRepo(c *call, t *team) (any, error) {
 	if !strings.Contains(c.r.Header.Get("Accept"), ".repository") {
 		return nil, nil
 	}
-	return s.repoView(c.repo).with(object{"permissions": held.permissions(), "role_name": roleNames[held]}), nil
+	return s.views.repoView(c.repo).with(object{"permissions": held.permissions(), "role_name": roleNames[held]}), nil
 }
 
-func (s *Server) setTeamRepo(c *call, t *team) (any, error) {
+func (s peopleService) setTeamRepo(c *call, t *team) (any, error) {
 	to, err := requestedRole(c)
 	if err != nil {
 		return nil, err
@@ -245,13 +245,13 @@ func (s *Server) setTeamRepo(c *call, t *team) (any, error) {
 	case from == to:
 		return nil, nil
 	case from == roleNone:
-		s.emit("team_add", c.repo, c.who.login, event)
+		s.webhooks.emit("team_add", c.repo, c.who.login, event)
 		event.Action = "added_to_repository"
 	case to == roleNone:
 		event.Action = "removed_from_repository"
 	default:
 		event.Action, event.Changes = "edited", object{"repository": object{"permissions": object{"from": from.permissions()}}}
 	}
-	s.emit("team", c.repo, c.who.login, event)
+	s.webhooks.emit("team", c.repo, c.who.login, event)
 	return nil, nil
 }

@@ -15,14 +15,14 @@ import (
 	"specwarrant/internal/sandbox/gitdb"
 )
 
-func (s *Server) statePath() string { return filepath.Join(s.opts.Dir, "sandbox.state") }
+func (s storageService) statePath() string { return filepath.Join(s.opts.Dir, "sandbox.state") }
 
-func (s *Server) gitDir(id int64) string {
+func (s storageService) gitDir(id int64) string {
 	return filepath.Join(s.opts.Dir, "git", strconv.FormatInt(id, 10)+".git")
 }
 
 // restore loads the saved state, or seeds a new one.
-func (s *Server) restore() error {
+func (s storageService) restore() error {
 	if s.opts.InMemory {
 		return s.seed()
 	}
@@ -38,7 +38,7 @@ func (s *Server) restore() error {
 	return s.save(false)
 }
 
-func (s *Server) load(data []byte) error {
+func (s storageService) load(data []byte) error {
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s.state); err != nil {
 		return fmt.Errorf("%s is damaged (%w): start with an empty data folder", s.statePath(), err)
 	}
@@ -52,7 +52,7 @@ func (s *Server) load(data []byte) error {
 		}
 	}
 	for _, a := range s.Accounts {
-		s.renderAccount(a)
+		s.views.renderAccount(a)
 	}
 	for _, a := range s.Apps {
 		if err := s.linkApp(a); err != nil {
@@ -67,7 +67,7 @@ func (s *Server) load(data []byte) error {
 	return nil
 }
 
-func (s *Server) linkRepo(r *repo) (err error) {
+func (s storageService) linkRepo(r *repo) (err error) {
 	// A network's root is older than its forks, so it is linked by now.
 	if r.db = s.repoByID(r.Network).db; r.db == nil {
 		if r.db, err = gitdb.Load(s.gitDir(r.Network)); err != nil {
@@ -79,7 +79,7 @@ func (s *Server) linkRepo(r *repo) (err error) {
 			return fmt.Errorf("%s has lost %s of %s: start with an empty data folder", s.gitDir(r.Network), ref, r.fullName())
 		}
 	}
-	s.renderRepo(r)
+	s.views.renderRepo(r)
 	r.runs, r.comments = map[int64]*checkRun{}, map[int64]*pull{}
 	r.open = filter(r.Pulls, (*pull).isOpen)
 	for _, p := range r.Pulls {
@@ -98,7 +98,7 @@ func (s *Server) linkRepo(r *repo) (err error) {
 	return nil
 }
 
-func (s *Server) save(closed bool) error {
+func (s storageService) save(closed bool) error {
 	if s.opts.InMemory {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (s *Server) save(closed bool) error {
 }
 
 // mirror brings r's bare repository on disk up to date.
-func (s *Server) mirror(r *repo) error {
+func (s storageService) mirror(r *repo) error {
 	s.disk.Lock()
 	defer s.disk.Unlock()
 	s.mu.RLock()

@@ -41,7 +41,7 @@ func (p protection) rules() (all rules) {
 	return all
 }
 
-func (s *Server) setProtection(c *call) (any, error) {
+func (s ruleService) setProtection(c *call) (any, error) {
 	var p protection
 	if err := c.decode(&p); err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (s *Server) setProtection(c *call) (any, error) {
 	return s.getProtection(c)
 }
 
-func (s *Server) getProtection(c *call) (any, error) {
+func (s ruleService) getProtection(c *call) (any, error) {
 	branch := c.param("branch")
 	if c.repo.branch(branch).IsZero() {
 		return nil, errNoBranch

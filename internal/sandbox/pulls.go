@@ -36,15 +36,15 @@ func (p *pull) setHead() {
 }
 
 // note adds an item to p's timeline, after touch.
-func (s *Server) note(p *pull, who actor, it item) item {
+func (s pullService) note(p *pull, who actor, it item) item {
 	it.ID, it.Actor, it.Via, it.At = s.nextID(), who.login, who.via, s.now()
 	p.Timeline = append(p.Timeline, it)
 	return it
 }
 
-func (s *Server) emitPull(p *pull, who actor, event payload) {
-	event.Number, event.PullRequest = p.Number, s.fullPullView(p)
-	s.emit("pull_request", p.repo, who.login, event)
+func (s pullService) emitPull(p *pull, who actor, event payload) {
+	event.Number, event.PullRequest = p.Number, s.views.fullPullView(p)
+	s.webhooks.emit("pull_request", p.repo, who.login, event)
 }
 
 func checkText(resource, body string) error {
@@ -54,7 +54,7 @@ func checkText(resource, body string) error {
 	return nil
 }
 
-func (s *Server) createPull(c *call) (any, error) {
+func (s pullService) createPull(c *call) (any, error) {
 	var in struct {
 		Title, Body, Head, Base string
 		Draft                   bool
@@ -80,16 +80,16 @@ func (s *Server) createPull(c *call) (any, error) {
 	}
 	r.LastNumber++
 	p.ID, p.Number, p.HeadRepo, p.Created = s.nextID(), r.LastNumber, p.headRepo.ID, s.now()
-	s.touch(p)
+	s.router.touch(p)
 	p.setHead()
 	r.Pulls, r.open = append(r.Pulls, p), append(r.open, p)
 	s.emitPull(p, c.who, payload{Action: "opened"})
-	s.requestOwners(p, c.who)
-	return c.created(s.fullPullView(p))
+	s.ruleAPI.requestOwners(p, c.who)
+	return c.created(s.views.fullPullView(p))
 }
 
 // forkOf finds owner's repository in r's network.
-func (s *Server) forkOf(r *repo, owner string) *repo {
+func (s pullService) forkOf(r *repo, owner string) *repo {
 	return find(s.Repos, func(f *repo) bool { return f.Network == r.Network && strings.EqualFold(f.Owner, owner) })
 }
 
@@ -114,7 +114,7 @@ func (p *pull) checkBranches(base string) error {
 	return nil
 }
 
-func (s *Server) listPulls(c *call) (any, error) {
+func (s pullService) listPulls(c *call) (any, error) {
 	state, head, base := cmp.Or(c.query.Get("state"), "open"), c.query.Get("head"), c.query.Get("base")
 	// GitHub ignores a head that does not name its owner.
 	owner, branch, byHead := strings.Cut(head, ":")
@@ -130,14 +130,14 @@ func (s *Server) listPulls(c *call) (any, error) {
 	if cmp.Or(c.query.Get("direction"), direction) == "desc" {
 		slices.Reverse(pulls)
 	}
-	return each(page(c, pulls), s.pullView), nil
+	return each(page(c, pulls), s.views.pullView), nil
 }
 
 func byUpdate(a, b *pull) int { return a.Updated.Compare(b.Updated) }
 
-func (s *Server) getPull(c *call) (any, error) {
+func (s pullService) getPull(c *call) (any, error) {
 	p := c.pull
-	v := s.fullPullView(p)
+	v := s.views.fullPullView(p)
 	if !p.isOpen() {
 		return v, nil
 	}
@@ -147,7 +147,7 @@ func (s *Server) getPull(c *call) (any, error) {
 		v.MergeableState = "dirty"
 	case p.Draft:
 		v.MergeableState = "draft"
-	case s.mergeObstacle(p, p.repo.rulesFor(p.finalBase())) != "":
+	case s.mergeAPI.mergeObstacle(p, p.repo.rulesFor(p.finalBase())) != "":
 		v.MergeableState = "blocked"
 	default:
 		v.MergeableState = "clean"
@@ -155,13 +155,13 @@ func (s *Server) getPull(c *call) (any, error) {
 	return v, nil
 }
 
-func (s *Server) updatePull(c *call) (any, error) {
+func (s pullService) updatePull(c *call) (any, error) {
 	p := c.pull
 	in := struct {
 		Title, Body, Base, State string
 		Draft                    bool
 	}{p.Title, p.Body, p.BaseRef, p.state(), p.Draft}
-	if err := cmp.Or(s.authorizeOwn(c.who, p.repo, p.Author, roleWrite), c.decode(&in)); err != nil {
+	if err := cmp.Or(s.auth.authorizeOwn(c.who, p.repo, p.Author, roleWrite), c.decode(&in)); err != nil {
 		return nil, err
 	}
 	reopening, retargeting := in.State == "open" && !p.isOpen(), in.Base != p.BaseRef
@@ -188,14 +188,14 @@ func (s *Server) updatePull(c *call) (any, error) {
 		s.closePull(p, c.who)
 	}
 	s.setDraft(p, c.who, in.Draft)
-	return s.fullPullView(p), nil
+	return s.views.fullPullView(p), nil
 }
 
-func (s *Server) edit(p *pull, who actor, title, body, base string) {
+func (s pullService) edit(p *pull, who actor, title, body, base string) {
 	if title == p.Title && body == p.Body && base == p.BaseRef {
 		return
 	}
-	s.touch(p)
+	s.router.touch(p)
 	changes := object{}
 	if title != p.Title {
 		changes["title"] = object{"from": p.Title}
@@ -213,45 +213,45 @@ func (s *Server) edit(p *pull, who actor, title, body, base string) {
 }
 
 // setBase returns the change as the edited webhook shows it.
-func (s *Server) setBase(p *pull, who actor, base, kind string) object {
-	s.dequeue(p, who, "MANUAL")
+func (s pullService) setBase(p *pull, who actor, base, kind string) object {
+	s.mergeAPI.dequeue(p, who, "MANUAL")
 	change := object{"ref": object{"from": p.BaseRef}, "sha": object{"from": p.Base.String()}}
 	s.note(p, who, item{Kind: kind, From: p.BaseRef, To: base})
 	p.BaseRef, p.Base = base, p.repo.branch(base)
 	return change
 }
 
-func (s *Server) setDraft(p *pull, who actor, draft bool) {
+func (s pullService) setDraft(p *pull, who actor, draft bool) {
 	if p.Draft == draft {
 		return
 	}
-	s.touch(p)
+	s.router.touch(p)
 	kind, action := "ready_for_review", "ready_for_review"
 	if p.Draft = draft; draft {
 		kind, action = "convert_to_draft", "converted_to_draft"
-		s.dequeue(p, who, "MANUAL")
+		s.mergeAPI.dequeue(p, who, "MANUAL")
 	}
 	s.note(p, who, item{Kind: kind})
 	s.emitPull(p, who, payload{Action: action})
-	s.requestOwners(p, who)
+	s.ruleAPI.requestOwners(p, who)
 }
 
-func (s *Server) closePull(p *pull, who actor) {
-	s.dequeue(p, who, "MANUAL")
-	s.touch(p)
+func (s pullService) closePull(p *pull, who actor) {
+	s.mergeAPI.dequeue(p, who, "MANUAL")
+	s.router.touch(p)
 	s.finish(p, who)
 }
 
 // finish closes p, merged or not, after touch.
-func (s *Server) finish(p *pull, who actor) {
+func (s pullService) finish(p *pull, who actor) {
 	p.Closed = s.now()
 	p.repo.open = filter(p.repo.open, (*pull).isOpen)
 	s.note(p, who, item{Kind: "closed"})
 	s.emitPull(p, who, payload{Action: "closed"})
 }
 
-func (s *Server) reopen(p *pull, who actor) {
-	s.touch(p)
+func (s pullService) reopen(p *pull, who actor) {
+	s.router.touch(p)
 	p.Closed = time.Time{}
 	p.setHead()
 	p.repo.open = append(p.repo.open, p)
@@ -260,9 +260,9 @@ func (s *Server) reopen(p *pull, who actor) {
 }
 
 // synchronize follows a push to p's head branch.
-func (s *Server) synchronize(p *pull, who actor) {
-	s.dequeue(p, who, "MANUAL")
-	s.touch(p)
+func (s pullService) synchronize(p *pull, who actor) {
+	s.mergeAPI.dequeue(p, who, "MANUAL")
+	s.router.touch(p)
 	before, oldChanges, f := p.Head, p.changes(), s.faults.get()
 	p.setHead()
 	if !p.repo.db.Contains(p.Head, before) {
@@ -277,20 +277,20 @@ func (s *Server) synchronize(p *pull, who actor) {
 	if (f.DismissStaleReviews || p.repo.rulesFor(p.BaseRef).dismissStale()) && !slices.Equal(oldChanges, p.changes()) {
 		for _, review := range p.items(kindReview) {
 			if review.State == stateApproved {
-				s.dismiss(p, who, review.ID, item{Commit: p.Head})
+				s.reviewAPI.dismiss(p, who, review.ID, item{Commit: p.Head})
 			}
 		}
 	}
 }
 
-func (s *Server) listPullFiles(c *call) (any, error) {
+func (s pullService) listPullFiles(c *call) (any, error) {
 	changes := c.pull.changes()
 	return c.repo.fileViews(c.pull.Head, page(c, changes[:min(len(changes), maxPullFiles)])), nil
 }
 
-func (s *Server) listPullCommits(c *call) (any, error) {
+func (s pullService) listPullCommits(c *call) (any, error) {
 	commits := c.pull.commits()
-	return s.commitViews(c.repo, page(c, commits[:min(len(commits), maxListCommits)])), nil
+	return s.contentAPI.commitViews(c.repo, page(c, commits[:min(len(commits), maxListCommits)])), nil
 }
 
 // pullsWith lists the pull requests that hold a commit: on the default branch
@@ -305,15 +305,15 @@ func (r *repo) pullsWith(f *Faults, commit hash) []*pull {
 	})
 }
 
-func (s *Server) listCommitPulls(c *call) (any, error) {
+func (s pullService) listCommitPulls(c *call) (any, error) {
 	commit := c.repo.resolve(c.param("commit_sha"))
 	if commit == nil {
 		return nil, noCommit(c.param("commit_sha"))
 	}
-	return each(page(c, c.repo.pullsWith(c.faults, commit.Hash)), s.pullView), nil
+	return each(page(c, c.repo.pullsWith(c.faults, commit.Hash)), s.views.pullView), nil
 }
 
-func (s *Server) getMerged(c *call) (any, error) {
+func (s pullService) getMerged(c *call) (any, error) {
 	if c.pull.Merged.IsZero() {
 		c.status = http.StatusNotFound
 	}

@@ -87,17 +87,17 @@ func (p *pull) state() string {
 	return "closed"
 }
 
-func (s *Server) association(r *repo, login string) string {
+func (s viewService) association(r *repo, login string) string {
 	switch {
 	case login == r.Owner:
 		return "OWNER"
-	case strings.HasSuffix(login, "[bot]") || s.granted(r, login) <= roleRead:
+	case strings.HasSuffix(login, "[bot]") || s.auth.granted(r, login) <= roleRead:
 		return "NONE"
 	}
 	return "MEMBER"
 }
 
-func (s *Server) pullView(p *pull) *pullView {
+func (s viewService) pullView(p *pull) *pullView {
 	side := func(r *repo, ref string, at hash) sideView {
 		return sideView{r.Owner + ":" + ref, ref, at.String(), s.userJSON(r.Owner), r.json}
 	}
@@ -107,7 +107,7 @@ func (s *Server) pullView(p *pull) *pullView {
 		Draft: p.Draft, User: s.userJSON(p.Author), Association: s.association(p.repo, p.Author),
 		Head: side(p.headRepo, p.HeadRef, p.Head), Base: side(p.repo, p.BaseRef, p.Base), Stack: stackView(p),
 		Labels: each(p.Labels, p.repo.labelView), RequestedReviewers: each(p.Reviewers, s.userJSON),
-		RequestedTeams: each(s.reviewTeams(p), s.teamView),
+		RequestedTeams: each(s.reviewAPI.reviewTeams(p), s.peopleAPI.teamView),
 		CreatedAt:      stamp(p.Created), UpdatedAt: stamp(p.Updated), ClosedAt: stamp(p.Closed), MergedAt: stamp(p.Merged),
 		MergeCommitSHA: hashOrNull(p.MergeCommit),
 		URL:            api, HTMLURL: web, DiffURL: web + ".diff", PatchURL: web + ".patch", IssueURL: issue,
@@ -121,7 +121,7 @@ func (s *Server) pullView(p *pull) *pullView {
 	return v
 }
 
-func (s *Server) fullPullView(p *pull) *pullView {
+func (s viewService) fullPullView(p *pull) *pullView {
 	v, changes := s.pullView(p), p.changes()
 	v.pullDetail = &pullDetail{
 		Merged: !p.Merged.IsZero(), MergedBy: s.userJSON(p.MergedBy), MergeableState: "unknown",
@@ -163,7 +163,7 @@ type reviewView struct {
 	Links       map[string]href `json:"_links"`
 }
 
-func (s *Server) reviewView(p *pull, it item) *reviewView {
+func (s viewService) reviewView(p *pull, it item) *reviewView {
 	web := p.web() + "#pullrequestreview-" + itoa(it.ID)
 	return &reviewView{
 		ID: it.ID, NodeID: it.nodeID(), User: s.userJSON(it.Actor), Body: it.Body, State: it.State,
@@ -211,7 +211,7 @@ type commentView struct {
 	Reactions   object          `json:"reactions"`
 }
 
-func (s *Server) commentView(p *pull, it item) *commentView {
+func (s viewService) commentView(p *pull, it item) *commentView {
 	api := p.repo.url + "/issues/comments/" + itoa(it.ID)
 	return &commentView{
 		ID: it.ID, NodeID: it.nodeID(), User: s.userJSON(it.Actor), Body: it.Body, Via: s.appJSON(it.Via),
@@ -225,7 +225,7 @@ func noReactions(api string) object {
 }
 
 // issueView is a pull request as comment webhooks show it: with no head.
-func (s *Server) issueView(p *pull) object {
+func (s viewService) issueView(p *pull) object {
 	api, web := p.issueURL(), p.web()
 	v := object{
 		"id": p.ID, "node_id": nodeID("PR", p.ID), "number": p.Number, "title": p.Title, "body": orNull(p.Body),

@@ -30,7 +30,7 @@ func (p *pull) queued() queueEntry {
 	return find(p.repo.Queue, func(e queueEntry) bool { return e.Number == p.Number })
 }
 
-func (s *Server) enqueue(p *pull, who actor) error {
+func (s mergeService) enqueue(p *pull, who actor) error {
 	r, rules := p.repo, p.repo.rulesFor(p.BaseRef)
 	_, conflict := p.mergedTree(r.branch(p.BaseRef))
 	switch obstacle := s.mergeObstacle(p, rules); {
@@ -44,47 +44,47 @@ func (s *Server) enqueue(p *pull, who actor) error {
 		return unprocessable("Pull request is already in the queue")
 	}
 	r.Queue = append(r.Queue, queueEntry{Number: p.Number, Branch: p.BaseRef})
-	s.emitPull(p, who, payload{Action: "enqueued"})
+	s.pullAPI.emitPull(p, who, payload{Action: "enqueued"})
 	s.rebuildQueue(r)
 	s.advanceQueue(r)
 	return nil
 }
 
 // dequeue does nothing to a pull request that is not queued.
-func (s *Server) dequeue(p *pull, who actor, reason string) {
+func (s mergeService) dequeue(p *pull, who actor, reason string) {
 	if e := p.queued(); e.Number != 0 {
 		s.leaveQueue(p.repo, e, who, reason)
 		s.rebuildQueue(p.repo)
 	}
 }
 
-func (s *Server) leaveQueue(r *repo, e queueEntry, who actor, reason string) {
+func (s mergeService) leaveQueue(r *repo, e queueEntry, who actor, reason string) {
 	r.Queue = filter(r.Queue, func(other queueEntry) bool { return other.Number != e.Number })
 	if reason == "MERGE" {
 		s.destroyGroup(r, e, "merged")
 	} else {
 		s.destroyGroup(r, e, "dequeued")
 	}
-	s.emitPull(r.pull(e.Number), who, payload{Action: "dequeued", Reason: reason})
+	s.pullAPI.emitPull(r.pull(e.Number), who, payload{Action: "dequeued", Reason: reason})
 }
 
-func (s *Server) destroyGroup(r *repo, e queueEntry, reason string) {
+func (s mergeService) destroyGroup(r *repo, e queueEntry, reason string) {
 	if !e.Head.IsZero() {
 		delete(r.Refs, e.ref())
 		s.emitGroup(r, e, payload{Action: "destroyed", Reason: reason})
 	}
 }
 
-func (s *Server) emitGroup(r *repo, e queueEntry, event payload) {
+func (s mergeService) emitGroup(r *repo, e queueEntry, event payload) {
 	event.MergeGroup = object{
 		"head_sha": e.Head.String(), "head_ref": e.ref(), "base_sha": e.Base.String(), "base_ref": heads + e.Branch,
 		"head_commit": r.simpleCommit(r.db.Commit(e.Head)),
 	}
-	s.emit("merge_group", r, mergeQueueBot.login, event)
+	s.webhooks.emit("merge_group", r, mergeQueueBot.login, event)
 }
 
 // rebuildQueue gives a new group to each entry whose base has moved.
-func (s *Server) rebuildQueue(r *repo) {
+func (s mergeService) rebuildQueue(r *repo) {
 	tips := map[string]hash{}
 	for _, e := range slices.Clone(r.Queue) {
 		if tips[e.Branch].IsZero() {
@@ -108,7 +108,7 @@ func (s *Server) rebuildQueue(r *repo) {
 
 // advanceQueue drops the groups whose checks failed, and merges those that
 // passed and have reached the front.
-func (s *Server) advanceQueue(r *repo) {
+func (s mergeService) advanceQueue(r *repo) {
 	for i := 0; i < len(r.Queue); i++ {
 		e := r.Queue[i]
 		obstacle, failed := r.checkObstacle(e.Head, r.rulesFor(e.Branch))

@@ -47,7 +47,7 @@ type refUpdate struct {
 }
 
 // push makes the update if who, known to have write access, may.
-func (s *Server) push(who actor, u refUpdate) error {
+func (s refService) push(who actor, u refUpdate) error {
 	if err := s.checkPush(who, u); err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (s *Server) push(who actor, u refUpdate) error {
 	return nil
 }
 
-func (s *Server) checkPush(who actor, u refUpdate) error {
+func (s refService) checkPush(who actor, u refUpdate) error {
 	r, from := u.repo, u.repo.Refs[u.ref]
 	branch, isBranch := strings.CutPrefix(u.ref, heads)
 	switch {
@@ -72,7 +72,7 @@ func (s *Server) checkPush(who actor, u refUpdate) error {
 	case u.to.IsZero() && branch == r.DefaultBranch:
 		return errors.New("refusing to delete the current branch: " + u.ref)
 	}
-	if violation := s.pushViolation(who, r, branch, u.to); violation != "" {
+	if violation := s.ruleAPI.pushViolation(who, r, branch, u.to); violation != "" {
 		return errors.New("Repository rule violations found: " + violation)
 	}
 	if who.app != nil && who.app.Permissions["workflows"] != "write" && !from.IsZero() && !u.to.IsZero() {
@@ -104,7 +104,7 @@ func withStatus(status int, err error) error {
 }
 
 // moveRef makes the update, with all that follows from it.
-func (s *Server) moveRef(who actor, u refUpdate) {
+func (s refService) moveRef(who actor, u refUpdate) {
 	r, from := u.repo, u.repo.Refs[u.ref]
 	if from == u.to {
 		return
@@ -114,7 +114,7 @@ func (s *Server) moveRef(who actor, u refUpdate) {
 	}
 	branch, isBranch := strings.CutPrefix(u.ref, heads)
 	if !u.quiet && (isBranch || strings.HasPrefix(u.ref, "refs/tags/")) {
-		s.emit("push", r, who.login, payload{Before: from.String(), After: u.to.String(), pushView: s.pushView(who, u, from)})
+		s.webhooks.emit("push", r, who.login, payload{Before: from.String(), After: u.to.String(), pushView: s.pushView(who, u, from)})
 	}
 	if !isBranch {
 		return
@@ -126,12 +126,12 @@ func (s *Server) moveRef(who actor, u refUpdate) {
 	s.followBranch(who, r, branch, from, u.to)
 	for _, a := range s.Apps {
 		if !u.to.IsZero() && a.Permissions["checks"] == "write" && s.installationOn(a, r.Owner) != nil {
-			if su, made := s.suiteFor(r, a.ID, u.to, branch); made && !u.quiet {
-				s.emitSuite(r, who, su, "requested")
+			if su, made := s.checkAPI.suiteFor(r, a.ID, u.to, branch); made && !u.quiet {
+				s.checkAPI.emitSuite(r, who, su, "requested")
 			}
 		}
 	}
-	s.rebuildQueue(r)
+	s.mergeAPI.rebuildQueue(r)
 }
 
 func (r *repo) activityType(from, to hash) string {
@@ -147,22 +147,22 @@ func (r *repo) activityType(from, to hash) string {
 }
 
 // followBranch updates the open pull requests from or into a branch that moved.
-func (s *Server) followBranch(who actor, r *repo, branch string, from, to hash) {
+func (s refService) followBranch(who actor, r *repo, branch string, from, to hash) {
 	for _, target := range s.Repos {
 		for _, p := range target.open {
 			isHead, isBase := p.headRepo == r && p.HeadRef == branch, target == r && p.BaseRef == branch
 			switch {
 			case !isHead && !isBase:
 			case to.IsZero():
-				if isHead || !s.retarget(p, who, from) {
-					s.closePull(p, who)
+				if isHead || !s.mergeAPI.retarget(p, who, from) {
+					s.pullAPI.closePull(p, who)
 				}
 			case isHead:
-				if s.synchronize(p, who); len(p.commits()) == 0 {
-					s.closePull(p, who)
+				if s.pullAPI.synchronize(p, who); len(p.commits()) == 0 {
+					s.pullAPI.closePull(p, who)
 				}
 			case r.db.Contains(to, p.Head):
-				s.markMerged(p, who, from, to)
+				s.mergeAPI.markMerged(p, who, from, to)
 			}
 		}
 	}
@@ -189,7 +189,7 @@ type pushedCommit struct {
 	Modified []string `json:"modified"`
 }
 
-func (s *Server) pushView(who actor, u refUpdate, from hash) *pushView {
+func (s refService) pushView(who actor, u refUpdate, from hash) *pushView {
 	r := u.repo
 	pushed := func(c *gitdb.Commit) pushedCommit {
 		v := pushedCommit{r.simpleCommit(c), true, r.web + "/commit/" + c.Hash.String(), []string{}, []string{}, []string{}}
@@ -211,7 +211,7 @@ func (s *Server) pushView(who actor, u refUpdate, from hash) *pushView {
 		Ref: u.ref, Created: from.IsZero(), Deleted: u.to.IsZero(), Forced: r.activityType(from, u.to) == "force_push",
 		Compare: r.web + "/compare/" + from.String()[:12] + "..." + u.to.String()[:12],
 		Commits: each(commits[max(0, len(commits)-maxPushCommits):], pushed),
-		Pusher:  person{Name: who.login, Email: s.signature(who.login).Email},
+		Pusher:  person{Name: who.login, Email: s.contentAPI.signature(who.login).Email},
 	}
 	if head := r.db.Commit(u.to); head != nil {
 		v.HeadCommit = new(pushed(head))
@@ -229,7 +229,7 @@ func (r *repo) refView(ref string) object {
 
 func (r *repo) refNodeID(ref string) string { return nodeID("REF", r.ID) + "_" + ref }
 
-func (s *Server) getRef(c *call) (any, error) {
+func (s refService) getRef(c *call) (any, error) {
 	ref := "refs/" + c.param("ref")
 	if c.repo.Refs[ref].IsZero() {
 		return nil, errNotFound
@@ -237,7 +237,7 @@ func (s *Server) getRef(c *call) (any, error) {
 	return c.repo.refView(ref), nil
 }
 
-func (s *Server) createRef(c *call) (any, error) {
+func (s refService) createRef(c *call) (any, error) {
 	var in struct{ Ref, SHA string }
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -251,7 +251,7 @@ func (s *Server) createRef(c *call) (any, error) {
 
 var errNoRef = unprocessable("Reference does not exist")
 
-func (s *Server) updateRef(c *call) (any, error) {
+func (s refService) updateRef(c *call) (any, error) {
 	var in struct {
 		SHA   string
 		Force bool
@@ -269,7 +269,7 @@ func (s *Server) updateRef(c *call) (any, error) {
 	return s.pointRef(c, ref, in.SHA)
 }
 
-func (s *Server) pointRef(c *call, ref, sha string) (any, error) {
+func (s refService) pointRef(c *call, ref, sha string) (any, error) {
 	if parseHash(sha).IsZero() {
 		return nil, unprocessable("The sha parameter must be exactly 40 characters and contain only [0-9a-f].")
 	}
@@ -277,7 +277,7 @@ func (s *Server) pointRef(c *call, ref, sha string) (any, error) {
 	return c.repo.refView(ref), withStatus(http.StatusUnprocessableEntity, err)
 }
 
-func (s *Server) deleteRef(c *call) (any, error) {
+func (s refService) deleteRef(c *call) (any, error) {
 	ref := "refs/" + c.param("ref")
 	if c.repo.Refs[ref].IsZero() {
 		return nil, errNoRef
@@ -287,7 +287,7 @@ func (s *Server) deleteRef(c *call) (any, error) {
 
 var errNoBranch = fail(http.StatusNotFound, "Branch not found")
 
-func (s *Server) getBranch(c *call) (any, error) {
+func (s refService) getBranch(c *call) (any, error) {
 	r, name := c.repo, c.param("branch")
 	commit := r.db.Commit(r.branch(name))
 	if commit == nil {
@@ -295,13 +295,13 @@ func (s *Server) getBranch(c *call) (any, error) {
 	}
 	api := r.url + "/branches/" + escapePath(name)
 	return object{
-		"name": name, "commit": s.commitView(r, commit), "protected": len(r.rulesFor(name)) > 0,
+		"name": name, "commit": s.contentAPI.commitView(r, commit), "protected": len(r.rulesFor(name)) > 0,
 		"protection": object{"enabled": false}, "protection_url": api + "/protection",
 		"_links": object{"self": api, "html": r.web + "/tree/" + escapePath(name)},
 	}, nil
 }
 
-func (s *Server) listBranches(c *call) (any, error) {
+func (s refService) listBranches(c *call) (any, error) {
 	r := c.repo
 	refs := filter(slices.Sorted(maps.Keys(r.Refs)), func(ref string) bool { return strings.HasPrefix(ref, heads) })
 	return each(page(c, refs), func(ref string) object {
@@ -310,7 +310,7 @@ func (s *Server) listBranches(c *call) (any, error) {
 	}), nil
 }
 
-func (s *Server) listActivity(c *call) (any, error) {
+func (s refService) listActivity(c *call) (any, error) {
 	ref, kind, by := c.query.Get("ref"), c.query.Get("activity_type"), c.query.Get("actor")
 	list := filter(c.repo.Activity, func(a activity) bool {
 		return (ref == "" || a.Ref == ref || a.Ref == heads+ref) && (kind == "" || a.Type == kind) && (by == "" || a.Actor == by)
@@ -329,6 +329,6 @@ func (s *Server) listActivity(c *call) (any, error) {
 		Actor     json.RawMessage `json:"actor"`
 	}
 	return each(pageByCursor(c, "after", list, func(a activity) int64 { return a.ID }), func(a activity) view {
-		return view{a.ID, nodeID("RA", a.ID), a.Ref, a.Before.String(), a.After.String(), stamp(a.At), a.Type, s.userJSON(a.Actor)}
+		return view{a.ID, nodeID("RA", a.ID), a.Ref, a.Before.String(), a.After.String(), stamp(a.At), a.Type, s.views.userJSON(a.Actor)}
 	}), nil
 }

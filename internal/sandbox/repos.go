@@ -18,10 +18,10 @@ func slugOf(name string) string {
 	return strings.Trim(notSlug.ReplaceAllString(strings.ToLower(name), "-"), "-")
 }
 
-func (s *Server) fullRepoView(r *repo, who actor) object {
-	v := s.repoView(r).fill(0, "network_count subscribers_count")
+func (s repoService) fullRepoView(r *repo, who actor) object {
+	v := s.views.repoView(r).fill(0, "network_count subscribers_count")
 	if who.app == nil && who.login != "" {
-		v["permissions"] = s.role(r, who.login).permissions()
+		v["permissions"] = s.auth.role(r, who.login).permissions()
 	}
 	if r.Network != r.ID {
 		v.fill(s.repoByID(r.Network).json, "parent source")
@@ -29,25 +29,25 @@ func (s *Server) fullRepoView(r *repo, who actor) object {
 	return v
 }
 
-func (s *Server) getRepo(c *call) (any, error) { return s.fullRepoView(c.repo, c.who), nil }
+func (s repoService) getRepo(c *call) (any, error) { return s.fullRepoView(c.repo, c.who), nil }
 
-func (s *Server) listOrgRepos(c *call) (any, error) {
-	repos := filter(s.reposOf(c.param("org")), func(r *repo) bool { return s.authorize(c.who, r, c.route.need) == nil })
+func (s repoService) listOrgRepos(c *call) (any, error) {
+	repos := filter(s.appAPI.reposOf(c.param("org")), func(r *repo) bool { return s.auth.authorize(c.who, r, c.route.need) == nil })
 	return each(page(c, repos), repoJSON), nil
 }
 
 // checkName says why owner cannot have a repository of that name.
-func (s *Server) checkName(owner, name string) error {
+func (s repoService) checkName(owner, name string) error {
 	if !repoName.MatchString(name) {
 		return invalid("Repository", "name", "")
 	}
-	if find(s.reposOf(owner), func(r *repo) bool { return strings.EqualFold(r.Name, name) }) != nil {
+	if find(s.appAPI.reposOf(owner), func(r *repo) bool { return strings.EqualFold(r.Name, name) }) != nil {
 		return invalid("Repository", "name", "name already exists on this account")
 	}
 	return nil
 }
 
-func (s *Server) createRepo(c *call) (any, error) {
+func (s repoService) createRepo(c *call) (any, error) {
 	var in struct {
 		Name     string
 		Private  bool
@@ -60,39 +60,39 @@ func (s *Server) createRepo(c *call) (any, error) {
 	if err := s.checkName(owner, in.Name); err != nil {
 		return nil, err
 	}
-	r := s.addRepo(owner, in.Name, nil)
+	r := s.storage.addRepo(owner, in.Name, nil)
 	r.Private = in.Private
-	s.renderRepo(r)
+	s.views.renderRepo(r)
 	if in.AutoInit {
-		if err := s.initRepo(r, c.who.login, map[string]gitdb.Entry{}); err != nil {
+		if err := s.storage.initRepo(r, c.who.login, map[string]gitdb.Entry{}); err != nil {
 			return nil, err
 		}
 	}
-	s.emit("repository", r, c.who.login, payload{Action: "created"})
+	s.webhooks.emit("repository", r, c.who.login, payload{Action: "created"})
 	s.emitReposChange(r, c.who, true)
 	return c.created(s.fullRepoView(r, c.who))
 }
 
 // emitReposChange tells the Apps on r's owner that they gained or lost r.
-func (s *Server) emitReposChange(r *repo, who actor, added bool) {
+func (s repoService) emitReposChange(r *repo, who actor, added bool) {
 	event := payload{Action: "removed", reposChange: &reposChange{Selection: "all", Added: []object{}, Removed: []object{shortRepoView(r)}}}
 	if added {
 		event.Action, event.Added, event.Removed = "added", event.Removed, event.Added
 	}
 	for _, in := range s.Installations {
 		if in.Account == r.Owner {
-			s.emitInstallation("installation_repositories", in, who.login, event)
+			s.webhooks.emitInstallation("installation_repositories", in, who.login, event)
 		}
 	}
 }
 
-func (s *Server) createFork(c *call) (any, error) {
-	fork := s.forkOf(c.repo, c.who.login)
+func (s repoService) createFork(c *call) (any, error) {
+	fork := s.pullAPI.forkOf(c.repo, c.who.login)
 	if fork == nil {
 		if err := s.checkName(c.who.login, c.repo.Name); err != nil {
 			return nil, err
 		}
-		fork = s.addRepo(c.who.login, c.repo.Name, c.repo)
+		fork = s.storage.addRepo(c.who.login, c.repo.Name, c.repo)
 		for ref, h := range c.repo.Refs {
 			if strings.HasPrefix(ref, heads) {
 				fork.Refs[ref] = h
@@ -103,13 +103,13 @@ func (s *Server) createFork(c *call) (any, error) {
 	return s.fullRepoView(fork, c.who), nil
 }
 
-func (s *Server) move(r *repo, owner, name string) {
+func (s repoService) move(r *repo, owner, name string) {
 	r.FormerNames = append(r.FormerNames, strings.ToLower(r.fullName()))
 	r.Owner, r.Name = owner, name
-	s.renderRepo(r)
+	s.views.renderRepo(r)
 }
 
-func (s *Server) updateRepo(c *call) (any, error) {
+func (s repoService) updateRepo(c *call) (any, error) {
 	r := c.repo
 	var in struct {
 		Name          string
@@ -126,18 +126,18 @@ func (s *Server) updateRepo(c *call) (any, error) {
 			return nil, err
 		}
 		s.move(r, r.Owner, in.Name)
-		s.emit("repository", r, c.who.login, payload{Action: "renamed", Changes: object{"repository": object{"name": object{"from": from}}}})
+		s.webhooks.emit("repository", r, c.who.login, payload{Action: "renamed", Changes: object{"repository": object{"name": object{"from": from}}}})
 	}
 	if from := r.DefaultBranch; cmp.Or(in.DefaultBranch, from) != from {
 		r.DefaultBranch = in.DefaultBranch
-		s.renderRepo(r)
-		s.emit("repository", r, c.who.login, payload{Action: "edited", Changes: object{"default_branch": object{"from": from}}})
+		s.views.renderRepo(r)
+		s.webhooks.emit("repository", r, c.who.login, payload{Action: "edited", Changes: object{"default_branch": object{"from": from}}})
 	}
 	return s.getRepo(c)
 }
 
 // transferRepo keeps collaborators, and drops the old organization's teams.
-func (s *Server) transferRepo(c *call) (any, error) {
+func (s repoService) transferRepo(c *call) (any, error) {
 	var in struct {
 		Owner string `json:"new_owner"`
 		Name  string `json:"new_name"`
@@ -160,7 +160,7 @@ func (s *Server) transferRepo(c *call) (any, error) {
 	if from.Type == typeOrg {
 		former = object{"organization": from.orgJSON}
 	}
-	s.emit("repository", r, c.who.login, payload{Action: "transferred", Changes: object{"owner": object{"from": former}}})
+	s.webhooks.emit("repository", r, c.who.login, payload{Action: "transferred", Changes: object{"owner": object{"from": former}}})
 	c.status = http.StatusAccepted
 	return r.json, nil
 }

@@ -18,13 +18,13 @@ const (
 
 var reviewStates = map[string]string{"APPROVE": stateApproved, "REQUEST_CHANGES": stateChanges, "COMMENT": stateCommented, "": statePending}
 
-func (s *Server) emitReview(p *pull, who actor, review item, event payload) {
-	event.PullRequest, event.Review = s.pullView(p), s.reviewView(p, review)
+func (s reviewService) emitReview(p *pull, who actor, review item, event payload) {
+	event.PullRequest, event.Review = s.views.pullView(p), s.views.reviewView(p, review)
 	event.Review.State = strings.ToLower(review.State)
-	s.emit("pull_request_review", p.repo, who.login, event)
+	s.webhooks.emit("pull_request_review", p.repo, who.login, event)
 }
 
-func (s *Server) createReview(c *call) (any, error) {
+func (s reviewService) createReview(c *call) (any, error) {
 	var in struct {
 		Event, Body string
 		CommitID    string `json:"commit_id"`
@@ -48,14 +48,14 @@ func (s *Server) createReview(c *call) (any, error) {
 	case commit == nil || !p.everHeld(commit.Hash):
 		return nil, refused("The commitOID is not part of the pull request")
 	}
-	s.touch(p)
-	review := s.note(p, c.who, item{Kind: kindReview, State: state, Body: in.Body, Commit: commit.Hash})
+	s.router.touch(p)
+	review := s.pullAPI.note(p, c.who, item{Kind: kindReview, State: state, Body: in.Body, Commit: commit.Hash})
 	if state != statePending {
 		p.Reviewers = filter(p.Reviewers, func(login string) bool { return login != c.who.login })
 		p.ReviewTeams = filter(p.ReviewTeams, func(id int64) bool { return !slices.Contains(s.members(s.teamByID(id)), c.who.login) })
 		s.emitReview(p, c.who, review, payload{Action: "submitted"})
 	}
-	return s.reviewView(p, review), nil
+	return s.views.reviewView(p, review), nil
 }
 
 // everHeld is also true of commits that a force-push has since replaced.
@@ -67,20 +67,20 @@ func (p *pull) everHeld(commit hash) bool {
 // visibleTo hides a pending review from all but its author.
 func (it item) visibleTo(who actor) bool { return it.State != statePending || it.Actor == who.login }
 
-func (s *Server) listReviews(c *call) (any, error) {
+func (s reviewService) listReviews(c *call) (any, error) {
 	reviews := filter(c.pull.items(kindReview), func(it item) bool { return it.visibleTo(c.who) })
-	return each(page(c, reviews), func(it item) *reviewView { return s.reviewView(c.pull, it) }), nil
+	return each(page(c, reviews), func(it item) *reviewView { return s.views.reviewView(c.pull, it) }), nil
 }
 
-func (s *Server) getReview(c *call) (any, error) {
+func (s reviewService) getReview(c *call) (any, error) {
 	review := c.pull.item(kindReview, c.id("review_id"))
 	if review == nil || !review.visibleTo(c.who) {
 		return nil, errNotFound
 	}
-	return s.reviewView(c.pull, *review), nil
+	return s.views.reviewView(c.pull, *review), nil
 }
 
-func (s *Server) updateReview(c *call) (any, error) {
+func (s reviewService) updateReview(c *call) (any, error) {
 	var in struct{ Body string }
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (s *Server) updateReview(c *call) (any, error) {
 	if review == nil || review.Actor != c.who.login {
 		return nil, errNotFound
 	}
-	s.touch(c.pull)
+	s.router.touch(c.pull)
 	changes := object{"body": object{"from": review.Body}}
 	review.Body, review.Edited, review.Editor = in.Body, s.now(), c.who.login
 	if review.State != statePending {
@@ -98,7 +98,7 @@ func (s *Server) updateReview(c *call) (any, error) {
 	return s.getReview(c)
 }
 
-func (s *Server) dismissReview(c *call) (any, error) {
+func (s reviewService) dismissReview(c *call) (any, error) {
 	var in struct{ Message string }
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -112,28 +112,28 @@ func (s *Server) dismissReview(c *call) (any, error) {
 	case review.State != stateApproved && review.State != stateChanges:
 		return nil, refused("Can not dismiss a " + strings.ToLower(review.State) + " pull request review")
 	}
-	s.touch(c.pull)
+	s.router.touch(c.pull)
 	s.dismiss(c.pull, c.who, review.ID, item{Body: in.Message})
 	return s.getReview(c)
 }
 
 // dismiss records event, which holds a person's message or the commit that
 // made the review stale.
-func (s *Server) dismiss(p *pull, who actor, id int64, event item) {
+func (s reviewService) dismiss(p *pull, who actor, id int64, event item) {
 	review := p.item(kindReview, id)
 	event.Kind, event.Review, event.State = kindDismissed, id, review.State
 	review.State = stateDismissed
 	s.emitReview(p, who, *review, payload{Action: "dismissed"})
-	s.note(p, who, event)
+	s.pullAPI.note(p, who, event)
 }
 
-func (s *Server) reviewTeams(p *pull) []*team { return each(p.ReviewTeams, s.teamByID) }
+func (s reviewService) reviewTeams(p *pull) []*team { return each(p.ReviewTeams, s.teamByID) }
 
-func (s *Server) listReviewRequests(c *call) (any, error) {
-	return object{"users": each(c.pull.Reviewers, s.userJSON), "teams": each(s.reviewTeams(c.pull), s.teamView)}, nil
+func (s reviewService) listReviewRequests(c *call) (any, error) {
+	return object{"users": each(c.pull.Reviewers, s.views.userJSON), "teams": each(s.reviewTeams(c.pull), s.peopleAPI.teamView)}, nil
 }
 
-func (s *Server) requestReviews(c *call) (any, error) {
+func (s reviewService) requestReviews(c *call) (any, error) {
 	var in struct {
 		Reviewers []string
 		Teams     []string `json:"team_reviewers"`
@@ -146,31 +146,31 @@ func (s *Server) requestReviews(c *call) (any, error) {
 	switch {
 	case slices.Contains(users, s.account(c.pull.Author)):
 		return nil, unprocessable("Review cannot be requested from pull request author.")
-	case slices.ContainsFunc(users, func(u *account) bool { return u == nil || s.granted(r, u.Login) == roleNone }),
+	case slices.ContainsFunc(users, func(u *account) bool { return u == nil || s.auth.granted(r, u.Login) == roleNone }),
 		slices.ContainsFunc(teams, func(t *team) bool { return t == nil || r.TeamRoles[t.ID] == roleNone }):
 		return nil, unprocessable("Reviews may only be requested from collaborators. One or more of the users or teams "+
 			"you specified is not a collaborator of the %s repository.", r.fullName())
 	}
 	s.request(c.pull, c.who, users, teams)
 	c.status = http.StatusCreated
-	return s.pullView(c.pull), nil
+	return s.views.pullView(c.pull), nil
 }
 
-func (s *Server) request(p *pull, who actor, users []*account, teams []*team) {
+func (s reviewService) request(p *pull, who actor, users []*account, teams []*team) {
 	for _, u := range users {
 		if u.Login != p.Author && !slices.Contains(p.Reviewers, u.Login) {
-			s.touch(p)
+			s.router.touch(p)
 			p.Reviewers = append(p.Reviewers, u.Login)
-			s.note(p, who, item{Kind: "review_requested", To: u.Login})
-			s.emitPull(p, who, payload{Action: "review_requested", RequestedReviewer: u.json})
+			s.pullAPI.note(p, who, item{Kind: "review_requested", To: u.Login})
+			s.pullAPI.emitPull(p, who, payload{Action: "review_requested", RequestedReviewer: u.json})
 		}
 	}
 	for _, t := range teams {
 		if !slices.Contains(p.ReviewTeams, t.ID) {
-			s.touch(p)
+			s.router.touch(p)
 			p.ReviewTeams = append(p.ReviewTeams, t.ID)
-			s.note(p, who, item{Kind: "review_requested", To: t.Org + "/" + t.Slug})
-			s.emitPull(p, who, payload{Action: "review_requested", RequestedTeam: s.teamView(t)})
+			s.pullAPI.note(p, who, item{Kind: "review_requested", To: t.Org + "/" + t.Slug})
+			s.pullAPI.emitPull(p, who, payload{Action: "review_requested", RequestedTeam: s.peopleAPI.teamView(t)})
 		}
 	}
 }

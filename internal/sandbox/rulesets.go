@@ -118,8 +118,8 @@ func (r *repo) rulesFor(branch string) rules {
 }
 
 // binding is the branch's rules less those that who may bypass.
-func (s *Server) binding(who actor, r *repo, branch string, byPull bool) (all rules) {
-	if classic := r.Protections[branch]; classic.EnforceAdmins || s.role(r, who.login) < roleAdmin {
+func (s ruleService) binding(who actor, r *repo, branch string, byPull bool) (all rules) {
+	if classic := r.Protections[branch]; classic.EnforceAdmins || s.auth.role(r, who.login) < roleAdmin {
 		all = classic.rules()
 	}
 	for _, set := range r.rulesetsFor(branch) {
@@ -130,7 +130,7 @@ func (s *Server) binding(who actor, r *repo, branch string, byPull bool) (all ru
 	return all
 }
 
-func (s *Server) isBypasser(who actor, r *repo, b bypasser) bool {
+func (s ruleService) isBypasser(who actor, r *repo, b bypasser) bool {
 	switch b.Type {
 	case "Integration":
 		return who.app != nil && who.app.ID == b.ID
@@ -138,7 +138,7 @@ func (s *Server) isBypasser(who actor, r *repo, b bypasser) bool {
 		return s.account(r.Owner).Admin == who.login
 	case "RepositoryRole":
 		least, known := map[int64]role{2: roleMaintain, 4: roleWrite, 5: roleAdmin}[b.ID]
-		return known && s.role(r, who.login) >= least
+		return known && s.auth.role(r, who.login) >= least
 	case "Team":
 		return slices.Contains(s.members(s.teamByID(b.ID)), who.login)
 	}
@@ -147,8 +147,8 @@ func (s *Server) isBypasser(who actor, r *repo, b bypasser) bool {
 
 // pushViolation names the rule that a direct push breaks, if any. Admins may
 // always push, which is how a scenario sets up its default branch.
-func (s *Server) pushViolation(who actor, r *repo, branch string, to hash) string {
-	if s.role(r, who.login) == roleAdmin {
+func (s ruleService) pushViolation(who actor, r *repo, branch string, to hash) string {
+	if s.auth.role(r, who.login) == roleAdmin {
 		return ""
 	}
 	rules, kind := s.binding(who, r, branch, false), r.activityType(r.branch(branch), to)
@@ -173,7 +173,7 @@ func (r *repo) rulesetView(set ruleset) object {
 	}
 }
 
-func (s *Server) listRulesets(c *call) (any, error) {
+func (s ruleService) listRulesets(c *call) (any, error) {
 	return each(page(c, c.repo.Rulesets), c.repo.rulesetView), nil
 }
 
@@ -181,7 +181,7 @@ func (c *call) rulesetIndex() int {
 	return slices.IndexFunc(c.repo.Rulesets, func(set ruleset) bool { return set.ID == c.id("ruleset_id") })
 }
 
-func (s *Server) getRuleset(c *call) (any, error) {
+func (s ruleService) getRuleset(c *call) (any, error) {
 	if i := c.rulesetIndex(); i >= 0 {
 		return s.fullRulesetView(c, c.repo.Rulesets[i]), nil
 	}
@@ -189,9 +189,9 @@ func (s *Server) getRuleset(c *call) (any, error) {
 }
 
 // fullRulesetView shows who may bypass only to those who could change that.
-func (s *Server) fullRulesetView(c *call, set ruleset) object {
+func (s ruleService) fullRulesetView(c *call, set ruleset) object {
 	v := c.repo.rulesetView(set).with(object{"conditions": set.Conditions, "rules": append([]rule{}, set.Rules...)})
-	if s.role(c.repo, c.who.login) == roleAdmin {
+	if s.auth.role(c.repo, c.who.login) == roleAdmin {
 		v["bypass_actors"] = append([]bypasser{}, set.Bypass...)
 	}
 	return v
@@ -219,7 +219,7 @@ func readRuleset(c *call, old ruleset) (ruleset, error) {
 	return set, set.settle()
 }
 
-func (s *Server) createRuleset(c *call) (any, error) {
+func (s ruleService) createRuleset(c *call) (any, error) {
 	set, err := readRuleset(c, ruleset{ID: s.nextSmallID()})
 	if err != nil {
 		return nil, err
@@ -228,7 +228,7 @@ func (s *Server) createRuleset(c *call) (any, error) {
 	return c.created(s.fullRulesetView(c, set))
 }
 
-func (s *Server) updateRuleset(c *call) (any, error) {
+func (s ruleService) updateRuleset(c *call) (any, error) {
 	i := c.rulesetIndex()
 	if i < 0 {
 		return nil, errNotFound
@@ -241,7 +241,7 @@ func (s *Server) updateRuleset(c *call) (any, error) {
 	return s.fullRulesetView(c, set), nil
 }
 
-func (s *Server) deleteRuleset(c *call) (any, error) {
+func (s ruleService) deleteRuleset(c *call) (any, error) {
 	i := c.rulesetIndex()
 	if i < 0 {
 		return nil, errNotFound
@@ -250,7 +250,7 @@ func (s *Server) deleteRuleset(c *call) (any, error) {
 	return nil, nil
 }
 
-func (s *Server) listBranchRules(c *call) (any, error) {
+func (s ruleService) listBranchRules(c *call) (any, error) {
 	type sourced struct {
 		rule
 		SourceType string `json:"ruleset_source_type"`

@@ -31,7 +31,7 @@ func newKey() (string, error) {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})), nil
 }
 
-func (s *Server) seed() error {
+func (s storageService) seed() error {
 	s.state = state{LastID: 5_000_000_000, LastSmallID: 1000, Accounts: map[string]*account{}, Tokens: map[string]token{}}
 	for _, login := range []string{"owner", "api-owner", "dev", "triager", "outsider"} {
 		s.addAccount(login, typeUser)
@@ -85,28 +85,28 @@ func (s *Server) seed() error {
 	return err
 }
 
-func (s *Server) addAccount(login, kind string) *account {
+func (s storageService) addAccount(login, kind string) *account {
 	a := &account{ID: s.nextSmallID(), Login: login, Type: kind}
 	s.Accounts[strings.ToLower(login)] = a
-	s.renderAccount(a)
+	s.views.renderAccount(a)
 	return a
 }
 
-func (s *Server) addTeam(org, slug string, members ...string) *team {
+func (s storageService) addTeam(org, slug string, members ...string) *team {
 	t := &team{ID: s.nextSmallID(), Org: org, Slug: slug, Members: members}
 	s.Teams = append(s.Teams, t)
 	return t
 }
 
-func (s *Server) addApp(a *app) error {
+func (s storageService) addApp(a *app) error {
 	a.ID, a.Created = s.nextSmallID(), s.now()
 	s.Apps = append(s.Apps, a)
 	s.addAccount(a.bot(), typeBot)
 	return s.linkApp(a)
 }
 
-func (s *Server) linkApp(a *app) error {
-	a.json = mustJSON(s.appView(a))
+func (s storageService) linkApp(a *app) error {
+	a.json = mustJSON(s.appAPI.appView(a))
 	if a.Extra {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (s *Server) linkApp(a *app) error {
 }
 
 // addRepo makes an empty repository, in parent's network if there is one.
-func (s *Server) addRepo(owner, name string, parent *repo) *repo {
+func (s storageService) addRepo(owner, name string, parent *repo) *repo {
 	r := &repo{
 		ID: s.nextSmallID(), Owner: owner, Name: name, DefaultBranch: "main", Created: s.now(),
 		Refs: map[string]hash{}, Roles: map[string]role{}, TeamRoles: map[int64]role{},
@@ -131,14 +131,14 @@ func (s *Server) addRepo(owner, name string, parent *repo) *repo {
 		r.Network, r.db, r.DefaultBranch = parent.Network, parent.db, parent.DefaultBranch
 	}
 	s.Repos = append(s.Repos, r)
-	s.renderRepo(r)
+	s.views.renderRepo(r)
 	return r
 }
 
 // initRepo makes a first commit of a README and files.
-func (s *Server) initRepo(r *repo, login string, files map[string]gitdb.Entry) error {
+func (s storageService) initRepo(r *repo, login string, files map[string]gitdb.Entry) error {
 	files["README.md"] = r.db.File([]byte("# " + r.Name + "\n"))
-	commit, err := s.commitFiles(r, login, hash{}, "Initial commit", files)
+	commit, err := s.contentAPI.commitFiles(r, login, hash{}, "Initial commit", files)
 	if err == nil {
 		r.Refs[heads+r.DefaultBranch] = commit
 	}

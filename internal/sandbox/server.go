@@ -64,6 +64,8 @@ type Server struct {
 	limits  limiter
 	outbox  outbox
 	journal journal
+
+	services
 }
 
 // New starts a sandbox, with the state saved in opts.Dir if there is any.
@@ -76,24 +78,25 @@ func New(opts Options) (*Server, error) {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
 	s := &Server{opts: opts, url: "http://" + listener.Addr().String(), mux: http.NewServeMux(), done: make(chan struct{})}
+	s.services = newServices(s)
 	s.api = s.url + "/api/v3"
-	s.routes = s.restRoutes()
+	s.routes = s.router.restRoutes()
 	s.SetFaults(Faults{})
 	if s.graphql, err = parseSchema(); err == nil {
-		err = s.restore()
+		err = s.storage.restore()
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("sandbox: %w", err), listener.Close())
 	}
-	s.mountControls()
-	s.mountSetup()
-	stopSending := s.startSending()
+	s.controlAPI.mountControls()
+	s.appAPI.mountSetup()
+	stopSending := s.webhooks.startSending()
 	s.http = &http.Server{Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second}
 	s.close = sync.OnceValue(func() error {
 		close(s.done)
 		err := s.http.Close()
 		stopSending()
-		return errors.Join(err, s.save(true))
+		return errors.Join(err, s.storage.save(true))
 	})
 	go func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -146,9 +149,9 @@ func (s *Server) Mount(pattern string, h http.Handler) { s.mux.Handle(pattern, h
 func (s *Server) Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/api/") {
-			s.serveAPI(w, r)
+			s.router.serveAPI(w, r)
 		} else if m := gitPath.FindStringSubmatch(r.URL.Path); m != nil {
-			s.serveGit(w, r, m[1], m[2])
+			s.refAPI.serveGit(w, r, m[1], m[2])
 		} else {
 			s.mux.ServeHTTP(w, r)
 		}

@@ -29,7 +29,7 @@ const (
 // serveGit speaks git's smart HTTP. The git binary serves fetches from a
 // mirror on disk. Pushes are received here, so that a ref, its pull requests
 // and its webhooks change together, before git hears of success.
-func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, name, endpoint string) {
+func (s refService) serveGit(w http.ResponseWriter, r *http.Request, name, endpoint string) {
 	service, advertise := endpoint, endpoint == "info/refs"
 	if advertise {
 		service = r.URL.Query().Get("service")
@@ -63,14 +63,14 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, name, endpoint
 		reply = slices.Concat(packet(nil, "# service=%s\n", service), []byte(flushPacket), reply)
 	}
 	w.Header().Set("Content-Type", contentType)
-	s.send(w, http.StatusOK, reply)
+	s.router.send(w, http.StatusOK, reply)
 }
 
-func (s *Server) admitGit(r *http.Request, name, service string) (actor, *repo, error) {
+func (s refService) admitGit(r *http.Request, name, service string) (actor, *repo, error) {
 	if s.opts.InMemory || service != uploadPack && service != receivePack {
 		return actor{}, nil, fail(http.StatusForbidden, "Only smart HTTP is served, and not by an in-memory sandbox.")
 	}
-	who, err := s.authenticate(r)
+	who, err := s.auth.authenticate(r)
 	if err != nil {
 		return who, nil, err
 	}
@@ -83,7 +83,7 @@ func (s *Server) admitGit(r *http.Request, name, service string) (actor, *repo, 
 	switch {
 	case repo == nil:
 		return who, nil, fail(http.StatusNotFound, "Repository not found.")
-	case s.authorize(who, repo, n) == nil:
+	case s.auth.authorize(who, repo, n) == nil:
 		return who, repo, nil
 	case who.login == "":
 		return who, nil, errAnonymous
@@ -91,15 +91,15 @@ func (s *Server) admitGit(r *http.Request, name, service string) (actor, *repo, 
 	return who, nil, fail(http.StatusForbidden, "Permission to %s.git denied to %s.", repo.fullName(), who.login)
 }
 
-func (s *Server) uploadPack(r *http.Request, repo *repo, body io.Reader, advertise bool) ([]byte, error) {
+func (s refService) uploadPack(r *http.Request, repo *repo, body io.Reader, advertise bool) ([]byte, error) {
 	args := []string{"-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true", "upload-pack", "--stateless-rpc"}
 	if advertise {
 		args = append(args, "--advertise-refs")
-		if err := s.mirror(repo); err != nil {
+		if err := s.storage.mirror(repo); err != nil {
 			return nil, err
 		}
 	}
-	cmd := exec.CommandContext(r.Context(), "git", append(args, s.gitDir(repo.ID))...)
+	cmd := exec.CommandContext(r.Context(), "git", append(args, s.storage.gitDir(repo.ID))...)
 	cmd.Env = filter(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "GIT_") })
 	cmd.Env = append(cmd.Env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_PROTOCOL="+r.Header.Get("Git-Protocol"))
 	var problem bytes.Buffer
@@ -117,7 +117,7 @@ func packet(to []byte, format string, args ...any) []byte {
 	return fmt.Appendf(to, "%04x%s", len(line)+4, line)
 }
 
-func (s *Server) advertise(r *repo) (reply []byte) {
+func (s refService) advertise(r *repo) (reply []byte) {
 	s.mu.RLock()
 	refs := maps.Clone(r.Refs)
 	s.mu.RUnlock()
@@ -131,7 +131,7 @@ func (s *Server) advertise(r *repo) (reply []byte) {
 	return append(reply, flushPacket...)
 }
 
-func (s *Server) receivePack(who actor, r *repo, body *bufio.Reader) ([]byte, error) {
+func (s refService) receivePack(who actor, r *repo, body *bufio.Reader) ([]byte, error) {
 	var commands [][]string // old, new, ref
 	lines := pktline.NewScanner(body)
 	for lines.Scan() && len(lines.Bytes()) > 0 {

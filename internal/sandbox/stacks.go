@@ -35,7 +35,7 @@ func stackView(p *pull) object {
 	}
 }
 
-func (s *Server) createStack(c *call) (any, error) {
+func (s mergeService) createStack(c *call) (any, error) {
 	var in struct {
 		Pulls []int `json:"pull_requests"`
 	}
@@ -55,20 +55,20 @@ func (s *Server) createStack(c *call) (any, error) {
 	r.Stacks = append(r.Stacks, st)
 	return c.created(object{
 		"id": st.ID, "number": st.Number, "node_id": nodeID("PRS", st.ID), "url": r.url + "/stacks/" + itoa(st.Number),
-		"base": object{"ref": pulls[0].BaseRef}, "open": true, "created_at": stamp(s.now()), "pull_requests": each(pulls, s.pullView),
+		"base": object{"ref": pulls[0].BaseRef}, "open": true, "created_at": stamp(s.now()), "pull_requests": each(pulls, s.views.pullView),
 	})
 }
 
 // retarget moves p off a base branch whose own pull request was merged, and
 // reports whether there was one.
-func (s *Server) retarget(p *pull, who actor, tip hash) bool {
+func (s mergeService) retarget(p *pull, who actor, tip hash) bool {
 	below := find(p.repo.Pulls, func(o *pull) bool {
 		return !o.Merged.IsZero() && o.headRepo == p.repo && o.HeadRef == p.BaseRef && o.Head == tip
 	})
 	if below == nil || p.repo.branch(below.BaseRef).IsZero() {
 		return false
 	}
-	s.touch(p)
-	s.emitPull(p, who, payload{Action: "edited", Changes: object{"base": s.setBase(p, who, below.BaseRef, kindAutoRetarget)}})
+	s.router.touch(p)
+	s.pullAPI.emitPull(p, who, payload{Action: "edited", Changes: object{"base": s.pullAPI.setBase(p, who, below.BaseRef, kindAutoRetarget)}})
 	return true
 }

@@ -61,21 +61,21 @@ func (a *account) nodeID() string {
 }
 
 // userJSON is null for a login that names nobody.
-func (s *Server) userJSON(login string) json.RawMessage {
+func (s viewService) userJSON(login string) json.RawMessage {
 	if a := s.account(login); a != nil {
 		return a.json
 	}
 	return nil
 }
 
-func (s *Server) appJSON(id int64) json.RawMessage {
+func (s viewService) appJSON(id int64) json.RawMessage {
 	if a := s.app(id); a != nil {
 		return a.json
 	}
 	return nil
 }
 
-func (s *Server) accountView(a *account) object {
+func (s viewService) accountView(a *account) object {
 	api := s.api + "/users/" + url.PathEscape(a.Login)
 	v := object{
 		"login": a.Login, "id": a.ID, "node_id": a.nodeID(), "type": a.Type, "site_admin": false, "gravatar_id": "",
@@ -86,7 +86,7 @@ func (s *Server) accountView(a *account) object {
 	return v
 }
 
-func (s *Server) orgView(a *account) object {
+func (s viewService) orgView(a *account) object {
 	api := s.api + "/orgs/" + a.Login
 	v := object{
 		"login": a.Login, "id": a.ID, "node_id": a.nodeID(), "url": api, "description": nil,
@@ -108,7 +108,7 @@ func addLinks(v object, base, links string) {
 	}
 }
 
-func (s *Server) renderAccount(a *account) {
+func (s viewService) renderAccount(a *account) {
 	a.json = mustJSON(s.accountView(a))
 	if a.Type == typeOrg {
 		a.orgJSON = mustJSON(s.orgView(a))
@@ -116,7 +116,7 @@ func (s *Server) renderAccount(a *account) {
 }
 
 // renderRepo must follow each change to what repoView shows.
-func (s *Server) renderRepo(r *repo) {
+func (s viewService) renderRepo(r *repo) {
 	r.url, r.web = s.api+"/repos/"+r.fullName(), s.url+"/"+r.fullName()
 	r.json = mustJSON(s.repoView(r))
 }
@@ -127,7 +127,7 @@ func shortRepoView(r *repo) object {
 	return object{"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.fullName(), "private": r.Private}
 }
 
-func (s *Server) repoView(r *repo) object {
+func (s viewService) repoView(r *repo) object {
 	v := shortRepoView(r).with(object{
 		"owner": s.userJSON(r.Owner), "fork": r.Network != r.ID, "default_branch": r.DefaultBranch,
 		"visibility": "public", "topics": []string{}, "url": r.url, "html_url": r.web, "svn_url": r.web,

@@ -57,7 +57,7 @@ type reposChange struct {
 }
 
 // emit sends a repository's event to the Apps that listen for it.
-func (s *Server) emit(event string, r *repo, sender string, p payload) {
+func (s webhookService) emit(event string, r *repo, sender string, p payload) {
 	p.Repository, p.repoID = r.json, r.ID
 	if event == "push" {
 		// Here alone GitHub gives the time as a number. A constant path cannot fail.
@@ -66,8 +66,8 @@ func (s *Server) emit(event string, r *repo, sender string, p payload) {
 	s.emitOrg(event, r.Owner, sender, p)
 }
 
-func (s *Server) emitOrg(event, org, sender string, p payload) {
-	p.Organization, p.Sender = s.account(org).orgJSON, s.userJSON(sender)
+func (s webhookService) emitOrg(event, org, sender string, p payload) {
+	p.Organization, p.Sender = s.account(org).orgJSON, s.views.userJSON(sender)
 	for _, in := range s.Installations {
 		a := s.app(in.AppID)
 		// An App that may write checks hears of its own without subscribing.
@@ -80,12 +80,12 @@ func (s *Server) emitOrg(event, org, sender string, p payload) {
 }
 
 // emitInstallation sends the events that need no subscription.
-func (s *Server) emitInstallation(event string, in *installation, sender string, p payload) {
-	p.Installation, p.Sender = s.installationView(in), s.userJSON(sender)
+func (s webhookService) emitInstallation(event string, in *installation, sender string, p payload) {
+	p.Installation, p.Sender = s.appAPI.installationView(in), s.views.userJSON(sender)
 	s.post(event, in, p)
 }
 
-func (s *Server) post(event string, in *installation, p payload) {
+func (s webhookService) post(event string, in *installation, p payload) {
 	f := s.faults.get()
 	if slices.Contains(f.MuteEvents, event) || slices.Contains(f.MuteEvents, event+"."+p.Action) || s.faults.strikes(f.LoseWebhooks) {
 		return

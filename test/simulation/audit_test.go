@@ -31,8 +31,11 @@ func reportOf(run *github.CheckRun) (r report, err error) {
 	return r, json.NewDecoder(strings.NewReader(text[at+len("```json\n"):])).Decode(&r)
 }
 
+// auditor compares what the App did in a story with what the oracle allows.
+type auditor struct{ *story }
+
 // audit holds a recovered App to the oracle, and keeps the states that explain what it did.
-func (s *story) audit(last bool) error {
+func (s auditor) audit(last bool) error {
 	if len(s.unaudited) == 0 && !last {
 		return nil
 	}
@@ -43,7 +46,7 @@ func (s *story) audit(last bool) error {
 			return err
 		}
 	}
-	s.hindsight()
+	s.markRaces()
 	moments := s.moments()
 	if err := s.auditSuccesses(moments); err != nil {
 		return err
@@ -81,7 +84,7 @@ func (s *story) audit(last bool) error {
 var commitSubject = regexp.MustCompile(`^chore\(pr-autopilot\): (?:user )?(approve|reject|withdraw|authorize|pause|resume|end)(?s:.*)\naiwf-actor: human/(\S+)(?s:.*)\nspecwarrant-source: (\S+)`)
 
 // newCommits returns the App's commits since the last audit, as the oracle writes them.
-func (s *story) newCommits(p *pull) (list string, err error) {
+func (s auditor) newCommits(p *pull) (list string, err error) {
 	var moves []struct {
 		Before, After string
 		Timestamp     time.Time
@@ -129,7 +132,7 @@ func (s *story) newCommits(p *pull) (list string, err error) {
 
 // auditSuccesses checks that each success was for a head that qualified, at
 // some moment between the last audit and the time that it was posted.
-func (s *story) auditSuccesses(moments []moment) error {
+func (s auditor) auditSuccesses(moments []moment) error {
 	var ours []success
 	s.mu.Lock()
 	s.successes = slices.DeleteFunc(s.successes, func(run success) bool {
@@ -170,7 +173,7 @@ func (s *story) auditSuccesses(moments []moment) error {
 }
 
 // auditCommits keeps the states that owe exactly the commits that were made.
-func (s *story) auditCommits(p *pull, made string, states []state) (kept []state, _ error) {
+func (s auditor) auditCommits(p *pull, made string, states []state) (kept []state, _ error) {
 	var owed []string
 	for _, st := range states {
 		ps := &st.pulls[p.index]
@@ -202,7 +205,7 @@ func pays(made, owed []string) bool {
 }
 
 // auditVerdict keeps the states in which an open pull request lacks just what its check says.
-func (s *story) auditVerdict(p *pull, states []state) (kept []state, _ error) {
+func (s auditor) auditVerdict(p *pull, states []state) (kept []state, _ error) {
 	if p.merged {
 		return states, nil
 	}
@@ -287,7 +290,7 @@ func lacking(run *github.CheckRun) (n needs, codes []string, _ error) {
 }
 
 // warrantIn returns the text that a claim holds the App's warrant for, or why it holds none.
-func (s *story) warrantIn(claim string, p *pull) (int, error) {
+func (s auditor) warrantIn(claim string, p *pull) (int, error) {
 	if strings.Contains(claim, "spec_revising") {
 		return revising, nil
 	}

@@ -32,8 +32,8 @@ type races struct {
 func (r races) mayHold(text int) bool { return r.holds&(1<<text) != 0 }
 func (r races) mayLack(text int) bool { return r.holds&^(1<<text) != 0 }
 
-// hindsight fills in the races of each unaudited action.
-func (s *story) hindsight() {
+// markRaces fills in the races of each unaudited action.
+func (s auditor) markRaces() {
 	// The last action before these stands for its pull request until another is heard.
 	for _, p := range s.pulls {
 		if p.audited != nil {
@@ -76,7 +76,7 @@ func racesOf(a *action, later []*action) races {
 	return r
 }
 
-func (s *story) heardInTime(a *action) bool {
+func (s auditor) heardInTime(a *action) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at, ok := s.acked[a.review]
@@ -110,7 +110,7 @@ type moment struct {
 // moments returns every state on every way through the unaudited actions.
 // GitHub keeps the order within a pull request. It keeps none between two, and
 // a click is on no timeline, so the App may hear those in any order.
-func (s *story) moments() []moment {
+func (s auditor) moments() []moment {
 	var all []moment
 	seen := map[moment]bool{}
 	visit := func(heard uint32, states []state) {
@@ -137,7 +137,7 @@ func (s *story) moments() []moment {
 	return all
 }
 
-func (s *story) mayHear(heard uint32, i int) bool {
+func (s auditor) mayHear(heard uint32, i int) bool {
 	a := s.unaudited[i]
 	for j, earlier := range s.unaudited[:i] {
 		// A stale read can hide the timeline's last moments from the pass that hears a click.
@@ -150,6 +150,6 @@ func (s *story) mayHear(heard uint32, i int) bool {
 }
 
 // isEnd is true if the App has nothing left to do.
-func (s *story) isEnd(m moment) bool {
+func (s auditor) isEnd(m moment) bool {
 	return m.heard == 1<<len(s.unaudited)-1 && !slices.ContainsFunc(s.pulls, func(p *pull) bool { return p.open && m.state.owedWarrant(p.index) })
 }

@@ -313,7 +313,7 @@ func (w *world) recoverAndAudit(last bool) error {
 				if s.due.After(latest) {
 					latest = s.due
 				}
-			} else if err := s.audit(last); err != nil {
+			} else if err := (auditor{s}).audit(last); err != nil {
 				failures = append(failures, s.failure(err))
 			}
 		}

@@ -14,7 +14,7 @@ import (
 // Head is the ref of a pull request's head, wherever its branch is.
 func Head(number int) string { return fmt.Sprintf("pull/%d/head", number) }
 
-func (c Client) runs(ctx context.Context, ref string, query url.Values) ([]*github.CheckRun, error) {
+func (c RepoClient) runs(ctx context.Context, ref string, query url.Values) ([]*github.CheckRun, error) {
 	query.Set("per_page", "100")
 	at := url.URL{Path: "commits/" + ref + "/check-runs", RawQuery: query.Encode()}
 	list, err := ask[github.ListCheckRunsResults](ctx, c, http.MethodGet, at.String(), nil)
@@ -23,12 +23,12 @@ func (c Client) runs(ctx context.Context, ref string, query url.Values) ([]*gith
 
 // Checks lists the newest 100 runs on a branch, a SHA or a Head, newest first,
 // superseded ones included.
-func (c Client) Checks(ctx context.Context, ref string) ([]*github.CheckRun, error) {
+func (c RepoClient) Checks(ctx context.Context, ref string) ([]*github.CheckRun, error) {
 	return c.runs(ctx, ref, url.Values{"filter": {"all"}})
 }
 
 // Check returns the newest run of that name on ref, or nil if there is none yet.
-func (c Client) Check(ctx context.Context, ref, name string) (*github.CheckRun, error) {
+func (c RepoClient) Check(ctx context.Context, ref, name string) (*github.CheckRun, error) {
 	runs, err := c.runs(ctx, ref, url.Values{"check_name": {name}})
 	if len(runs) == 0 {
 		return nil, err
@@ -38,33 +38,33 @@ func (c Client) Check(ctx context.Context, ref, name string) (*github.CheckRun, 
 
 // PostCheck creates a check run and returns its id. The account must be an
 // App: verifier or actions.
-func (c Client) PostCheck(ctx context.Context, run github.CreateCheckRunOptions) (int64, error) {
+func (c RepoClient) PostCheck(ctx context.Context, run github.CreateCheckRunOptions) (int64, error) {
 	made, err := ask[identified](ctx, c, http.MethodPost, "check-runs", run)
 	return made.ID, err
 }
 
 // Annotations lists a run's annotations.
-func (c Client) Annotations(ctx context.Context, run int64) ([]*github.CheckRunAnnotation, error) {
+func (c RepoClient) Annotations(ctx context.Context, run int64) ([]*github.CheckRunAnnotation, error) {
 	return all[*github.CheckRunAnnotation](ctx, c, fmt.Sprintf("check-runs/%d/annotations", run))
 }
 
 // Buttons lists the actions that a run offers.
-func (c Client) Buttons(ctx context.Context, run int64) ([]sandbox.Button, error) {
+func (c RepoClient) Buttons(ctx context.Context, run int64) ([]sandbox.Button, error) {
 	return ask[[]sandbox.Button](ctx, c, http.MethodGet, fmt.Sprintf("/_sandbox/buttons?check_run_id=%d", run), nil)
 }
 
 // Click presses one of a run's buttons.
-func (c Client) Click(ctx context.Context, run int64, identifier string) error {
+func (c RepoClient) Click(ctx context.Context, run int64, identifier string) error {
 	return c.Do(ctx, http.MethodPost, "/_sandbox/click", fields{"check_run_id": run, "identifier": identifier}, nil)
 }
 
 // Rerun presses a run's "Re-run".
-func (c Client) Rerun(ctx context.Context, run int64) error {
+func (c RepoClient) Rerun(ctx context.Context, run int64) error {
 	return c.Do(ctx, http.MethodPost, fmt.Sprintf("check-runs/%d/rerequest", run), nil, nil)
 }
 
 // Upload records a successful run of Actions on a commit, with one artifact.
-func (c Client) Upload(ctx context.Context, sha, name string, zip []byte) error {
+func (c RepoClient) Upload(ctx context.Context, sha, name string, zip []byte) error {
 	query := url.Values{"repo": {c.Repo}, "head_sha": {sha}, "name": {name}}
 	return c.Do(ctx, http.MethodPost, "/_sandbox/artifacts?"+query.Encode(), zip, nil)
 }

@@ -44,23 +44,23 @@ func issues(number int, rest string) string { return fmt.Sprintf("issues/%d%s", 
 // Open opens a pull request and returns its number.
 func (c Client) Open(ctx context.Context, p NewPull) (int, error) {
 	p.Base, p.Title = cmp.Or(p.Base, "main"), cmp.Or(p.Title, p.Head)
-	made, err := ask[struct{ Number int }](ctx, c, http.MethodPost, "pulls", p)
+	made, err := ask[struct{ Number int }](ctx, c.RepoClient, http.MethodPost, "pulls", p)
 	return made.Number, err
 }
 
 // Pull reads a pull request.
 func (c Client) Pull(ctx context.Context, number int) (*github.PullRequest, error) {
-	return ask[*github.PullRequest](ctx, c, http.MethodGet, pulls(number, ""), nil)
+	return ask[*github.PullRequest](ctx, c.RepoClient, http.MethodGet, pulls(number, ""), nil)
 }
 
 // Pulls lists pull requests, newest first. The state is open, closed or all.
 func (c Client) Pulls(ctx context.Context, state string) ([]*github.PullRequest, error) {
-	return all[*github.PullRequest](ctx, c, "pulls?state="+url.QueryEscape(state))
+	return all[*github.PullRequest](ctx, c.RepoClient, "pulls?state="+url.QueryEscape(state))
 }
 
 // Commits lists a pull request's commits, oldest first.
 func (c Client) Commits(ctx context.Context, number int) ([]*github.RepositoryCommit, error) {
-	return all[*github.RepositoryCommit](ctx, c, pulls(number, "/commits"))
+	return all[*github.RepositoryCommit](ctx, c.RepoClient, pulls(number, "/commits"))
 }
 
 // Edit retitles, rewords, retargets, closes or reopens a pull request.
@@ -100,7 +100,7 @@ func (c Client) Draft(ctx context.Context, number int) error {
 // Merge merges by merge, squash or rebase, and returns the base's new tip.
 // While a rule blocks it, the error's Status is 405.
 func (c Client) Merge(ctx context.Context, number int, method string) (string, error) {
-	merged, err := ask[struct{ SHA string }](ctx, c, http.MethodPut, pulls(number, "/merge"), fields{"merge_method": cmp.Or(method, "merge")})
+	merged, err := ask[struct{ SHA string }](ctx, c.RepoClient, http.MethodPut, pulls(number, "/merge"), fields{"merge_method": cmp.Or(method, "merge")})
 	return merged.SHA, err
 }
 
@@ -129,7 +129,7 @@ type identified struct{ ID int64 }
 
 // Review submits a review and returns its id.
 func (c Client) Review(ctx context.Context, number int, r Review) (int64, error) {
-	made, err := ask[identified](ctx, c, http.MethodPost, pulls(number, "/reviews"), r)
+	made, err := ask[identified](ctx, c.RepoClient, http.MethodPost, pulls(number, "/reviews"), r)
 	return made.ID, err
 }
 
@@ -145,7 +145,7 @@ func (c Client) RequestChanges(ctx context.Context, number int, body string) (in
 
 // Reviews lists a pull request's reviews, oldest first.
 func (c Client) Reviews(ctx context.Context, number int) ([]*github.PullRequestReview, error) {
-	return all[*github.PullRequestReview](ctx, c, pulls(number, "/reviews"))
+	return all[*github.PullRequestReview](ctx, c.RepoClient, pulls(number, "/reviews"))
 }
 
 // Dismiss dismisses a review.
@@ -165,7 +165,7 @@ func (c Client) Unlabel(ctx context.Context, number int, name string) error {
 
 // Comment adds a comment and returns its id.
 func (c Client) Comment(ctx context.Context, number int, body string) (int64, error) {
-	made, err := ask[identified](ctx, c, http.MethodPost, issues(number, "/comments"), fields{"body": body})
+	made, err := ask[identified](ctx, c.RepoClient, http.MethodPost, issues(number, "/comments"), fields{"body": body})
 	return made.ID, err
 }
 
@@ -176,5 +176,5 @@ func (c Client) EditComment(ctx context.Context, id int64, body string) error {
 
 // Comments lists a pull request's comments, oldest first.
 func (c Client) Comments(ctx context.Context, number int) ([]*github.IssueComment, error) {
-	return all[*github.IssueComment](ctx, c, issues(number, "/comments"))
+	return all[*github.IssueComment](ctx, c.RepoClient, issues(number, "/comments"))
 }

@@ -20,7 +20,10 @@ import (
 
 // Client acts as one account on one repository. It is a value: As and In
 // return changed copies.
-type Client struct {
+type Client struct{ RepoClient }
+
+// RepoClient is the part of a Client that needs no pull request: calls, commits and checks.
+type RepoClient struct {
 	// URL is the sandbox's base URL.
 	URL string
 	// Login is the account's token.
@@ -35,7 +38,7 @@ var sharedHTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64
 
 // New returns a client for login on acme/shop.
 func New(sandboxURL, login string) Client {
-	return Client{URL: strings.TrimSuffix(sandboxURL, "/"), Login: login, Repo: sandbox.Repo}
+	return Client{RepoClient{URL: strings.TrimSuffix(sandboxURL, "/"), Login: login, Repo: sandbox.Repo}}
 }
 
 // As switches the account.
@@ -51,7 +54,7 @@ func (c Client) In(repo string) Client {
 }
 
 // GitURL is the remote that authenticates as the account.
-func (c Client) GitURL() string {
+func (c RepoClient) GitURL() string {
 	return strings.Replace(c.URL, "://", "://"+url.UserPassword(c.Login, "x").String()+"@", 1) + "/" + c.Repo + ".git"
 }
 
@@ -78,7 +81,7 @@ func Status(err error) int {
 // Do sends any request. A path with no leading slash lies under the
 // repository's REST URL. A body of []byte is sent as it is, and any other as
 // JSON. The reply is decoded into out unless that is nil.
-func (c Client) Do(ctx context.Context, method, path string, body, out any) error {
+func (c RepoClient) Do(ctx context.Context, method, path string, body, out any) error {
 	if !strings.HasPrefix(path, "/") {
 		path = strings.TrimSuffix("/api/v3/repos/"+c.Repo+"/"+path, "/")
 	}
@@ -120,7 +123,7 @@ func (c Client) Do(ctx context.Context, method, path string, body, out any) erro
 
 // GraphQL runs a document and decodes its data into out unless that is nil.
 // The reply's first error is returned, led by its type.
-func (c Client) GraphQL(ctx context.Context, query string, variables map[string]any, out any) error {
+func (c RepoClient) GraphQL(ctx context.Context, query string, variables map[string]any, out any) error {
 	reply := struct {
 		Data   any
 		Errors []struct{ Type, Message string }
@@ -136,13 +139,13 @@ func (c Client) GraphQL(ctx context.Context, query string, variables map[string]
 
 type fields = map[string]any
 
-func ask[T any](ctx context.Context, c Client, method, path string, body any) (out T, err error) {
+func ask[T any](ctx context.Context, c RepoClient, method, path string, body any) (out T, err error) {
 	err = c.Do(ctx, method, path, body, &out)
 	return out, err
 }
 
 // all reads every page of a list.
-func all[T any](ctx context.Context, c Client, path string) (list []T, err error) {
+func all[T any](ctx context.Context, c RepoClient, path string) (list []T, err error) {
 	separator := "?"
 	if strings.Contains(path, "?") {
 		separator = "&"
@@ -156,19 +159,19 @@ func all[T any](ctx context.Context, c Client, path string) (list []T, err error
 }
 
 // Commit pushes a commit without git, and returns its SHA.
-func (c Client) Commit(ctx context.Context, commit sandbox.Commit) (string, error) {
+func (c RepoClient) Commit(ctx context.Context, commit sandbox.Commit) (string, error) {
 	commit.Repo = cmp.Or(commit.Repo, c.Repo)
 	made, err := ask[struct{ SHA string }](ctx, c, http.MethodPost, "/_sandbox/commit", commit)
 	return made.SHA, err
 }
 
 // Write commits files to a branch, which starts from the default branch if it is new.
-func (c Client) Write(ctx context.Context, branch string, files map[string]string) (string, error) {
+func (c RepoClient) Write(ctx context.Context, branch string, files map[string]string) (string, error) {
 	return c.Commit(ctx, sandbox.Commit{Branch: branch, Files: files})
 }
 
 // File reads a file at a branch or a SHA.
-func (c Client) File(ctx context.Context, ref, path string) (string, error) {
+func (c RepoClient) File(ctx context.Context, ref, path string) (string, error) {
 	at := url.URL{Path: "contents/" + path, RawQuery: url.Values{"ref": {ref}}.Encode()}
 	file, err := ask[github.RepositoryContent](ctx, c, http.MethodGet, at.String(), nil)
 	if err != nil {
@@ -178,23 +181,23 @@ func (c Client) File(ctx context.Context, ref, path string) (string, error) {
 }
 
 // Fork forks the repository to the account, and returns a client on the fork.
-func (c Client) Fork(ctx context.Context) (Client, error) {
+func (c RepoClient) Fork(ctx context.Context) (Client, error) {
 	fork, err := ask[github.Repository](ctx, c, http.MethodPost, "forks", fields{})
-	return c.In(fork.GetFullName()), err
+	return Client{c}.In(fork.GetFullName()), err
 }
 
 // SetFaults changes the faults that are named, by their JSON keys.
-func (c Client) SetFaults(ctx context.Context, faults map[string]any) error {
+func (c RepoClient) SetFaults(ctx context.Context, faults map[string]any) error {
 	return c.Do(ctx, http.MethodPost, "/_sandbox/faults", faults, nil)
 }
 
 // Calls lists the App's API calls.
-func (c Client) Calls(ctx context.Context) ([]sandbox.Call, error) {
+func (c RepoClient) Calls(ctx context.Context) ([]sandbox.Call, error) {
 	return ask[[]sandbox.Call](ctx, c, http.MethodGet, "/_sandbox/calls", nil)
 }
 
 // Idle reports that no webhook is waiting or in flight.
-func (c Client) Idle(ctx context.Context) (bool, error) {
+func (c RepoClient) Idle(ctx context.Context) (bool, error) {
 	reply, err := ask[struct{ Idle bool }](ctx, c, http.MethodGet, "/_sandbox/idle", nil)
 	return reply.Idle, err
 }
