@@ -54,6 +54,7 @@ linters:
             - specwarrant/internal/record/event$
             - specwarrant/internal/record/ledger$
             - specwarrant/internal/format/owners$
+            - specwarrant/internal/format/glob$
             - specwarrant/internal/format/spec$
             - specwarrant/internal/format/source
             - specwarrant/internal/format/testrun$

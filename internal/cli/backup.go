@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"specwarrant/internal/record/audit"
+	"specwarrant/internal/server/backup"
 )
 
 func backupCommand() *cobra.Command {
@@ -30,7 +30,7 @@ setup page to FILE, a gzipped tar that only its owner can read. Keep it secret.`
 			if err != nil {
 				return err
 			}
-			if err := audit.Backup(cmd.Context(), settings.Data, keys, args[0]); err != nil {
+			if err := backup.Create(cmd.Context(), settings.Data, keys, args[0]); err != nil {
 				return err
 			}
 			var out screen
@@ -58,12 +58,12 @@ A damaged backup, or one from a newer release, is refused and nothing is written
 				return errors.New("SPECWARRANT_DATABASE_URL is set, so the database is PostgreSQL: " +
 					"restore it with pg_restore, or unset the variable to restore a data folder")
 			}
-			backup, err := os.Open(args[0])
+			archive, err := os.Open(args[0])
 			if err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, backup.Close()) }()
-			r, err := audit.Restore(cmd.Context(), backup, settings.Data)
+			defer func() { err = errors.Join(err, archive.Close()) }()
+			r, err := backup.Restore(cmd.Context(), archive, settings.Data)
 			if err != nil {
 				return err
 			}

@@ -1,5 +1,5 @@
 // Package audit reads the ledger for people outside the server: it selects and
-// sums up entries, writes and verifies exports, and makes and restores backups.
+// sums up entries, and writes and verifies exports.
 // Nothing in it holds more than a page of the ledger in memory.
 package audit
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"specwarrant/internal/record/ledger"
-	"specwarrant/internal/server/store"
 )
 
 // Flaw says why a ledger or an export cannot be trusted. Any other error means
@@ -19,25 +18,31 @@ func (f Flaw) Error() string { return string(f) }
 
 func flawf(format string, args ...any) error { return Flaw(fmt.Sprintf(format, args...)) }
 
+// Ledger is where entries are stored.
+type Ledger interface {
+	Chains(ctx context.Context) ([]ledger.Chain, error)
+	Records(ctx context.Context, tip ledger.Tip, visit func(ledger.Record) error) error
+}
+
 // Selection is the part of the ledger that a Filter chose at one moment. What
 // a server appends afterwards is not in it.
 type Selection struct {
-	Chains []store.Chain
+	Chains []ledger.Chain
 	filter Filter
 	at     time.Time
-	db     *store.Store
+	db     Ledger
 }
 
 // Select fails if f names a repository that db does not know, since an empty
 // answer to a mistyped name would pass for a clean record.
-func Select(ctx context.Context, db *store.Store, f Filter) (*Selection, error) {
+func Select(ctx context.Context, db Ledger, f Filter) (*Selection, error) {
 	at := time.Now().UTC().Truncate(time.Second)
 	chains, err := db.Chains(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
 	if f.Repo != "" {
-		chains = slices.DeleteFunc(chains, func(c store.Chain) bool { return !names(f.Repo, c.Name, c.Repo) })
+		chains = slices.DeleteFunc(chains, func(c ledger.Chain) bool { return !names(f.Repo, c.Name, c.Repo) })
 		if len(chains) == 0 {
 			return nil, fmt.Errorf("the ledger knows no repository %s: give its current OWNER/NAME, or its id", f.Repo)
 		}
@@ -56,7 +61,7 @@ func (s *Selection) Each(ctx context.Context, visit func(ledger.Entry) error) er
 	return nil
 }
 
-func (s *Selection) walk(ctx context.Context, c store.Chain, visit func(ledger.Entry, ledger.Record) error) error {
+func (s *Selection) walk(ctx context.Context, c ledger.Chain, visit func(ledger.Entry, ledger.Record) error) error {
 	tip := ledger.Tip{Repo: c.Repo}
 	damaged := func(why any) error {
 		return flawf("the ledger of %s is damaged at entry %d (%v): keep a copy, and restore a backup",

@@ -26,6 +26,13 @@ type Tip struct {
 	Hash string `json:"hash"`
 }
 
+// Chain is a repository's ledger as it stands.
+type Chain struct {
+	Tip
+	// Name is the repository's current "owner/name", where that is known.
+	Name string
+}
+
 // Tip is the end of the chain whose last entry is e.
 func (e Entry) Tip() Tip { return Tip{Repo: e.Repo, Seq: e.Seq, Hash: e.Hash} }
 

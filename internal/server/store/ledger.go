@@ -138,11 +138,7 @@ func (t *tx) addEntry(ctx context.Context, tip ledger.Tip, e ledger.Entry) (stor
 }
 
 // Chain is a repository's ledger as it stood at one moment.
-type Chain struct {
-	ledger.Tip
-	// Name is the repository's current "owner/name", where that is known.
-	Name string
-}
+type Chain = ledger.Chain
 
 // Chains lists the repositories that are known or have a ledger, by ID.
 func (s *Store) Chains(ctx context.Context) ([]Chain, error) {

@@ -1,4 +1,4 @@
-package audit
+package backup
 
 import (
 	"archive/tar"

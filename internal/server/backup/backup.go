@@ -1,4 +1,5 @@
-package audit
+// Package backup saves a data folder to one file, and restores it.
+package backup
 
 import (
 	"archive/tar"
@@ -37,9 +38,9 @@ type manifest struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// Backup writes the data folder, with its SQLite database as it stood at one
+// Create writes the data folder, with its SQLite database as it stood at one
 // moment, to a new file that only its owner can read. A server may be running.
-func Backup(ctx context.Context, dir string, keys *warrant.Keyring, file string) (err error) {
+func Create(ctx context.Context, dir string, keys *warrant.Keyring, file string) (err error) {
 	out, err := createNew(file)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and a backup never overwrites: give a new name", file)

@@ -1,9 +1,10 @@
-package audit_test
+package backup_test
 
 import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"database/sql"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,17 +14,41 @@ import (
 	"strings"
 	"testing"
 
-	"specwarrant/internal/record/audit"
+	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/record/warrant"
+	"specwarrant/internal/server/backup"
 	"specwarrant/internal/server/setup"
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/store/storetest"
 )
 
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fill gives two repositories an entry each.
+func fill(t *testing.T, db *store.Store) {
+	t.Helper()
+	for _, repo := range []int64{1, 2} {
+		vote := ledger.Entry{Key: "vote", Kind: ledger.Vote, Source: "review:1", PR: 1}
+		must(db.Append(t.Context(), store.Filter{Repo: repo}, 0, []ledger.Entry{vote}))
+	}
+}
+
 func backUp(t *testing.T, dir string) []byte {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "backup.tgz")
-	ok(t, audit.Backup(t.Context(), dir, must(warrant.Load(dir)), file))
+	ok(t, backup.Create(t.Context(), dir, must(warrant.Load(dir)), file))
 	wantPrivate(t, filepath.Dir(file), "backup.tgz")
 	return must(os.ReadFile(file))
 }
@@ -46,12 +71,13 @@ func wantPrivate(t *testing.T, dir string, want ...string) {
 func TestRestoreBringsBackTheLedgerKeysAndCredentials(t *testing.T) {
 	dir, restored := t.TempDir(), filepath.Join(t.TempDir(), "new", "data")
 	db := storetest.Open(t, store.Config{Dir: dir})
-	fill(t, db, must(warrant.Open(dir)))
+	must(warrant.Open(dir))
+	fill(t, db)
 	must(warrant.Rotate(dir))
 	keys := must(warrant.Rotate(dir))
 	ok(t, os.WriteFile(filepath.Join(dir, setup.FileName), []byte("credentials"), 0o600))
 
-	must(audit.Restore(t.Context(), bytes.NewReader(backUp(t, dir)), restored))
+	must(backup.Restore(t.Context(), bytes.NewReader(backUp(t, dir)), restored))
 	wantPrivate(t, restored, setup.FileName, "signing-key-1.pem", "signing-key-2.pem", "signing-key-3.pem", store.DatabaseFile)
 	if got := must(warrant.Load(restored)).Public(); !slices.Equal(got, keys.Public()) {
 		t.Errorf("got the keys %v, want %v", got, keys.Public())
@@ -67,7 +93,7 @@ func TestRestoreBringsBackTheLedgerKeysAndCredentials(t *testing.T) {
 
 func TestAFailedBackupLeavesNothing(t *testing.T) {
 	noDatabase, out := t.TempDir(), t.TempDir()
-	err := audit.Backup(t.Context(), noDatabase, must(warrant.Open(noDatabase)), filepath.Join(out, "backup.tgz"))
+	err := backup.Create(t.Context(), noDatabase, must(warrant.Open(noDatabase)), filepath.Join(out, "backup.tgz"))
 	if !strings.Contains(fmt.Sprint(err), "no database in") {
 		t.Errorf("got %v", err)
 	}
@@ -92,10 +118,12 @@ func archive(t *testing.T, files ...string) []byte {
 func TestABadBackupIsRefusedWithNothingWritten(t *testing.T) {
 	dir := t.TempDir()
 	keys := must(warrant.Open(dir))
-	fill(t, storetest.Open(t, store.Config{Dir: dir}), keys)
+	fill(t, storetest.Open(t, store.Config{Dir: dir}))
 	good := backUp(t, dir)
 	flipped := func(i int) []byte { return slices.Concat(good[:i], []byte{good[i] ^ 1}, good[i+1:]) }
-	alter(t, dir, `INSERT INTO specwarrant_migration (version_id, is_applied) VALUES (999, TRUE)`)
+	raw := must(sql.Open("sqlite", filepath.Join(dir, store.DatabaseFile)))
+	must(raw.ExecContext(t.Context(), `INSERT INTO specwarrant_migration (version_id, is_applied) VALUES (999, TRUE)`))
+	ok(t, raw.Close())
 	const v1 = `{"format":"specwarrant-backup","version":1}`
 	pem := string(must(keys.PEM()))
 
@@ -118,7 +146,7 @@ func TestABadBackupIsRefusedWithNothingWritten(t *testing.T) {
 	} {
 		parent := t.TempDir()
 		for _, target := range []string{parent, filepath.Join(parent, "new", "data")} {
-			if _, err := audit.Restore(t.Context(), bytes.NewReader(c.backup), target); !strings.Contains(fmt.Sprint(err), c.want) {
+			if _, err := backup.Restore(t.Context(), bytes.NewReader(c.backup), target); !strings.Contains(fmt.Sprint(err), c.want) {
 				t.Errorf("%s: got %v, want %q", name, err, c.want)
 			}
 			wantPrivate(t, parent)
