@@ -34,7 +34,8 @@ type checkRunEvent struct {
 func (e checkRunEvent) effect(in *intake) bool {
 	own := e.Run.App.ID == in.appID
 	if e.Action != "requested_action" {
-		return (!own || e.Action == "rerequested") && e.Run.wake(in)
+		matters := !own || e.Action == "rerequested"
+		return matters && e.Run.wake(in)
 	}
 	number, framing, ok := checks.ParseExternalID(e.Run.ExternalID)
 	if !own || !ok || number == 0 || in.Repo.ID == 0 {

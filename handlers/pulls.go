@@ -51,7 +51,7 @@ func (e pullEvent) effect(in *intake) bool {
 	in.Notices = []store.Notice{{PR: p.Number, Head: p.Head.SHA, Base: p.Base.Ref, Stack: p.Stack.Base.Ref, UpdatedAt: p.UpdatedAt}}
 	in.wakePull(p.Number)
 	switch {
-	// A fork sends the App no push event, so this may be the only word of the pusher.
+	// A fork sends the App no push event, so only this event may name the pusher.
 	case e.Action == "synchronize" && p.Head.Repo.ID != 0 && e.After != "":
 		in.Pushes = []store.BranchPush{{
 			HeadRepo: p.Head.Repo.ID, Branch: p.Head.Ref,
@@ -96,7 +96,7 @@ func (e reviewEvent) effect(in *intake) bool {
 			Source: source, Kind: kind, Actor: r.User.actor(), At: r.SubmittedAt, Text: r.Body,
 			Head: r.CommitID, Bound: r.CommitID != "", Framing: e.Pull.framing(),
 		})
-	// A hint that the timeline must show it; only that tells if it was automatic.
+	// Only the timeline tells whether a dismissal was automatic, so this makes the pass wait until the timeline has it.
 	case e.Action == "dismissed":
 		in.signal(e.Pull.Number, event.Signal{
 			Source: fmt.Sprint("dismissal:", r.ID), Kind: event.Dismissed, Actor: e.Sender.actor(), At: e.Pull.UpdatedAt, Target: source,

@@ -60,8 +60,8 @@ func (e pushEvent) mayTouch(paths ...string) bool {
 	}
 	for _, c := range e.Commits {
 		files := slices.Concat(c.Added, c.Modified, c.Removed)
-		unlisted := c.Added == nil && c.Modified == nil && c.Removed == nil || len(files) >= maxFiles
-		if unlisted || slices.ContainsFunc(files, func(f string) bool { return slices.Contains(paths, f) }) {
+		unlisted := c.Added == nil && c.Modified == nil && c.Removed == nil
+		if unlisted || len(files) >= maxFiles || slices.ContainsFunc(files, func(f string) bool { return slices.Contains(paths, f) }) {
 			return true
 		}
 	}

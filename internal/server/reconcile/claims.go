@@ -23,17 +23,17 @@ import (
 // errCommit marks a claim commit that failed, leaving the head as it was read.
 var errCommit = errors.New("commit the claim")
 
-// unwritten returns the entries of the oldest decision here that still owes its commit.
-func (p *pullSync) unwritten() []ledger.Entry {
+// nextToCommit returns the entries of a pull request's oldest decision that has no commit yet.
+func nextToCommit(history []ledger.Entry, number int) []ledger.Entry {
 	written := map[string]bool{}
-	for _, e := range p.facts.Ledger {
+	for _, e := range history {
 		if e.Kind == ledger.Commit {
 			written[e.Target] = true
 		}
 	}
 	var owed []ledger.Entry
-	for _, e := range p.facts.Ledger {
-		if e.Write && e.PR == p.row.Number && !written[e.Source] && (owed == nil || owed[0].Source == e.Source) {
+	for _, e := range history {
+		if e.Write && e.PR == number && !written[e.Source] && (owed == nil || owed[0].Source == e.Source) {
 			owed = append(owed, e)
 		}
 	}
@@ -44,18 +44,27 @@ func (p *pullSync) unwritten() []ledger.Entry {
 // returns the decision on the head that results. The ledger says which are
 // owed, so a crash at any point repeats none and loses none.
 func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decision, error) {
-	for entries := p.unwritten(); entries != nil && !d.Observe; entries = p.unwritten() {
-		if d.Report.Verdict != gate.Pass && p.mayBeGreen() {
+	for {
+		entries := nextToCommit(p.facts.Ledger, p.row.Number)
+		if entries == nil || d.Observe {
+			return d, nil
+		}
+		if p.check().revokesSuccess(d) {
 			if err := p.postVerdict(ctx, d); err != nil {
 				return d, err
 			}
 		}
-		done := ledger.Entry{Source: "commit:" + entries[0].Source, Kind: ledger.Commit, Target: entries[0].Source, At: time.Now(), PR: p.row.Number}
+		source := entries[0].Source
+		done := ledger.Entry{Source: "commit:" + source, Kind: ledger.Commit, Target: source, At: time.Now(), PR: p.row.Number}
 		done.Key = ledger.KeyOf(done)
-		var err error
-		if done.Head, done.Reason, err = p.commit(ctx, entries); err != nil {
+		result, err := claimCommitter{p.gh, p.pr, p.diff, p.facts.Change.Specs, p.facts.Ledger}.commit(ctx, entries)
+		if result.pushed {
+			err = p.advanceHead(ctx, result.sha)
+		}
+		if err != nil {
 			return d, err
 		}
+		done.Head, done.Reason = result.sha, result.skipped
 		for err = store.ErrStale; errors.Is(err, store.ErrStale); {
 			err = p.append(ctx, []ledger.Entry{done})
 		}
@@ -71,51 +80,69 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 			return d, err
 		}
 	}
-	return d, nil
 }
 
-// commit writes one decision to the branch. It returns the commit, or why there is none.
-func (p *pullSync) commit(ctx context.Context, entries []ledger.Entry) (sha, skipped string, err error) {
-	switch {
-	case p.pr.Fork:
-		return "", "the branch is in a fork", nil
-	case p.pr.Branch == p.pr.DefaultBranch:
-		return "", "the branch is the default branch", nil
-	}
-	// An earlier pass may have made the commit and not lived to record it.
-	for _, c := range slices.Backward(p.diff.Commits) {
-		if slices.Contains(strings.Split(c.Message, "\n"), sourceTrailer(entries[0].Source)) {
-			return c.SHA, "", nil
-		}
-	}
-	files, applied, err := p.editClaims(entries)
-	if err != nil {
-		return "", "the claim cannot be edited: " + err.Error(), nil
-	}
-	if len(files) == 0 {
-		return "", "the branch has moved on, or says so already", nil
-	}
-	headline, body := p.message(applied)
-	sha, err = p.gh.Commit(ctx, p.pr.Branch, p.pr.Head, headline, body, files)
-	if refused, ok := errors.AsType[*github.Refused](err); ok {
-		return "", refused.Reason, nil
-	}
-	if errors.Is(err, github.ErrHeadMoved) {
-		return "", "", lagError("the latest push")
-	}
-	if err != nil {
-		return "", "", fmt.Errorf("%w: %w", errCommit, err)
-	}
+// advanceHead moves the pass to the App's own commit.
+func (p *pullSync) advanceHead(ctx context.Context, sha string) error {
 	push := event.Push{Before: p.pr.Head, After: sha, By: p.app.Bot, At: time.Now().Truncate(time.Second)}
 	p.facts.Pushes = append(p.facts.Pushes, push)
 	p.facts.Past[p.pr.Head] = new(p.facts.Change)
 	p.pr.Head, p.facts.Pull.Head, p.pr.Runs, p.pr.Twins = sha, sha, nil, nil
-	return sha, "", p.Store.AddPushes(ctx, p.pr.HeadRepo.ID, p.pr.Branch, []event.Push{push})
+	return p.Store.AddPushes(ctx, p.pr.HeadRepo.ID, p.pr.Branch, []event.Push{push})
+}
+
+// claimCommitter writes decisions into the claim files on a pull request's branch.
+type claimCommitter struct {
+	gh      *github.Repo
+	pr      github.Pull
+	diff    change.Diff
+	specs   []change.Spec
+	history []ledger.Entry
+}
+
+// claimCommit is a decision's commit, or why it has none. pushed is false for one that an earlier pass made.
+type claimCommit struct {
+	sha, skipped string
+	pushed       bool
+}
+
+func (c claimCommitter) commit(ctx context.Context, entries []ledger.Entry) (claimCommit, error) {
+	switch {
+	case c.pr.Fork:
+		return claimCommit{skipped: "the branch is in a fork"}, nil
+	case c.pr.Branch == c.pr.DefaultBranch:
+		return claimCommit{skipped: "the branch is the default branch"}, nil
+	}
+	// An earlier pass may have made the commit and crashed before recording it.
+	for _, made := range slices.Backward(c.diff.Commits) {
+		if slices.Contains(strings.Split(made.Message, "\n"), sourceTrailer(entries[0].Source)) {
+			return claimCommit{sha: made.SHA}, nil
+		}
+	}
+	files, applied, err := c.editClaims(entries)
+	if err != nil {
+		return claimCommit{skipped: "the claim cannot be edited: " + err.Error()}, nil
+	}
+	if len(files) == 0 {
+		return claimCommit{skipped: "the branch has moved on, or says so already"}, nil
+	}
+	headline, body := commitMessage(applied, c.history)
+	sha, err := c.gh.Commit(ctx, c.pr.Branch, c.pr.Head, headline, body, files)
+	if refused, ok := errors.AsType[*github.Refused](err); ok {
+		return claimCommit{skipped: refused.Reason}, nil
+	}
+	if errors.Is(err, github.ErrHeadMoved) {
+		return claimCommit{}, lagError("the latest push")
+	}
+	if err != nil {
+		return claimCommit{}, fmt.Errorf("%w: %w", errCommit, err)
+	}
+	return claimCommit{sha: sha, pushed: true}, nil
 }
 
 // editClaims returns the claim files that the entries change, and the entries that apply to this head.
-func (p *pullSync) editClaims(entries []ledger.Entry) (files []github.File, applied []ledger.Entry, err error) {
-	for _, s := range p.facts.Change.Specs {
+func (c claimCommitter) editClaims(entries []ledger.Entry) (files []github.File, applied []ledger.Entry, err error) {
+	for _, s := range c.specs {
 		var before []byte
 		if s.Claim != nil {
 			before = s.Claim.Raw
@@ -123,14 +150,14 @@ func (p *pullSync) editClaims(entries []ledger.Entry) (files []github.File, appl
 		data := before
 		for _, e := range entries {
 			// A scope belongs to the claim, and an approval or its end to one text.
-			if s.Broken || e.Digest != s.Digest && (e.Scope == nil || e.Claim != s.ID || entries[0].Kind == ledger.Warrant) {
-				continue
-			}
-			if e.Kind == ledger.Warrant && e.Claim != s.ID {
+			sameScope := e.Scope != nil && e.Claim == s.ID && entries[0].Kind != ledger.Warrant
+			applies := e.Digest == s.Digest || sameScope
+			approvesAnother := e.Kind == ledger.Warrant && e.Claim != s.ID
+			if s.Broken || !applies || approvesAnother {
 				continue
 			}
 			if data == nil {
-				data = claim.New(s.ID, p.pr.Branch, s.Path, p.pr.Author.Login, p.pr.OpenedAt)
+				data = claim.New(s.ID, c.pr.Branch, s.Path, c.pr.Author.Login, c.pr.OpenedAt)
 			}
 			if data, err = editClaim(data, s, e); err != nil {
 				return nil, nil, err
@@ -166,7 +193,8 @@ func editClaim(data []byte, s change.Spec, e ledger.Entry) ([]byte, error) {
 	case ledger.Withdraw:
 		return claim.Revoke(data, claim.ReviewComplete)
 	case ledger.Reject:
-		if data, err = claim.Revoke(data, claim.Revising); err != nil || len(c.Scopes) == 0 {
+		data, err = claim.Revoke(data, claim.Revising)
+		if err != nil || len(c.Scopes) == 0 {
 			return data, err
 		}
 		for i, sc := range c.Scopes {
@@ -176,7 +204,10 @@ func editClaim(data []byte, s change.Spec, e ledger.Entry) ([]byte, error) {
 		}
 		return claim.SetScopes(data, c.Scopes)
 	default:
-		sc := claim.Scope{Agent: e.Scope.Agent.Login, State: stateAfter(e), By: e.Actor.Login, Paths: e.Scope.Paths, Expires: e.Scope.Expires, Reason: e.Reason}
+		sc := claim.Scope{
+			Agent: e.Scope.Agent.Login, State: stateAfter(e), By: e.Actor.Login,
+			Paths: e.Scope.Paths, Expires: e.Scope.Expires, Reason: e.Reason,
+		}
 		if i := slices.IndexFunc(c.Scopes, func(o claim.Scope) bool { return o.Agent == sc.Agent }); i >= 0 {
 			c.Scopes[i] = sc
 		} else {

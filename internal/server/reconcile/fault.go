@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"specwarrant/checks"
 	"specwarrant/gate"
 	"specwarrant/internal/github"
+	"specwarrant/internal/server/checkrun"
 	"specwarrant/internal/server/store"
 )
 
-// patience is the number of failures in a row, about four seconds of them, before a check shows the cause.
-const patience = 4
+// failuresBeforeReport is the number of failures in a row, about four seconds of them, before a check shows the cause.
+const failuresBeforeReport = 4
 
-// fail makes the check tell the truth about a pass that could not finish, as
+// fail shows on the check that a pass could not finish, as
 // far as GitHub allows, and returns the error by which the pass is repeated.
 func (p *pullSync) fail(ctx context.Context, cause error) error {
 	if errors.Is(cause, errSuperseded) {
@@ -37,14 +37,17 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 	// The pass may have failed by running out of time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 25*time.Second)
 	defer cancel()
-	p.state.Stamp = ""
+	p.state.complete = false
 	var err error
-	if _, stands := errors.AsType[verdictStands](cause); !stands {
-		err = p.showFault(ctx, cause, lag)
+	if _, posted := errors.AsType[afterVerdictError](cause); !posted {
+		_, limited := errors.AsType[*github.RateLimited](cause)
+		briefLag := lag && within(p.task.Since, time.Minute)
+		repeated := p.task.Attempt >= failuresBeforeReport && !briefLag
+		err = p.check().showFault(ctx, cause, cmp.Or(p.state.Mode, p.unconfigured()), limited || repeated)
 	}
 	if err := errors.Join(err, p.save(ctx)); err != nil {
 		p.log.WithError(err).Warn("could not show the failure on the check")
-		// A green that still stands must not wait for a rate limit on something else.
+		// A success that is still showing must not wait for a rate limit on something else.
 		if _, limited := errors.AsType[*github.RateLimited](err); !limited && p.state.Green {
 			return errors.New(cause.Error())
 		}
@@ -52,61 +55,51 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 	return cause
 }
 
-// showFault takes a green away at once, since the event that could not be
-// read may have ended it, and names the cause once failures persist.
-func (p *pullSync) showFault(ctx context.Context, cause error, lag bool) error {
-	mode := cmp.Or(p.state.Mode, p.unconfigured())
-	if mode == modeIgnore || !p.row.Open && p.pr.State != "open" || p.pr.State == "merged" {
+// showFault posts a notice in place of the verdict, where checkrun plans one.
+func (c checkWriter) showFault(ctx context.Context, cause error, mode string, persistent bool) error {
+	closed := !c.row.Open && c.pr.State != "open"
+	if mode == modeIgnore || closed || c.pr.State == "merged" {
 		return nil
 	}
-	at := result{Head: cmp.Or(p.pr.Head, p.record.Notice.Head, p.row.Head), Check: p.row.Check}
-	switch {
-	case p.pr.Number != 0:
-		at.Check = p.checkName()
-	case p.state.Green:
-		at.Head = p.row.Head
-	case at.Check == "":
-		base, err := p.Store.Value(ctx, defaultBranchKey(p.gh.ID))
-		if err != nil {
-			return err
-		}
-		// A blocking run under the wrong name does no harm.
-		at.Check = checks.Name(p.record.Notice.Base, cmp.Or(string(base), p.record.Notice.Base))
+	at, err := c.faultPlace(ctx)
+	if err != nil || at.Head == "" {
+		return err
 	}
-	if at.Head == "" {
-		return nil
-	}
-	was := p.row
-	p.moveTo(at)
-	twins, err := p.sharing(ctx, at)
+	was := c.row
+	c.moveTo(at)
+	others, err := c.sameHeadPulls(ctx, at)
 	if err != nil {
 		return err
 	}
-	green := mode == modeEnforce && (p.state.Green || passes(findRun(p.pr.Runs, at.Check).Conclusion) ||
-		p.state.Fault != at.Head && p.state.Open == 0 && slices.ContainsFunc(twins, func(t store.PullState) bool { return t.Severity == passing }))
-	_, limited := errors.AsType[*github.RateLimited](cause)
-	persistent := limited || p.task.Attempt >= patience && (!lag || !within(p.task.Since, time.Minute))
-	if !green && (!persistent || p.state.Fault == at.Head) {
+	shown := checkrun.Shown{Run: findRun(c.pr.Runs, at.Check), SameHead: others}
+	plan := c.state.PlanFault(shown, checkrun.Fault{Head: at.Head, Observe: mode == modeObserve, Persistent: persistent})
+	if plan.Action == checkrun.Keep {
 		return nil
 	}
-
-	conclusion := ""
-	switch {
-	case mode == modeObserve:
-		conclusion = "neutral"
-	case persistent:
-		conclusion = "action_required"
-	}
-	if green {
+	if plan.Revokes {
 		ctx = github.Urgent(ctx)
 	}
-	p.row.Open, p.row.Severity, p.state.Green = true, max(p.row.Severity, waiting), green
-	run := checks.Notice(p.context(at.Check), at.Head, conclusion, gate.Unreadable(cause.Error()))
-	if err := p.post(ctx, run, findRun(p.pr.Runs, at.Check)); err != nil {
+	c.row.Open, c.row.Severity = true, max(c.row.Severity, checkrun.Waiting)
+	if err := c.apply(ctx, plan, checks.Notice(c.context(at.Check), at.Head, plan.Conclusion, gate.Unreadable(cause.Error()))); err != nil {
 		return err
 	}
-	if persistent {
-		p.state.Fault = at.Head
+	return c.wakeDependents(ctx, was, nil)
+}
+
+// faultPlace finds where the check is, from the store if the pull request could not be read.
+func (c checkWriter) faultPlace(ctx context.Context) (checkrun.Place, error) {
+	notice := c.record.Notice
+	at := checkrun.Place{Head: cmp.Or(c.pr.Head, notice.Head, c.row.Head), Check: c.row.Check}
+	switch {
+	case c.pr.Number != 0:
+		at.Check = c.checkName()
+	case c.state.Green:
+		at.Head = c.row.Head
+	case at.Check == "":
+		defaultBranch, err := c.db.Value(ctx, defaultBranchKey(c.gh.ID))
+		// A blocking run under the wrong name does no harm.
+		at.Check = checks.Name(notice.Base, cmp.Or(string(defaultBranch), notice.Base))
+		return at, err
 	}
-	return p.tellOthers(ctx, was, nil)
+	return at, nil
 }

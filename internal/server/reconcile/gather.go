@@ -12,6 +12,7 @@ import (
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -23,20 +24,25 @@ func (p *pullSync) gather(ctx context.Context) error {
 	if p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number)); err != nil {
 		return err
 	}
-	signals := p.signals()
-	fresh := p.unheard(signals)
+	timeline := p.timeline()
+	signals := timeline.signals(p.facts.Policy.Approval.Label)
+	fresh := unprocessed(signals, p.facts)
+	pushReader := pushReader{p.Store, p.gh, timeline, p.state.NoActivityLog}
 
 	var g errgroup.Group
 	g.Go(func() error { return p.readHead(ctx) })
-	g.Go(func() error { return p.readPushes(ctx, fresh) })
-	g.Go(func() error { return p.vet(ctx, signals, fresh) })
+	var pushes []event.Push
+	g.Go(func() (err error) { pushes, err = pushReader.read(ctx, fresh); return err })
+	g.Go(func() (err error) { signals, err = timeline.resolveViaApp(ctx, p.gh, signals, fresh); return err })
 	for _, sig := range fresh {
 		if !sig.Actor.Bot && sig.Actor.ID != 0 {
 			// Only the cache is warmed: the gate asks for what it needs.
 			g.Go(func() error { _, _ = p.gh.User(ctx, sig.Actor.Login, p.record.Epoch); return nil })
 		}
 	}
-	if err := g.Wait(); err != nil {
+	err = g.Wait()
+	p.facts.Pushes, p.facts.Signals, p.state.NoActivityLog = pushes, signals, pushReader.noActivityLog
+	if err != nil {
 		return err
 	}
 	return p.follow(ctx)
@@ -55,7 +61,7 @@ func (p *pullSync) describe() {
 	f.Overdue = pr.State != "open" || !s.DeferredAt.IsZero() && !within(s.DeferredAt, webhookGrace)
 	f.Pull = gate.Pull{
 		Number: pr.Number, Author: pr.Author, Draft: pr.Draft, Fork: pr.Fork, Head: pr.Head, Labels: pr.Labels,
-		OpenedAt: pr.OpenedAt, OpenedHead: p.openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
+		OpenedAt: pr.OpenedAt, OpenedHead: p.timeline().openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
 	}
 	f.Past, f.Texts, f.Grants = map[string]*change.Change{}, map[string]string{}, map[string]string{}
 	f.Users, f.Teams = map[string]gate.User{}, map[string]gate.Team{}

@@ -28,7 +28,7 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	}
 	last := slices.IndexFunc(queue, func(e github.QueueEntry) bool { return e.Head == t.Key })
 	if last < 0 {
-		if !payload.Destroyed && within(t.Since, maxDoubt) {
+		if !payload.Destroyed && within(t.Since, maxReorder) {
 			return lagError("the merge group")
 		}
 		return r.Store.Link(ctx, gh.ID, t.JobKey, nil)
@@ -46,8 +46,8 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 		return err
 	}
 
-	// Read before the ledger: a pull request that is closed here has its merge there.
-	left, err := r.leaving(ctx, gh.ID, listing)
+	// This is read before the ledger, so a pull request that the store has closed already has its merge in the ledger.
+	closed, err := r.justClosed(ctx, gh.ID, listing)
 	if err != nil {
 		return err
 	}
@@ -56,17 +56,18 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	var behind []store.Job
 	mode := ""
 	for _, e := range queue {
-		s, current, err := r.standing(ctx, gh, listing, e)
+		s, current, err := r.queuedState(ctx, gh, listing, e)
 		if err != nil {
 			return err
 		}
 		// One that was ahead may have been merged, and have used up this one's approval.
-		for number, other := range left {
+		for number, other := range closed {
 			if s.shares(other) {
 				current, behind = false, append(behind, store.Job{JobKey: store.PullKey(gh.ID, number)})
 			}
 		}
-		if mode = s.Mode; !current {
+		mode = s.Mode
+		if !current {
 			s.Receipt = &ledger.Receipt{PR: e.PR, Verdict: string(gate.Pending)}
 			behind = append(behind, store.Job{JobKey: store.PullKey(gh.ID, e.PR)})
 		}
@@ -81,24 +82,24 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
 }
 
-// leaving returns the pull requests that GitHub has closed and the store still has open.
-func (r *Reconciler) leaving(ctx context.Context, repo int64, listing github.Listing) (map[int]state, error) {
+// justClosed returns the pull requests that GitHub has closed and the store still has open.
+func (r *Reconciler) justClosed(ctx context.Context, repo int64, listing github.Listing) (map[int]state, error) {
 	open := make(map[int]bool, len(listing.Pulls))
 	for _, l := range listing.Pulls {
 		open[l.Number] = true
 	}
 	rows, err := r.Store.OpenPulls(ctx, repo)
-	left := map[int]state{}
+	closed := map[int]state{}
 	for _, row := range rows {
 		if !open[row.Number] && err == nil {
-			left[row.Number], err = stateOf(row)
+			closed[row.Number], err = stateOf(row)
 		}
 	}
-	return left, err
+	return closed, err
 }
 
-// standing returns a queued pull request's state, and whether its verdict is of the pull request as it is now.
-func (r *Reconciler) standing(ctx context.Context, gh *github.Repo, listing github.Listing, e github.QueueEntry) (state, bool, error) {
+// queuedState returns a queued pull request's state, and whether its verdict is of the pull request as it is now.
+func (r *Reconciler) queuedState(ctx context.Context, gh *github.Repo, listing github.Listing, e github.QueueEntry) (state, bool, error) {
 	record, err := r.Store.Pull(ctx, gh.ID, e.PR)
 	if err != nil {
 		return state{}, false, err
@@ -108,8 +109,9 @@ func (r *Reconciler) standing(ctx context.Context, gh *github.Repo, listing gith
 		return s, false, err
 	}
 	entries, err := r.Store.Ledger(ctx, s.filter(gh.ID, e.PR))
-	i := slices.IndexFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR })
-	return s, i >= 0 && listing.Pulls[i].Stamp == s.Stamp && s.Receipt != nil && s.Receipt.Head == e.PullHead && lastSeq(entries) <= s.Seq, err
+	unchanged := slices.ContainsFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR && l.Stamp == s.Pull })
+	hasReceipt := s.Receipt != nil && s.Receipt.Head == e.PullHead
+	return s, s.complete && unchanged && hasReceipt && lastSeq(entries) <= s.Seq, err
 }
 
 func (r *Reconciler) postGroup(ctx context.Context, gh *github.Repo, head, name, mode string, receipts []ledger.Receipt) error {

@@ -45,7 +45,7 @@ func (r *Reconciler) modelName() string {
 func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) error {
 	started := p.state.Inquiries
 	// Tasks that an unfinished pass meant to start may never have been.
-	if before, err := stateOf(p.record.PullState); err != nil || before.Stamp == "" {
+	if before, err := stateOf(p.record.PullState); err != nil || !before.complete {
 		started = nil
 	}
 	p.state.Inquiries = nil
@@ -66,7 +66,7 @@ func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) erro
 	if len(wakes) == 0 {
 		return nil
 	}
-	p.state.Stamp = ""
+	p.state.complete = false
 	if err := p.save(ctx); err != nil {
 		return err
 	}

@@ -10,17 +10,17 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// live finds what GitHub acts on in a commit message: mentions, issues to
+// triggers finds what GitHub acts on in a commit message: mentions, issues to
 // close, and "[skip ci]".
-var live = regexp.MustCompile(`(?i)[@#\[]|gh-|://`)
+var triggers = regexp.MustCompile(`(?i)[@#\[]|gh-|://`)
 
 // inert breaks those with a word joiner, which shows as nothing.
-func inert(text string) string { return live.ReplaceAllString(text, "$0\u2060") }
+func inert(text string) string { return triggers.ReplaceAllString(text, "$0\u2060") }
 
 func sourceTrailer(source string) string { return "specwarrant-source: " + source }
 
-// message gives a decision's commit pr-autopilot's subject and aiwf's trailers.
-func (p *pullSync) message(entries []ledger.Entry) (headline, body string) {
+// commitMessage gives a decision's commit pr-autopilot's subject and aiwf's trailers.
+func commitMessage(entries, history []ledger.Entry) (headline, body string) {
 	e := entries[0]
 	var ids []string
 	for _, other := range entries {
@@ -51,7 +51,7 @@ func (p *pullSync) message(entries []ledger.Entry) (headline, body string) {
 	if e.Kind == ledger.Open && e.Scope.Force {
 		trailers = append(trailers, aiwf.Trailer{Key: "force", Value: inert(e.Reason)})
 	}
-	for _, sha := range p.scopesEndedBy(e) {
+	for _, sha := range scopesEndedBy(e, history) {
 		trailers = append(trailers, aiwf.Trailer{Key: "scope-ends", Value: sha})
 	}
 	headline, body = aiwf.Format("chore(pr-autopilot): "+subject, trailers...)
@@ -72,12 +72,13 @@ func scopeTrailer(entries []ledger.Entry) string {
 }
 
 // scopesEndedBy returns the commits that opened the scopes which e ends.
-func (p *pullSync) scopesEndedBy(e ledger.Entry) []string {
+func scopesEndedBy(e ledger.Entry, history []ledger.Entry) []string {
 	var sources, commits []string
-	for _, o := range p.facts.Ledger {
+	for _, o := range history {
 		switch {
 		case o.Kind == ledger.Commit && o.Head != "" && slices.Contains(sources, o.Target):
-			if e.Kind == ledger.Reject || e.Kind == ledger.End && e.Target == o.Target {
+			endsThisScope := e.Kind == ledger.End && e.Target == o.Target
+			if e.Kind == ledger.Reject || endsThisScope {
 				commits = append(commits, o.Head)
 			}
 		case o.Seq >= e.Seq || o.Claim != e.Claim:

@@ -18,7 +18,7 @@ func (p *pullSync) transitions(entries []ledger.Entry) ([]store.Job, error) {
 	if p.Mirror == nil || p.state.Mode == modeObserve {
 		return nil, nil
 	}
-	var wakes []store.Job
+	var jobs []store.Job
 	for _, e := range entries {
 		sum := sha256.Sum256(fmt.Append(nil, p.gh.ID, " ", e.Key))
 		t := mirror.Transition{
@@ -37,10 +37,10 @@ func (p *pullSync) transitions(entries []ledger.Entry) ([]store.Job, error) {
 		}
 		for _, target := range p.Mirror.Targets() {
 			key := target + "/" + e.Claim + "/" + t.ID
-			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: p.gh.ID, Kind: store.Mirror, Key: key}, Payload: payload})
+			jobs = append(jobs, store.Job{JobKey: store.JobKey{Repo: p.gh.ID, Kind: store.Mirror, Key: key}, Payload: payload})
 		}
 	}
-	return wakes, nil
+	return jobs, nil
 }
 
 func (r *Reconciler) sendTransition(ctx context.Context, t store.Task) error {

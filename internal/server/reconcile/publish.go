@@ -3,8 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"slices"
 	"time"
 
@@ -17,103 +15,94 @@ import (
 	"specwarrant/internal/server/store"
 )
 
-// verdictStands is a failure after the right verdict was posted. It is tried
-// again, and leaves the check alone.
-type verdictStands struct{ error }
+// afterVerdictError is a failure after the right verdict was posted. It is tried again, and leaves the check alone.
+type afterVerdictError struct{ error }
 
-func (e verdictStands) Unwrap() error { return e.error }
+func (e afterVerdictError) Unwrap() error { return e.error }
 
 // publish writes whatever differs from the decision.
 func (p *pullSync) publish(ctx context.Context, d gate.Decision) error {
-	// Taking a green away comes before all else. Otherwise the rest goes beside the check.
-	var rest errgroup.Group
+	check := p.check()
+	talk := conversation{p.gh, p.pr, check.context(p.checkName())}
+	known, label := p.state.Asked, p.facts.Policy.Approval.Label
+	var writes errgroup.Group
 	var asked []string
-	known := p.state.Asked
-	others := func() {
-		rest.Go(func() error { return p.comment(ctx, d) })
-		rest.Go(func() (err error) { asked, err = p.request(ctx, d, known); return err })
+	startWrites := func() {
+		writes.Go(func() error { return talk.comment(ctx, d) })
+		writes.Go(func() (err error) { asked, err = talk.requestReviews(ctx, d, known); return err })
 		if d.RemoveLabel {
-			rest.Go(func() error { return p.gh.RemoveLabel(ctx, p.pr.Number, p.facts.Policy.Approval.Label) })
+			writes.Go(func() error { return talk.gh.RemoveLabel(ctx, talk.pr.Number, label) })
 		}
 	}
-	urgent := p.mayBeGreen() && d.Report.Verdict != gate.Pass
+	// Revoking a success comes before all else. Any other run is posted beside the rest.
+	urgent := check.revokesSuccess(d)
 	if !urgent {
-		others()
+		startWrites()
 	}
 	err := p.postVerdict(ctx, d)
 	if err == nil && urgent {
-		others()
+		startWrites()
 	}
-	failed := rest.Wait()
+	failed := writes.Wait()
 	p.state.Asked = append(p.state.Asked, asked...)
 	if err != nil {
 		return err
 	}
-	if failed = errors.Join(failed, p.cancelLeft(ctx, p.stopped()), p.schedule(ctx, d)); failed == nil {
-		p.remember()
+	// A rejection, a pause or a finished claim since the last verdict also voids the successes on earlier heads.
+	voided := slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool {
+		return e.Seq > p.state.Seq && (e.Kind.Tightens() || e.Finished)
+	})
+	failed = errors.Join(failed, check.cancelStale(ctx, voided), p.schedule(ctx, d))
+	if failed == nil {
+		failed = p.recordFingerprint()
 	}
 	if err := errors.Join(failed, p.save(ctx)); err != nil {
-		return verdictStands{err}
+		return afterVerdictError{err}
 	}
 	return nil
 }
 
-// stopped reports whether a person has said stop, or a claim has finished, since the last verdict.
-func (p *pullSync) stopped() bool {
-	return slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool { return e.Seq > p.state.Seq && (e.Kind.Tightens() || e.Finished) })
+func (p *pullSync) postVerdict(ctx context.Context, d gate.Decision) error {
+	return p.check().postVerdict(ctx, d, func(run checks.Run) {
+		p.metrics.posted(d.Report, p.task.Since)
+		p.log.WithField("head", p.pr.Head).WithField("verdict", d.Report.Verdict).Info(run.Title)
+	})
 }
 
-// remember notes what a complete pass saw.
-func (p *pullSync) remember() {
-	s := &p.state
-	s.Stamp, s.Seq, s.Signals = p.pr.Stamp, lastSeq(p.facts.Ledger), len(p.record.Signals)
-	policy := p.facts.Policy.Coverage
-	s.Model, s.Awaits = p.modelName(), policy.Executed || len(policy.Checks)+len(policy.Verifiers) > 0
-	s.Teams, s.Users = map[string]uint64{}, map[string]uint64{}
-	for name, team := range p.facts.Teams {
-		s.Teams[name] = fingerprint(team)
-	}
-	for login, user := range p.facts.Users {
-		s.Users[login] = fingerprint(user)
-	}
-	if p.facts.Unreadable != "" {
-		s.Stamp = ""
-	}
+// conversation writes to a pull request's page. It has its own copy of the pull request, since it runs beside the check's write.
+type conversation struct {
+	gh      *github.Repo
+	pr      github.Pull
+	context checks.Context
 }
 
-func fingerprint[T gate.Team | gate.User](answer T) uint64 {
-	h := fnv.New64a()
-	h.Write(fmt.Append(nil, answer))
-	return h.Sum64()
-}
-
-func (p *pullSync) comment(ctx context.Context, d gate.Decision) error {
-	body := checks.Comment(d, p.context(p.checkName()))
-	if body == "" && p.pr.Comment != 0 && !d.Observe {
+func (c conversation) comment(ctx context.Context, d gate.Decision) error {
+	body := checks.Comment(d, c.context)
+	if body == "" && c.pr.Comment != 0 && !d.Observe {
 		body = "## specwarrant: this change is exempt\n"
 	}
-	if body == "" || body == p.pr.CommentBody {
+	if body == "" || body == c.pr.CommentBody {
 		return nil
 	}
-	_, err := p.gh.PutComment(ctx, p.pr.Number, p.pr.Comment, body)
+	_, err := c.gh.PutComment(ctx, c.pr.Number, c.pr.Comment, body)
 	return unlessRefused(err)
 }
 
-// request asks each owner for a review once.
-func (p *pullSync) request(ctx context.Context, d gate.Decision, asked []string) ([]string, error) {
+// requestReviews asks each owner for a review once, and returns those who are new.
+func (c conversation) requestReviews(ctx context.Context, d gate.Decision, asked []string) ([]string, error) {
 	fresh := slices.DeleteFunc(slices.Clone(d.Request), func(name string) bool { return slices.Contains(asked, name) })
 	names := slices.DeleteFunc(slices.Clone(fresh), func(name string) bool {
-		return slices.Contains(p.pr.Requested, name) || name == "@"+p.pr.Author.Login
+		return slices.Contains(c.pr.Requested, name) || name == "@"+c.pr.Author.Login
 	})
 	if len(names) > 0 {
-		if err := unlessRefused(p.gh.RequestReviews(ctx, p.pr.Number, names)); err != nil {
+		if err := unlessRefused(c.gh.RequestReviews(ctx, c.pr.Number, names)); err != nil {
 			return nil, err
 		}
 	}
 	return fresh, nil
 }
 
-// unlessRefused drops the error of a courtesy that GitHub will never allow, as on a locked conversation.
+// unlessRefused drops the error of an optional write that GitHub will never allow, as on a locked conversation.
 func unlessRefused(err error) error {
 	if _, refused := errors.AsType[*github.Refused](err); refused {
 		return nil

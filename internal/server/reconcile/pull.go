@@ -11,10 +11,10 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"specwarrant/checks"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/github"
+	"specwarrant/internal/server/checkrun"
 	"specwarrant/internal/server/store"
 )
 
@@ -24,16 +24,11 @@ const webhookGrace = 20 * time.Second
 // pullSync is one reconcile of one pull request.
 type pullSync struct {
 	*Reconciler
+	trackedPull
 	task store.Task
 	log  logrus.FieldLogger
-	gh   *github.Repo
-	// record is the store's as the pass found it; row and state are as it will leave them.
-	record store.PullRecord
-	row    store.PullState
-	state  state
 
 	app   github.Identity
-	pr    github.Pull
 	diff  change.Diff
 	facts gate.Facts
 }
@@ -43,7 +38,7 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 	if err != nil {
 		return err
 	}
-	p := &pullSync{Reconciler: r, task: t, log: r.logger(t), gh: r.repo(t.Repo)}
+	p := &pullSync{Reconciler: r, task: t, log: r.logger(t), trackedPull: trackedPull{db: r.Store, gh: r.repo(t.Repo)}}
 	if p.record, err = r.Store.Pull(ctx, t.Repo.ID, number); err != nil {
 		return err
 	}
@@ -61,7 +56,7 @@ func (p *pullSync) run(ctx context.Context) error {
 	if err := p.read(ctx); err != nil {
 		return err
 	}
-	if err := p.lagging(); err != nil {
+	if err := p.timeline().lagging(p.record.Notice, p.task.Since); err != nil {
 		return err
 	}
 	if p.pr.State != "open" {
@@ -72,13 +67,12 @@ func (p *pullSync) run(ctx context.Context) error {
 	}
 	if p.state.Mode == modeIgnore {
 		p.row.Open, p.row.Head, p.row.Base, p.row.Check = true, p.pr.Head, p.pr.Base, p.checkName()
-		p.row.Severity = waiting
-		p.remember()
-		return p.save(ctx)
+		p.row.Severity = checkrun.Waiting
+		return errors.Join(p.recordFingerprint(), p.save(ctx))
 	}
-	d, err := p.judge(ctx)
+	d, err := p.evaluate(ctx)
 	if err != nil {
-		return p.overridden(ctx, err)
+		return p.publishOverride(ctx, err)
 	}
 	if d.Deferred {
 		if wait, err := p.awaitWebhook(ctx); wait || err != nil {
@@ -89,14 +83,15 @@ func (p *pullSync) run(ctx context.Context) error {
 	}
 	d, unwritten := p.writeClaims(ctx, d)
 	// A commit that keeps failing must not hold the verdict back: the ledger counts without it.
-	if unwritten != nil && (p.task.Attempt < patience || !errors.Is(unwritten, errCommit)) {
+	commitKeepsFailing := errors.Is(unwritten, errCommit) && p.task.Attempt >= failuresBeforeReport
+	if unwritten != nil && !commitKeepsFailing {
 		return unwritten
 	}
 	if err := p.publish(ctx, d); err != nil {
 		return err
 	}
 	if unwritten != nil {
-		return verdictStands{unwritten}
+		return afterVerdictError{unwritten}
 	}
 	return nil
 }
@@ -107,11 +102,12 @@ func (p *pullSync) read(ctx context.Context) error {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	hint := p.record.Notice
-	if head, base := cmp.Or(hint.Head, p.row.Head), cmp.Or(hint.Base, p.row.Base); head != "" && p.row.Open && p.state.Mode != modeIgnore {
+	head, base := cmp.Or(hint.Head, p.row.Head), cmp.Or(hint.Base, p.row.Base)
+	if head != "" && p.row.Open && p.state.Mode != modeIgnore {
 		wg.Go(func() { _, _, _ = p.gh.Diff(ctx, base, p.state.BaseTip, head) })
 	}
 	for _, sig := range p.record.Signals[min(p.state.Signals, len(p.record.Signals)):] {
-		if sig.Actor.ID != 0 && !sig.Actor.Bot && decides(sig.Kind) {
+		if sig.Actor.ID != 0 && !sig.Actor.Bot && isDecision(sig.Kind) {
 			wg.Go(func() { _, _ = p.gh.User(ctx, sig.Actor.Login, p.record.Epoch) })
 		}
 	}
@@ -130,31 +126,17 @@ func (p *pullSync) read(ctx context.Context) error {
 	return nil
 }
 
-// target is the branch whose rules the pull request must meet: for one in a stack, the stack's base.
-func (p *pullSync) target() string {
-	if n := p.record.Notice; n.Stack != "" && n.Base == p.pr.Base {
-		return n.Stack
-	}
-	return p.pr.Base
-}
-
-func (p *pullSync) checkName() string { return checks.Name(p.target(), p.pr.DefaultBranch) }
-
-func (p *pullSync) context(name string) checks.Context {
-	return checks.Context{Name: name, RepoURL: p.pr.RepoURL, PR: p.row.Number, Framing: p.facts.Pull.Framing}
-}
-
-// judge gathers the facts, decides, and stores the decision's entries.
-func (p *pullSync) judge(ctx context.Context) (gate.Decision, error) {
+// evaluate gathers the facts, decides, and stores the decision's entries.
+func (p *pullSync) evaluate(ctx context.Context) (gate.Decision, error) {
 	if err := p.gather(ctx); err != nil {
 		return gate.Decision{}, err
 	}
 	return p.settle(ctx)
 }
 
-// overridden lets an overrider's word stand when the rest cannot be read. Otherwise it returns cause.
-func (p *pullSync) overridden(ctx context.Context, cause error) error {
-	if _, lag := errors.AsType[lagError](cause); lag || !p.mayBeOverridden() {
+// publishOverride passes an overridden pull request whose other facts cannot be read. Otherwise it returns cause.
+func (p *pullSync) publishOverride(ctx context.Context, cause error) error {
+	if _, lag := errors.AsType[lagError](cause); lag || !mayBeOverridden(p.facts, p.pr.Head) {
 		return cause
 	}
 	p.facts.Unreadable = cause.Error()
@@ -165,11 +147,11 @@ func (p *pullSync) overridden(ctx context.Context, cause error) error {
 	if err := p.publish(ctx, d); err != nil {
 		return err
 	}
-	return verdictStands{cause}
+	return afterVerdictError{cause}
 }
 
 // awaitWebhook arranges to look again once a review's webhook is overdue. It
-// reports whether the pass can end here, with nothing green to take away.
+// reports whether the pass can end here, which it can when there is no success to revoke.
 func (p *pullSync) awaitWebhook(ctx context.Context) (bool, error) {
 	if p.state.DeferredAt.IsZero() {
 		p.state.DeferredAt = time.Now()
@@ -181,7 +163,7 @@ func (p *pullSync) awaitWebhook(ctx context.Context) (bool, error) {
 			return false, fmt.Errorf("set a timer: %w", err)
 		}
 	}
-	if p.mayBeGreen() {
+	if p.check().mayBeGreen() {
 		return false, nil
 	}
 	return true, p.save(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/event"
+	"specwarrant/internal/server/store"
 )
 
 // history is a branch's pushes, oldest first, ending at a given head. Each
@@ -52,9 +53,10 @@ func trace(known []event.Push, head string, latest time.Time) history {
 	// What is left over still counts, so that no pusher is hidden, unless it is from before the branch was last created.
 	first, last := h.pushes[0], h.pushes[len(h.pushes)-1]
 	for _, p := range left {
+		followsHead := p.Before == head && !p.At.Before(last.At)
 		switch {
 		case h.begun && p.At.Before(first.At):
-		case p.Before == head && !p.At.Before(last.At) || p.At.After(last.At.Add(skew)):
+		case followsHead || p.At.After(last.At.Add(skew)):
 			h.ahead = p.At
 		default:
 			i := slices.IndexFunc(h.pushes, func(o event.Push) bool { return o.After == p.After || o.At.After(p.At) })
@@ -77,48 +79,58 @@ func lastBefore(pushes []event.Push, commit string, t time.Time) int {
 	return -1
 }
 
-// readPushes establishes who moved the branch, from webhooks where they tell
-// the whole story and from the activity log where they do not.
-func (p *pullSync) readPushes(ctx context.Context, fresh []event.Signal) error {
-	h, err := p.history(ctx)
+// pushReader finds out who moved a pull request's branch.
+type pushReader struct {
+	db *store.Store
+	gh *github.Repo
+	timeline
+	// noActivityLog is true when GitHub had none for the branch at the last try.
+	noActivityLog bool
+}
+
+// read uses the webhooks where they account for every push, and the activity log
+// where they do not. With an error it still returns the pushes that are known.
+func (r *pushReader) read(ctx context.Context, fresh []event.Signal) ([]event.Push, error) {
+	known, err := r.history(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// A command names no head, so a push and its undoing must not go unseen.
 	command := slices.ContainsFunc(fresh, func(s event.Signal) bool { return s.Kind == event.Comment })
-	p.facts.Pushes = h.pushes
-	if !h.gaps && h.ahead.IsZero() && (h.begun && !command || p.state.Blind) {
-		return nil
+	logMayHelp := !r.noActivityLog && (command || !known.begun)
+	if !known.gaps && known.ahead.IsZero() && !logMayHelp {
+		return known.pushes, nil
 	}
-	log, err := p.gh.Activity(ctx, p.pr.HeadRepo, p.pr.Branch)
-	if p.state.Blind = errors.Is(err, github.ErrNotFound); err != nil && !p.state.Blind {
-		return fmt.Errorf("ask who pushed: %w", err)
+	log, err := r.gh.Activity(ctx, r.pr.HeadRepo, r.pr.Branch)
+	r.noActivityLog = errors.Is(err, github.ErrNotFound)
+	if err != nil && !r.noActivityLog {
+		return known.pushes, fmt.Errorf("ask who pushed: %w", err)
 	}
-	if err := p.Store.AddPushes(ctx, p.pr.HeadRepo.ID, p.pr.Branch, log); err != nil {
-		return err
+	if err := r.db.AddPushes(ctx, r.pr.HeadRepo.ID, r.pr.Branch, log); err != nil {
+		return known.pushes, err
 	}
-	if h, err = p.history(ctx); err != nil {
-		return err
-	}
-	p.facts.Pushes = h.pushes
+	h, err := r.history(ctx)
+	incomplete := h.gaps || !h.begun
 	switch {
-	case p.pr.State != "open":
+	case err != nil:
+		return known.pushes, err
+	case r.pr.State != "open":
 	case !h.ahead.IsZero() && within(h.ahead, maxLag):
-		return lagError("the latest push")
-	case (h.gaps || !h.begun) && !p.state.Blind && within(p.pr.UpdatedAt, maxDoubt):
-		return lagError("who pushed")
+		err = lagError("the latest push")
+	case incomplete && !r.noActivityLog && within(r.pr.UpdatedAt, maxReorder):
+		err = lagError("who pushed")
 	}
-	return nil
+	return h.pushes, err
 }
 
-func (p *pullSync) history(ctx context.Context) (history, error) {
-	known, err := p.Store.Pushes(ctx, p.pr.HeadRepo.ID, p.pr.Branch)
+func (r *pushReader) history(ctx context.Context) (history, error) {
+	known, err := r.db.Pushes(ctx, r.pr.HeadRepo.ID, r.pr.Branch)
 	if err != nil {
 		return history{}, err
 	}
-	h := trace(known, p.pr.Head, p.pr.UpdatedAt)
-	if first := &h.pushes[0]; first.By.ID == 0 && first.After == p.openedHead() {
-		first.At, h.gaps = p.pr.OpenedAt, h.gaps && len(h.pushes) > 1
+	h := trace(known, r.pr.Head, r.pr.UpdatedAt)
+	if first := &h.pushes[0]; first.By.ID == 0 && first.After == r.openedHead() {
+		first.At, h.gaps = r.pr.OpenedAt, h.gaps && len(h.pushes) > 1
 	}
 	return h, nil
 }

@@ -63,18 +63,18 @@ func New(c Config) *Reconciler {
 // Handlers is what store.Run takes.
 func (r *Reconciler) Handlers() map[store.Kind]store.Handler {
 	return map[store.Kind]store.Handler{
-		store.Pull:    r.obeying(r.pull),
-		store.Group:   r.obeying(r.group),
-		store.Sweep:   r.obeying(r.sweep),
-		store.Recover: r.obeying(r.recoverLost),
-		store.Judge:   r.obeying(r.inquire),
+		store.Pull:    r.withRateLimit(r.pull),
+		store.Group:   r.withRateLimit(r.group),
+		store.Sweep:   r.withRateLimit(r.sweep),
+		store.Recover: r.withRateLimit(r.recoverLost),
+		store.Judge:   r.withRateLimit(r.inquire),
 		store.Mirror:  r.sendTransition,
 	}
 }
 
-// obeying waits as long as GitHub says, and drops the work of an installation
-// that is gone. Its return is a sweep, which finds that work again.
-func (r *Reconciler) obeying(handle store.Handler) store.Handler {
+// withRateLimit waits as long as GitHub says. It drops the work of an installation
+// that is suspended or removed: if that comes back, a sweep finds the work again.
+func (r *Reconciler) withRateLimit(handle store.Handler) store.Handler {
 	return func(ctx context.Context, t store.Task) error {
 		err := handle(ctx, t)
 		if limit, ok := errors.AsType[*github.RateLimited](err); ok {

@@ -33,7 +33,7 @@ func (r *Reconciler) recoverLost(ctx context.Context, _ store.Task) error {
 	return g.Wait()
 }
 
-// since runs a chore with the time at which it last began and reported done.
+// since runs a chore, and gives it the start time of its last run that finished.
 func (r *Reconciler) since(ctx context.Context, key string, chore func(context.Context, time.Time) (done bool, err error)) error {
 	stored, err := r.Store.Value(ctx, key)
 	if err != nil {
@@ -102,11 +102,12 @@ func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error
 	for _, found := range repos {
 		repo := store.Repo(found)
 		if gone[repo.ID] != repo {
-			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Enqueue(ctx, store.Job{JobKey: store.JobKey{Repo: repo.ID, Kind: store.Sweep}}))
+			sweep := store.Job{JobKey: store.JobKey{Repo: repo.ID, Kind: store.Sweep}}
+			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Enqueue(ctx, sweep))
 		}
 		delete(gone, repo.ID)
 	}
-	if err = errors.Join(err, partial); err != nil {
+	if err := errors.Join(err, partial); err != nil {
 		return false, fmt.Errorf("list repositories: %w", err)
 	}
 	for _, repo := range gone {

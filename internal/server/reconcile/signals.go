@@ -7,14 +7,21 @@ import (
 	"strings"
 	"time"
 
+	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/format/command"
+	"specwarrant/internal/github"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/store"
 )
 
-// Signals come two ways. The timeline has them all, in order, but forgets what
-// the person saw. A webhook knows that, but may be late, doubled or lost.
+// timeline joins the two sources of signals. GitHub's timeline has them all, in order, but not
+// the head that the person saw. A webhook has that, but may be late, doubled or lost.
+type timeline struct {
+	pr    github.Pull
+	hooks []event.Signal
+}
 
 // lagError is a read that is behind what a webhook has already said.
 type lagError string
@@ -25,13 +32,13 @@ const (
 	// maxLag is how long a read may contradict a webhook. After that the two
 	// are taken to differ for good, and the stricter one counts.
 	maxLag = 5 * time.Minute
-	// maxDoubt is the same where webhooks of one second may have come out of order.
-	maxDoubt = 10 * time.Second
+	// maxReorder is the same where webhooks of one second may have come out of order.
+	maxReorder = 10 * time.Second
 	// skew is how far GitHub's times for one event may differ.
 	skew = 2 * time.Second
 )
 
-func decides(k event.Kind) bool { return k != event.Opened && k != event.Shown }
+func isDecision(k event.Kind) bool { return k != event.Opened && k != event.Shown }
 
 func isLabel(k event.Kind) bool { return k == event.Labeled || k == event.Unlabeled }
 
@@ -39,46 +46,50 @@ func sameLabelEvent(hint, sig event.Signal) bool {
 	return sig.Kind == hint.Kind && sig.Actor.ID == hint.Actor.ID && strings.EqualFold(sig.Text, hint.Text)
 }
 
-func (p *pullSync) inTimeline(source string) bool {
-	return slices.ContainsFunc(p.pr.Signals, func(s event.Signal) bool { return s.Source == source })
+func (t timeline) has(source string) bool {
+	return slices.ContainsFunc(t.pr.Signals, func(s event.Signal) bool { return s.Source == source })
 }
 
 // lagging returns a lagError if the pull request, as read, is older than a webhook showed it.
-func (p *pullSync) lagging() error {
-	if n := p.record.Notice; n.UpdatedAt.After(p.pr.UpdatedAt) && within(p.task.Since, maxLag) {
+func (t timeline) lagging(notice store.Notice, since time.Time) error {
+	if notice.UpdatedAt.After(t.pr.UpdatedAt) && within(since, maxLag) {
 		return lagError("the pull request's latest change")
 	}
-	if p.pr.Lagging && within(p.task.Since, maxLag) {
+	if t.pr.Lagging && within(since, maxLag) {
 		return lagError("who dismissed a review")
 	}
 	var shown event.Signal
-	for _, hint := range p.record.Signals {
+	for _, hint := range t.hooks {
 		switch {
 		case hint.Kind == event.Shown && !hint.At.Before(shown.At):
 			shown = hint
 		case !within(hint.At, maxLag):
-		case hint.Kind == event.Dismissed && !p.inTimeline(hint.Source):
+		case hint.Kind == event.Dismissed && !t.has(hint.Source):
 			return lagError("a review's dismissal")
 		// Only the timeline orders the acts of one second. A comment may have been deleted, so the wait is short.
 		case slices.Contains([]event.Kind{event.Approved, event.Changes, event.Comment}, hint.Kind) &&
-			within(hint.At, maxDoubt) && !p.inTimeline(hint.Source):
+			within(hint.At, maxReorder) && !t.has(hint.Source):
 			return lagError("a review or a command")
-		case isLabel(hint.Kind) && !slices.ContainsFunc(p.pr.Signals, func(s event.Signal) bool {
-			return sameLabelEvent(hint, s) && !s.At.Before(hint.At.Add(-skew))
-		}) && (hint.Kind == event.Labeled) != slices.Contains(p.pr.Labels, hint.Text):
+		case isLabel(hint.Kind) && !t.showsLabel(hint):
 			return lagError("a label's change")
 		}
 	}
-	if shown.Kind != "" && !p.pr.UpdatedAt.After(shown.At) && within(shown.At, maxDoubt) {
-		if shown.Framing != change.Framing(p.pr.Base, p.pr.Body) || (shown.Text == "open") != (p.pr.State == "open") {
+	if shown.Kind != "" && !t.pr.UpdatedAt.After(shown.At) && within(shown.At, maxReorder) {
+		if shown.Framing != change.Framing(t.pr.Base, t.pr.Body) || (shown.Text == "open") != (t.pr.State == "open") {
 			return lagError("the pull request's latest state")
 		}
 	}
 	return nil
 }
 
-func (p *pullSync) openedHead() string {
-	for _, hint := range p.record.Signals {
+// showsLabel reports whether a label's webhook is matched by an event or by the labels as they are now.
+func (t timeline) showsLabel(hint event.Signal) bool {
+	matches := func(s event.Signal) bool { return sameLabelEvent(hint, s) && !s.At.Before(hint.At.Add(-skew)) }
+	return slices.ContainsFunc(t.pr.Signals, matches) || (hint.Kind == event.Labeled) == slices.Contains(t.pr.Labels, hint.Text)
+}
+
+func (t timeline) openedHead() string {
+	for _, hint := range t.hooks {
 		if hint.Kind == event.Opened {
 			return hint.Head
 		}
@@ -86,22 +97,22 @@ func (p *pullSync) openedHead() string {
 	return ""
 }
 
-// signals merges the timeline with what the webhooks brought.
-func (p *pullSync) signals() []event.Signal {
+// signals merges the timeline with what the webhooks brought. Of the labels, it keeps only approvalLabel.
+func (t timeline) signals(approvalLabel string) []event.Signal {
 	stored := map[string]event.Signal{}
-	for _, s := range p.record.Signals {
+	for _, s := range t.hooks {
 		stored[s.Source] = s
 	}
 	var all []event.Signal
-	for _, sig := range p.pr.Signals {
+	for _, sig := range t.pr.Signals {
 		hook, ok := stored[sig.Source]
 		delete(stored, sig.Source)
 		switch {
 		case isLabel(sig.Kind):
-			if !strings.EqualFold(sig.Text, p.facts.Policy.Approval.Label) {
+			if !strings.EqualFold(sig.Text, approvalLabel) {
 				continue
 			}
-			sig.Head, sig.Framing = p.labelledOn(sig)
+			sig.Head, sig.Framing = t.labelledOn(sig)
 		case ok && sig.Kind != event.Dismissed:
 			hook.At = sig.At
 			sig = hook
@@ -109,8 +120,8 @@ func (p *pullSync) signals() []event.Signal {
 		all = append(all, sig)
 	}
 	// Buttons, and comments since edited or deleted, are in no timeline.
-	for _, s := range p.record.Signals {
-		if _, left := stored[s.Source]; left && decides(s.Kind) && !isLabel(s.Kind) {
+	for _, s := range t.hooks {
+		if _, left := stored[s.Source]; left && isDecision(s.Kind) && !isLabel(s.Kind) {
 			all = append(all, s)
 		}
 	}
@@ -119,8 +130,8 @@ func (p *pullSync) signals() []event.Signal {
 }
 
 // labelledOn returns the head and framing that a label's webhook gave, where only one can be meant.
-func (p *pullSync) labelledOn(sig event.Signal) (head, framing string) {
-	for _, hint := range p.record.Signals {
+func (t timeline) labelledOn(sig event.Signal) (head, framing string) {
+	for _, hint := range t.hooks {
 		if !sameLabelEvent(hint, sig) || hint.At.Sub(sig.At).Abs() > skew {
 			continue
 		}
@@ -130,7 +141,7 @@ func (p *pullSync) labelledOn(sig event.Signal) (head, framing string) {
 		head, framing = hint.Head, hint.Framing
 	}
 	// The only hint may be that of the same person's earlier label.
-	for _, other := range p.pr.Signals {
+	for _, other := range t.pr.Signals {
 		if other.Source != sig.Source && sameLabelEvent(other, sig) && other.At.Sub(sig.At).Abs() <= 2*skew {
 			return "", ""
 		}
@@ -138,14 +149,14 @@ func (p *pullSync) labelledOn(sig event.Signal) (head, framing string) {
 	return head, framing
 }
 
-// unheard returns the signals that the gate may act on and the ledger does not have.
-func (p *pullSync) unheard(signals []event.Signal) []event.Signal {
-	heard := map[string]bool{}
-	for _, e := range p.facts.Ledger {
-		heard[e.Source] = true
+// unprocessed returns the signals that the gate may act on and the ledger does not have.
+func unprocessed(signals []event.Signal, f gate.Facts) []event.Signal {
+	recorded := map[string]bool{}
+	for _, e := range f.Ledger {
+		recorded[e.Source] = true
 	}
 	return slices.DeleteFunc(slices.Clone(signals), func(s event.Signal) bool {
-		if heard[s.Source] || s.Automatic || s.Actor.ID == p.app.Bot.ID {
+		if recorded[s.Source] || s.Automatic || s.Actor.ID == f.App.ID {
 			return true
 		}
 		_, isCommand := command.Parse(s.Text)
@@ -153,20 +164,20 @@ func (p *pullSync) unheard(signals []event.Signal) []event.Signal {
 	})
 }
 
-// vet finds out which new labels and comments came through an App, which
-// neither the timeline nor a label's webhook tells, and then sets the signals.
-func (p *pullSync) vet(ctx context.Context, signals, fresh []event.Signal) error {
+// resolveViaApp marks the fresh labels and comments that came through an App, which neither the timeline nor a label's webhook tells.
+func (t timeline) resolveViaApp(ctx context.Context, gh *github.Repo, signals, fresh []event.Signal) ([]event.Signal, error) {
 	var sources []string
 	for _, s := range fresh {
-		hooked := slices.ContainsFunc(p.record.Signals, func(h event.Signal) bool { return h.Source == s.Source })
-		if !s.Actor.Bot && (isLabel(s.Kind) || s.Kind == event.Comment && !hooked) {
+		hooked := slices.ContainsFunc(t.hooks, func(h event.Signal) bool { return h.Source == s.Source })
+		missedComment := s.Kind == event.Comment && !hooked
+		if !s.Actor.Bot && (isLabel(s.Kind) || missedComment) {
 			sources = append(sources, s.Source)
 		}
 	}
 	if len(sources) > 0 {
-		via, err := p.gh.ViaApp(ctx, p.row.Number, sources)
+		via, err := gh.ViaApp(ctx, t.pr.Number, sources)
 		if err != nil {
-			return fmt.Errorf("ask who gave a signal: %w", err)
+			return nil, fmt.Errorf("ask who gave a signal: %w", err)
 		}
 		for i, s := range signals {
 			if !slices.Contains(sources, s.Source) {
@@ -174,18 +185,17 @@ func (p *pullSync) vet(ctx context.Context, signals, fresh []event.Signal) error
 			}
 			viaApp, known := via[s.Source]
 			if !known && within(s.At, maxLag) {
-				return lagError("how a label or comment was made")
+				return nil, lagError("how a label or comment was made")
 			}
 			signals[i].ViaApp = viaApp || !known
 		}
 	}
-	p.facts.Signals = signals
-	return nil
+	return signals, nil
 }
 
-func (p *pullSync) mayBeOverridden() bool {
-	return slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool { return e.Kind == ledger.Override && e.Head == p.pr.Head }) ||
-		slices.ContainsFunc(p.unheard(p.facts.Signals), func(s event.Signal) bool {
+func mayBeOverridden(f gate.Facts, head string) bool {
+	return slices.ContainsFunc(f.Ledger, func(e ledger.Entry) bool { return e.Kind == ledger.Override && e.Head == head }) ||
+		slices.ContainsFunc(unprocessed(f.Signals, f), func(s event.Signal) bool {
 			cmd, _ := command.Parse(s.Text)
 			return s.Kind == event.Comment && cmd.Verb == "override"
 		})

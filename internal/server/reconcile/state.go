@@ -7,48 +7,26 @@ import (
 	"slices"
 	"time"
 
+	"specwarrant/checks"
+	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/checkrun"
 	"specwarrant/internal/server/store"
 )
 
-// A pull request's severity. Of those that share a head, the worst speaks.
-const (
-	passing = iota
-	waiting // equal to store.Unjudged
-	needsPerson
-	needsAuthor
-)
-
-// state is what one pass leaves for the next. It is stored as JSON. Nothing in
-// it grants anything: losing it costs some calls and a repeated check run.
+// state is what one pass leaves for the next, stored as JSON. It must not be
+// lost: Receipt passes a merge group and is signed at the merge, and
+// StaleSuccesses is the only list of the old successes to cancel.
 type state struct {
-	// Run is the external id of the last check run that a pass set out to post,
-	// at RunAt. Posted is true once GitHub has taken it.
-	Run    string    `json:"run,omitempty"`
-	RunAt  time.Time `json:"runAt,omitzero"`
-	Posted bool      `json:"posted,omitempty"`
-	// Green is true from before a success is posted until after it is replaced.
-	Green bool `json:"green,omitempty"`
-	// Open is the id of our last run while it is in progress.
-	Open int64 `json:"open,omitempty"`
+	checkrun.Record
 	// Passed is true once the pull request has passed, and so may be in a merge queue.
 	Passed bool `json:"passed,omitempty"`
-	// Left holds the successes on heads or bases that the pull request has left.
-	Left []result `json:"left,omitempty"`
-	// Fault is the head on which a failure's cause has been posted.
-	Fault string `json:"fault,omitempty"`
-	// Mode is the policy's mode, or "ignore".
-	Mode string `json:"mode,omitempty"`
 
-	// Stamp, Rules, Teams and Users let a sweep tell whether the last complete
-	// pass still holds. The last two map each name to a digest of the answer.
-	Stamp string            `json:"stamp,omitempty"`
-	Rules string            `json:"rules,omitempty"`
-	Teams map[string]uint64 `json:"teams,omitempty"`
-	Users map[string]uint64 `json:"users,omitempty"`
-	// Model is the model reviewer at the time. Awaits is true when the policy reads other Apps' runs.
-	Model  string `json:"model,omitempty"`
-	Awaits bool   `json:"awaits,omitempty"`
+	fingerprint
+	// complete is true when the last pass did all its work, so that the fingerprint describes the verdict.
+	complete bool
+	// ReadsOtherRuns is true when the policy reads other Apps' checks or workflows.
+	ReadsOtherRuns bool `json:"awaits,omitempty"`
 	// OwnersFromDefault is true when CODEOWNERS was read from the default branch.
 	OwnersFromDefault bool `json:"ownersFromDefault,omitempty"`
 
@@ -65,8 +43,8 @@ type state struct {
 	ReframedBy ledger.Actor `json:"reframedBy,omitzero"`
 	// DeferredAt is when a review was first seen without its webhook.
 	DeferredAt time.Time `json:"deferredAt,omitzero"`
-	// Blind is true when GitHub will not say how the branch began.
-	Blind bool `json:"blind,omitempty"`
+	// NoActivityLog is true when GitHub will not say how the branch began.
+	NoActivityLog bool `json:"blind,omitempty"`
 
 	// Asked holds those whose review has been requested.
 	Asked []string `json:"asked,omitempty"`
@@ -77,12 +55,6 @@ type state struct {
 	Receipt *ledger.Receipt `json:"receipt,omitempty"`
 }
 
-// result is where a check run stands.
-type result struct {
-	Head  string `json:"head"`
-	Check string `json:"check"`
-}
-
 func stateOf(p store.PullState) (state, error) {
 	var s state
 	if len(p.Data) == 0 {
@@ -91,7 +63,16 @@ func stateOf(p store.PullState) (state, error) {
 	if err := json.Unmarshal(p.Data, &s); err != nil {
 		return s, fmt.Errorf("read the state of #%d: %w", p.Number, err)
 	}
+	s.complete = s.Pull != ""
 	return s, nil
+}
+
+// encode stores an incomplete pass as one with no digest of the pull request, which every release understands.
+func (s state) encode() ([]byte, error) {
+	if !s.complete {
+		s.Pull = ""
+	}
+	return json.Marshal(s)
 }
 
 func (s state) filter(repo int64, number int) store.Filter {
@@ -105,11 +86,34 @@ func (s state) shares(other state) bool {
 	})
 }
 
-func (p *pullSync) save(ctx context.Context) error {
-	data, err := json.Marshal(p.state)
+// trackedPull is a pull request as GitHub shows it and as the store has it.
+type trackedPull struct {
+	db *store.Store
+	gh *github.Repo
+	pr github.Pull
+	// record is the store's as the pass found it; row and state are as it will leave them.
+	record store.PullRecord
+	row    store.PullState
+	state  state
+}
+
+// target is the branch whose rules the pull request must meet: for one in a stack, the stack's base.
+func (t *trackedPull) target() string {
+	if n := t.record.Notice; n.Stack != "" && n.Base == t.pr.Base {
+		return n.Stack
+	}
+	return t.pr.Base
+}
+
+func (t *trackedPull) checkName() string { return checks.Name(t.target(), t.pr.DefaultBranch) }
+
+func (t *trackedPull) timeline() timeline { return timeline{t.pr, t.record.Signals} }
+
+func (t *trackedPull) save(ctx context.Context) error {
+	data, err := t.state.encode()
 	if err != nil {
 		return err
 	}
-	p.row.Data = data
-	return p.Store.SavePull(ctx, p.row)
+	t.row.Data = data
+	return t.db.SavePull(ctx, t.row)
 }

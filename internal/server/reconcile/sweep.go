@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"specwarrant/checks"
+	"specwarrant/gate"
 	"specwarrant/internal/github"
+	"specwarrant/internal/server/checkrun"
 	"specwarrant/internal/server/store"
 )
 
@@ -39,29 +42,29 @@ func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
 	for _, row := range rows {
 		known[row.Number] = row
 	}
-	var wakes []store.Job
+	var jobs []store.Job
 	var failed error
 	green := map[string]bool{}
 	for _, l := range listing.Pulls {
 		row, ok := known[l.Number]
 		delete(known, l.Number)
 		if ok {
-			ok, err = r.holds(ctx, gh, listing, l, row)
+			ok, err = r.upToDate(ctx, gh, listing, l, row)
 			failed = errors.Join(failed, err)
-			green[l.Base] = green[l.Base] || row.Severity == passing
+			green[l.Base] = green[l.Base] || row.Severity == checkrun.Passing
 		}
 		if !ok && err == nil {
-			wakes = append(wakes, store.Job{JobKey: store.PullKey(gh.ID, l.Number)})
+			jobs = append(jobs, store.Job{JobKey: store.PullKey(gh.ID, l.Number)})
 		}
 	}
 	for number := range known {
-		wakes = append(wakes, store.Job{JobKey: store.PullKey(gh.ID, number)})
+		jobs = append(jobs, store.Job{JobKey: store.PullKey(gh.ID, number)})
 	}
 	if green[listing.DefaultBranch] {
-		groups, err := unanswered(ctx, gh, listing.DefaultBranch)
-		wakes, failed = append(wakes, groups...), errors.Join(failed, err)
+		groups, err := unansweredGroups(ctx, gh, listing.DefaultBranch)
+		jobs, failed = append(jobs, groups...), errors.Join(failed, err)
 	}
-	return errors.Join(r.Store.Enqueue(ctx, wakes...), failed)
+	return errors.Join(r.Store.Enqueue(ctx, jobs...), failed)
 }
 
 // sweepDue spreads a large installation's sweeps over the minutes, to leave it
@@ -106,49 +109,82 @@ func (r *Reconciler) noteRepo(ctx context.Context, gh *github.Repo, listing gith
 	return r.Store.SetValue(ctx, defaultBranchKey(gh.ID), []byte(listing.DefaultBranch))
 }
 
-// holds reports whether a pull request, its rules and its people are as its last pass saw them.
-func (r *Reconciler) holds(ctx context.Context, gh *github.Repo, listing github.Listing, l github.Listed, row store.PullState) (bool, error) {
+// upToDate reports whether the verdict of a pull request's last pass still applies.
+func (r *Reconciler) upToDate(
+	ctx context.Context, gh *github.Repo, listing github.Listing, l github.Listed, row store.PullState,
+) (bool, error) {
 	s, err := stateOf(row)
-	if err != nil || s.Stamp != l.Stamp || !s.Recheck.IsZero() && row.Severity == passing && time.Now().After(s.Recheck) {
+	if err != nil || !s.complete {
 		return false, err
 	}
 	if s.OwnersFromDefault {
 		l.Base, l.BaseTip = listing.DefaultBranch, listing.DefaultTip
 	}
-	files, err := findRules(ctx, gh, listing.DefaultTip, l.BaseTip, listing.Floor)
-	if err != nil || files.String() != s.Rules || l.Base == listing.DefaultBranch && row.Check != checks.Name(l.Base, l.Base) {
-		return false, err
-	}
-	if files.policy+files.floor == "" && s.Mode != r.unconfigured() || s.Model != r.modelName() {
+	passing := row.Severity == checkrun.Passing
+	expired := passing && !s.Recheck.IsZero() && time.Now().After(s.Recheck)
+	checkRenamed := l.Base == listing.DefaultBranch && row.Check != checks.Name(l.Base, l.Base)
+	// Another App's check or a workflow may have finished without a webhook.
+	awaitsRuns := s.ReadsOtherRuns && row.Severity == checkrun.Waiting && len(s.Inquiries) == 0
+	if expired || checkRenamed || awaitsRuns {
 		return false, nil
 	}
-	// Another App's check or a workflow may have finished unannounced.
-	if s.Awaits && row.Severity == waiting && len(s.Inquiries) == 0 {
-		return false, nil
+	if !passing {
+		s.Users = nil // people are many, so only those whom a success rests on are asked about
 	}
-	record, err := r.Store.Pull(ctx, gh.ID, l.Number)
-	if err != nil {
-		return false, err
-	}
-	for name, was := range s.Teams {
-		if team, err := gh.Team(ctx, name, record.Epoch); err != nil || fingerprint(team) != was {
-			return false, err
-		}
-	}
-	// People are many, so only those whom a green rests on are asked about.
-	for login, was := range s.Users {
-		if row.Severity != passing {
-			break
-		}
-		if user, err := gh.User(ctx, login, record.Epoch); err != nil || fingerprint(user) != was {
-			return false, err
-		}
-	}
-	return true, nil
+	changed, err := s.refresh(sweepFacts{
+		ctx: ctx, r: r, gh: gh, listed: l, lastMode: s.Mode,
+		files:  sync.OnceValues(func() (ruleFiles, error) { return findRules(ctx, gh, listing.DefaultTip, l.BaseTip, listing.Floor) }),
+		record: sync.OnceValues(func() (store.PullRecord, error) { return r.Store.Pull(ctx, gh.ID, l.Number) }),
+	}, true)
+	return !changed && err == nil, err
 }
 
-// unanswered wakes the merge groups on a branch that have no finished run.
-func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Job, error) {
+// sweepFacts is the factReader of a sweep. It makes a call only for a part that is asked for.
+type sweepFacts struct {
+	ctx      context.Context
+	r        *Reconciler
+	gh       *github.Repo
+	listed   github.Listed
+	lastMode string
+	files    func() (ruleFiles, error)
+	record   func() (store.PullRecord, error)
+}
+
+func (s sweepFacts) pull() (string, error)  { return s.listed.Stamp, nil }
+func (s sweepFacts) model() (string, error) { return s.r.modelName(), nil }
+
+func (s sweepFacts) rules() (string, error) {
+	files, err := s.files()
+	return files.String(), err
+}
+
+// mode can change under the same rules only where there is no policy, and a setting decides.
+func (s sweepFacts) mode() (string, error) {
+	files, err := s.files()
+	if files.policy == "" && files.floor == "" {
+		return s.r.unconfigured(), err
+	}
+	return s.lastMode, err
+}
+
+func (s sweepFacts) team(name string) (gate.Team, error) {
+	record, err := s.record()
+	if err != nil {
+		return gate.Team{}, err
+	}
+	return s.gh.Team(s.ctx, name, record.Epoch)
+}
+
+func (s sweepFacts) user(login string) (gate.User, error) {
+	record, err := s.record()
+	if err != nil {
+		return gate.User{}, err
+	}
+	return s.gh.User(s.ctx, login, record.Epoch)
+}
+
+// unansweredGroups returns jobs for the merge groups on a branch that have no finished run.
+func unansweredGroups(ctx context.Context, gh *github.Repo, branch string) ([]store.Job, error) {
 	queue, err := gh.MergeQueue(ctx, branch)
 	if err != nil {
 		return nil, err
@@ -157,18 +193,18 @@ func unanswered(ctx context.Context, gh *github.Repo, branch string) ([]store.Jo
 	if err != nil {
 		return nil, err
 	}
-	var wakes []store.Job
+	var jobs []store.Job
 	for _, e := range queue {
 		if e.Head == "" {
 			continue
 		}
 		runs, err := gh.Runs(ctx, e.Head)
 		if err != nil {
-			return wakes, err
+			return jobs, err
 		}
 		if findRun(runs, checks.Name(branch, branch)).Conclusion == "" {
-			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: gh.ID, Kind: store.Group, Key: e.Head}, Payload: payload})
+			jobs = append(jobs, store.Job{JobKey: store.JobKey{Repo: gh.ID, Kind: store.Group, Key: e.Head}, Payload: payload})
 		}
 	}
-	return wakes, nil
+	return jobs, nil
 }
