@@ -1,0 +1,134 @@
+package compat
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/sirupsen/logrus"
+
+	"specwarrant/checks"
+	"specwarrant/gate"
+	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/harness"
+	"specwarrant/internal/sandbox/user"
+	"specwarrant/internal/server/store/storetest"
+)
+
+// The fixtures' open pull requests. The first one is merged.
+const (
+	openPR = iota + 2
+	approvedPR
+	reviewedPR
+	pausedPR
+)
+
+func TestUpgradeOnSQLite(t *testing.T) {
+	testUpgrade(t, unpack(t, "sqlite"), harness.Options{})
+}
+
+func TestUpgradeOnPostgres(t *testing.T) {
+	url, f := storetest.PostgresURL(t), unpack(t, "postgres")
+	conn, err := pgx.Connect(t.Context(), url)
+	check(t, err)
+	_, err = conn.Exec(t.Context(), readFile(t, f.path("dump.sql")))
+	check(t, err)
+	check(t, conn.Close(t.Context()))
+	t.Setenv("SPECWARRANT_DATABASE_URL", url)
+	t.Setenv("SPECWARRANT_SIGNING_KEY_FILE", f.path("signing-key.pem"))
+	testUpgrade(t, f, harness.Options{DatabaseURL: url, SigningKeyFile: f.path("signing-key.pem")})
+}
+
+// testUpgrade starts today's App where the release stopped.
+func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
+	opts.Sandbox.Dir = f.path("data")
+	f.expectLedger(t, opts.Sandbox.Dir)
+	a := start(t, opts)
+	ctx, owner, dev := t.Context(), user.New(a.URL(), "owner"), user.New(a.URL(), "dev")
+
+	for _, pr := range []int{openPR, approvedPR, reviewedPR, pausedPR} {
+		before, err := owner.Check(ctx, user.Head(pr), "specwarrant")
+		check(t, err)
+		a.do(owner.Rerun(ctx, before.GetID()))
+		after, err := owner.Check(ctx, user.Head(pr), "specwarrant")
+		check(t, err)
+		if after.GetID() == before.GetID() {
+			t.Fatalf("#%d still shows the run that the release posted", pr)
+		}
+	}
+	a.expect(openPR, "action_required", "approval-missing")
+	a.expect(approvedPR, "success")
+	a.expect(pausedPR, "action_required", "provenance-no-active-scope")
+	if report := a.expect(reviewedPR, "success"); !slices.Equal(report.ReviewedBy, []string{"owner"}) {
+		t.Errorf("the code is reviewed by %v, want owner", report.ReviewedBy)
+	}
+	// An App that did not recognize the stored decisions would have recorded them again from the timeline.
+	f.expectLedger(t, opts.Sandbox.Dir)
+
+	// The merged claim is finished, so it allows no more code.
+	_, err := dev.Commit(ctx, sandbox.Commit{Branch: "more", Files: map[string]string{"billing/more.go": "package billing\n"}})
+	a.do(err)
+	more, err := dev.Open(ctx, user.NewPull{Head: "more", Body: "Spec: specs/merged/requirements.md"})
+	a.do(err)
+	a.expect(more, "failure", "approval-finished", "review-missing")
+
+	// Work goes on from where it was.
+	_, err = owner.Comment(ctx, pausedPR, "/specwarrant resume The rules stand")
+	a.do(err)
+	a.expect(pausedPR, "success")
+	_, err = owner.Approve(ctx, openPR)
+	a.do(err)
+	a.expect(openPR, "success")
+	_, err = owner.Merge(ctx, reviewedPR, "squash")
+	a.do(err)
+	run(t, 0, "audit", "--data", opts.Sandbox.Dir)
+}
+
+// app is a sandbox with today's App attached.
+type app struct {
+	*harness.Harness
+	t *testing.T
+}
+
+func start(t *testing.T, opts harness.Options) app {
+	log := logrus.New()
+	log.SetOutput(t.Output())
+	opts.Sandbox.Log = log
+	h, err := harness.Start(t.Context(), opts)
+	check(t, err)
+	t.Cleanup(func() { check(t, h.Close()) })
+	a := app{h, t}
+	a.do(nil)
+	return a
+}
+
+// do takes the error of a user's action, and waits until the App has no work left.
+func (a app) do(err error) {
+	a.t.Helper()
+	check(a.t, err)
+	ctx, cancel := context.WithTimeout(a.t.Context(), 90*time.Second)
+	defer cancel()
+	check(a.t, a.Settle(ctx))
+}
+
+// expect checks a pull request's conclusion and its blocking codes, sorted.
+func (a app) expect(pr int, conclusion string, codes ...string) gate.Report {
+	a.t.Helper()
+	shown, err := user.New(a.URL(), "owner").Check(a.t.Context(), user.Head(pr), "specwarrant")
+	check(a.t, err)
+	report, err := checks.ParseReport(shown.GetOutput().GetText())
+	check(a.t, err)
+	var blocking []string
+	for _, f := range report.Findings {
+		if f.Blocking {
+			blocking = append(blocking, f.Code)
+		}
+	}
+	slices.Sort(blocking)
+	if shown.GetConclusion() != conclusion || !slices.Equal(slices.Compact(blocking), codes) {
+		a.t.Errorf("#%d shows %s %v, want %s %v", pr, shown.GetConclusion(), blocking, conclusion, codes)
+	}
+	return report
+}
