@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -101,28 +102,26 @@ func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
 	if r.Judge == nil || spent >= r.Budget || slices.ContainsFunc(kept, func(v coverage.Verdict) bool { return v.Key == q.Key }) {
 		return r.Store.Enqueue(ctx, done)
 	}
-	// Each of the tasks that may run beside this one keeps its share of what is left.
-	budget := max((r.Budget-spent)/int64(min(len(open), max(r.Judges, 1))), 1)
+	budget := budgetShare(r.Budget-spent, open, kept, r.Judges)
 
 	wanted, stop := r.whileWanted(ctx, t.Repo.ID, q)
 	verdict, failure := r.review(wanted, r.repo(t.Repo), q, budget)
 	dropped := wanted.Err() != nil && ctx.Err() == nil
 	stop()
 	r.metrics.tokens.Add(float64(verdict.Tokens))
-	if err := r.Store.AddTokens(context.WithoutCancel(ctx), t.Repo.ID, q.PR, verdict.Tokens); err != nil {
-		return err
-	}
+	// Tokens count even if the server is stopping.
+	keep := context.WithoutCancel(ctx)
 	if failure != nil {
 		if dropped {
-			return nil
+			return r.Store.AddTokens(keep, t.Repo.ID, q.PR, verdict.Tokens)
 		}
 		if again := retry(ctx, t, failure); again != nil {
-			return again
+			return cmp.Or(r.Store.AddTokens(keep, t.Repo.ID, q.PR, verdict.Tokens), again)
 		}
 		verdict.Outcome, verdict.Reason = coverage.Errored, failure.Error()
 	}
 	verdict.Key, verdict.Criterion, verdict.Code, verdict.PR, verdict.Model = q.Key, q.Criterion.Key(), q.Code, q.PR, r.Judge.Name()
-	if err := r.Store.PutVerdict(ctx, t.Repo.ID, verdict); err != nil {
+	if err := r.Store.PutVerdict(keep, t.Repo.ID, verdict); err != nil {
 		return err
 	}
 	// Progress on a long list is worth one write every few seconds, not one for each criterion.
@@ -130,6 +129,15 @@ func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
 		done.At = time.Now().Truncate(3 * time.Second).Add(3 * time.Second)
 	}
 	return r.Store.Enqueue(ctx, done)
+}
+
+// budgetShare divides the tokens that are left among the reviews that may run at once.
+// A key stays in open until the next pass, so those that have a verdict are not counted.
+func budgetShare(left int64, open []string, kept []coverage.Verdict, parallel int) int64 {
+	waiting := slices.DeleteFunc(slices.Clone(open), func(key string) bool {
+		return slices.ContainsFunc(kept, func(v coverage.Verdict) bool { return v.Key == key })
+	})
+	return max(left/int64(max(min(len(waiting), parallel), 1)), 1)
 }
 
 // retry returns the error by which a failed review is run again, or nil once it is a person's turn.

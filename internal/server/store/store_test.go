@@ -176,7 +176,7 @@ func TestPushes(t *testing.T) {
 func TestVerdictsAndValues(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
-		want := []coverage.Verdict{{Key: "a", PR: 1, Code: "old", Reason: "\x00"}, {Key: "b", PR: 2, Code: "new"}}
+		want := []coverage.Verdict{{Key: "a", PR: 1, Code: "old", Reason: "\x00", Tokens: 5}, {Key: "b", PR: 2, Code: "new"}}
 		for _, v := range append(want[:2:2], coverage.Verdict{Key: "a", PR: 1}, coverage.Verdict{Key: "c", PR: 2}) {
 			ok(t, s.PutVerdict(ctx, shop.ID, v))
 			ok(t, s.AddTokens(ctx, shop.ID, v.PR, 1<<32))
@@ -184,7 +184,7 @@ func TestVerdictsAndValues(t *testing.T) {
 		got, spent, err := s.Verdicts(ctx, shop.ID, 1, "new")
 		ok(t, err)
 		equal(t, got, want)
-		equal(t, spent, 1<<33)
+		equal(t, spent, 1<<33+5)
 
 		equal(t, must(s.Value(ctx, "v")) == nil, true)
 		must(s.SetValueOnce(ctx, "v", []byte("1")))

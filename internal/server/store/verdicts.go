@@ -12,37 +12,54 @@ import (
 // Verdicts returns, oldest first, the verdicts given on a pull request or on the
 // same code change elsewhere, and the tokens that the pull request has spent.
 func (s *Store) Verdicts(ctx context.Context, repo int64, pr int, code string) (verdicts []coverage.Verdict, spent int64, err error) {
-	bodies, err := list(ctx, s.read, column[[]byte], `SELECT body FROM (
-			SELECT at, key, body FROM verdicts WHERE repo = $1 AND pr = $2
-			UNION ALL SELECT at, key, body FROM verdicts WHERE repo = $1 AND code = $3 AND pr <> $2
+	type row struct {
+		body  []byte
+		spent int64
+	}
+	// One statement reads both, so that a verdict is never seen apart from its tokens.
+	rows, err := list(ctx, s.read, func(r *row) []any { return []any{&r.body, &r.spent} }, `SELECT body, spent FROM (
+			SELECT at, key, body, CAST(0 AS BIGINT) AS spent FROM verdicts WHERE repo = $1 AND pr = $2
+			UNION ALL SELECT at, key, body, 0 FROM verdicts WHERE repo = $1 AND code = $3 AND pr <> $2
+			UNION ALL SELECT 0, '', NULL, spent FROM tokens WHERE repo = $1 AND pr = $2
 		) AS found ORDER BY at, key`, repo, pr, code)
 	if err != nil {
 		return nil, 0, fmt.Errorf("read verdicts: %w", err)
 	}
-	verdicts = make([]coverage.Verdict, len(bodies))
-	for i, body := range bodies {
-		if err := json.Unmarshal(body, &verdicts[i]); err != nil {
+	verdicts = make([]coverage.Verdict, 0, len(rows))
+	for _, r := range rows {
+		spent += r.spent
+		if r.body == nil {
+			continue
+		}
+		var v coverage.Verdict
+		if err := json.Unmarshal(r.body, &v); err != nil {
 			return nil, 0, fmt.Errorf("read verdicts: %w", err)
 		}
+		verdicts = append(verdicts, v)
 	}
-	_, err = s.read.row(ctx, `SELECT spent FROM tokens WHERE repo = $1 AND pr = $2`, args{repo, pr}, &spent)
-	return verdicts, spent, err
+	return verdicts, spent, nil
 }
 
-// PutVerdict keeps the first verdict for each Key. It does not count the
-// verdict's tokens: AddTokens does.
+const addTokens = `INSERT INTO tokens (repo, pr, spent) VALUES ($1, $2, $3)
+	ON CONFLICT (repo, pr) DO UPDATE SET spent = tokens.spent + $3`
+
+// PutVerdict keeps the first verdict for each Key, and counts the verdict's tokens in the same write.
 func (s *Store) PutVerdict(ctx context.Context, repo int64, v coverage.Verdict) error {
 	body, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	return s.writeOne(ctx, repoScope(repo), `INSERT INTO verdicts (repo, key, pr, code, at, body)
-		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		repo, indexable(v.Key), v.PR, v.Code, time.Now().UnixMilli(), string(body))
+	return s.write(ctx, repoScope(repo), func(ctx context.Context, t *tx) error {
+		if err := t.exec(ctx, addTokens, repo, v.PR, v.Tokens); err != nil {
+			return err
+		}
+		return t.exec(ctx, `INSERT INTO verdicts (repo, key, pr, code, at, body)
+			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			repo, indexable(v.Key), v.PR, v.Code, time.Now().UnixMilli(), string(body))
+	})
 }
 
-// AddTokens adds to what a pull request has spent on the model.
+// AddTokens counts what a pull request has spent on a review that gave no verdict.
 func (s *Store) AddTokens(ctx context.Context, repo int64, pr int, n int64) error {
-	return s.writeOne(ctx, repoScope(repo), `INSERT INTO tokens (repo, pr, spent) VALUES ($1, $2, $3)
-		ON CONFLICT (repo, pr) DO UPDATE SET spent = tokens.spent + $3`, repo, pr, n)
+	return s.writeOne(ctx, repoScope(repo), addTokens, repo, pr, n)
 }
