@@ -22,7 +22,7 @@ const (
 	Review   Kind = "review"    // a person approved the code in Change
 	Changes  Kind = "changes"   // a person requested changes to the code
 	NoSpec   Kind = "no-spec"   // a person let the pull request go without a spec
-	Waive    Kind = "waive"     // a person settled Criterion for Change
+	Waive    Kind = "waive"     // a person waived Criterion for Change
 	Override Kind = "override"  // a person passed Head
 	Open     Kind = "authorize" // a person opened a scope
 	Pause    Kind = "pause"     // a person paused the scope opened by Target
@@ -58,7 +58,26 @@ type Actor struct {
 	Bot bool `json:"bot,omitempty"`
 }
 
-// Entry is one fact in a repository's ledger.
+// Entry is one fact in a repository's ledger. Every entry has Key, Source, Kind,
+// At and PR. All but Commit have Actor and Head, and an entry made from a signal
+// has its Reason and Self. "The spec" below is Claim, Path and Digest, with
+// Iteration where it is read from the claim. Each kind adds:
+//
+//	Vote                the spec, Overrider
+//	Warrant             the spec, Approvers, Holds, Blobs, Envelope, Write
+//	Reject              the spec, Write
+//	Withdraw            Target; for a vote also the spec, Voids, Write
+//	Review              Change
+//	Changes, NoSpec     nothing
+//	Waive               the spec, Criterion, Target, Change
+//	Override            Change
+//	Open                Scope, Approver; on a claim also the spec, Write
+//	Pause, Resume, End  the same as Open, and Target
+//	Refusal             Code; for a vote also the spec
+//	Noted               Code; for a repeated vote the spec and Target instead
+//	Commit              Target, and either Head or Reason
+//	Merge               Receipt, Envelope
+//	Deliver             the spec, Holds, Delivered, Finished
 type Entry struct {
 	// Repo, RepoName, Seq, Prev and Hash are set by the store.
 	Repo     int64  `json:"repo"`
@@ -82,15 +101,22 @@ type Entry struct {
 	Path   string `json:"path,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	// Blobs maps the spec's files to their git blobs, to show later what changed.
-	Blobs     []Blob `json:"blobs,omitempty"`
-	Change    string `json:"change,omitempty"`
+	Blobs []Blob `json:"blobs,omitempty"`
+	// Change is what the decision is bound to. For Review it is the digest of the
+	// whole change, and empty if no code was reviewed. For Waive it is the digest
+	// of the code alone, and for Override the pull request's change.Framing.
+	Change string `json:"change,omitempty"`
+	// Criterion is a waived criterion's id.
 	Criterion string `json:"criterion,omitempty"`
-	Target    string `json:"target,omitempty"`
-	Code      string `json:"code,omitempty"`
-	Reason    string `json:"reason,omitempty"`
+	// Target is the criterion's key for Waive. For any other kind it is the Source
+	// of the earlier entry that this one is about.
+	Target string `json:"target,omitempty"`
+	// Code is why a Refusal was refused, or the verb of a Noted command.
+	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Self is true when the pull request's author decided, under allow_self.
 	Self bool `json:"self,omitempty"`
-	// Approver is true when Actor acted with an approver's standing.
+	// Approver is true when Actor acted as an approver.
 	Approver bool `json:"approver,omitempty"`
 	// Overrider is true for an overrider's vote, which lifts anyone's rejection.
 	Overrider bool `json:"overrider,omitempty"`
