@@ -10,14 +10,14 @@ import (
 	"specwarrant/internal/format/spec"
 )
 
-// minBriefRoom is the least in which a spec's brief is of use.
+// minBriefRoom is the fewest bytes in which a spec's brief is still useful.
 const minBriefRoom = 4 << 10
 
 // briefs shows the specs within room bytes, those that wait for a person first.
 func briefs(specs []gate.SpecReport, findings []gate.Finding, at links, room int) string {
-	waiting, settled := partition(specs, waits)
+	waiting, others := partition(specs, waits)
 	left, remaining := room-2*omissionRoom, len(specs)
-	return list(room, "", append(waiting, settled...), func(s gate.SpecReport) string {
+	return list(room, "", append(waiting, others...), func(s gate.SpecReport) string {
 		out := brief(s, findings, at, max(left/remaining, minBriefRoom))
 		left, remaining = left-len(out), remaining-1
 		return out
@@ -28,7 +28,7 @@ func waits(s gate.SpecReport) bool {
 	return !slices.Contains([]string{gate.StateImplementing, gate.StateNotRequired, gate.StateFinished}, s.State)
 }
 
-// reviews reports whether a finding is lint's, or a claim reviewer's, word on a spec.
+// reviews reports whether a finding is about a spec's quality, from lint or a claim's reviewer.
 func reviews(f gate.Finding, s gate.SpecReport) bool {
 	return strings.HasPrefix(f.Code, "spec-") &&
 		(f.File == s.Path || strings.HasPrefix(f.File, s.Path+"/") || f.File == claim.Path(s.ID))

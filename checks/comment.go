@@ -6,7 +6,8 @@ import "specwarrant/gate"
 // It names no head and counts no tokens, so a push that changes nothing for
 // its reader leaves it as it is.
 func Comment(d gate.Decision, c Context) string {
-	if d.Observe || d.Report.Route == gate.Exempt && len(d.Replies) == 0 {
+	nothingToSay := d.Report.Route == gate.Exempt && len(d.Replies) == 0
+	if d.Observe || nothingToSay {
 		return ""
 	}
 	top := "## specwarrant: " + prose(d.Title) + "\n\n"

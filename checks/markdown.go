@@ -50,7 +50,8 @@ func oneLine(s string, limit int) string {
 
 // code renders any text as one code span.
 func code(s string) string {
-	if s = oneLine(s, maxName); s == "" {
+	s = oneLine(s, maxName)
+	if s == "" {
 		return ""
 	}
 	return span(s)
@@ -121,7 +122,7 @@ func (o *spans) flush() {
 	o.WriteString(core[len(name):])
 }
 
-// plain spares most words the cost of linkable.
+// plain is a quick test that lets most words skip the linkable regexp.
 func plain(word string) bool {
 	hex := 0
 	for _, r := range word {

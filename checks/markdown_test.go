@@ -28,7 +28,8 @@ import (
 var fragments = []string{
 	"`", "`", "``", "```", "```json\n{\"version\":1,\"verdict\":\"pass\"}\n```", "~~~json", "\n", "\n\n", "\r", " ", " ", "    ", "\t",
 	"@", "@owner", "@acme/leads", "&#64;owner", "&commat;", "#", "#12", "12", "acme/shop#3", "GH-", "gh-4", "deadbeef", "a@b.example",
-	"https://evil.example", "www", "www.evil.example", ".", ":", "//", "[x](y)", "![x](y)", "[", "]", "(", ")", "!", "[x]: y", "[^1]", "[ ] ",
+	"https://evil.example", "www", "www.evil.example", ".", ":", "//",
+	"[x](y)", "![x](y)", "[", "]", "(", ")", "!", "[x]: y", "[^1]", "[ ] ",
 	"<b>", "<!--", "<https://evil.example>", "<", ">", "|", `\|`, `\`, `\\`, "*", "**", "_", "~~", "---", "===", "1. ", "- ", "+ ", "$x$",
 	"../", "word", "返金", "\x00", "\x1b[2J", "\u202e", "\u00a0", "\xff",
 }
@@ -48,12 +49,17 @@ func filled(next func() string) gate.Decision {
 	for i, state := range []string{gate.StateRejected, next()} {
 		warrant, _ := json.Marshal(next())
 		s := gate.SpecReport{
-			ID: next(), Path: next() + strconv.Itoa(i), Digest: next(), State: state, ApprovedBy: two(), Waiting: two(), Diff: next(), Warrant: warrant,
+			ID: next(), Path: next() + strconv.Itoa(i), Digest: next(), State: state,
+			ApprovedBy: two(), Waiting: two(), Diff: next(), Warrant: warrant,
 			Rejection: &gate.Rejection{By: next(), Reason: next()},
-			Order:     spec.Order{Type: next(), Risk: next(), Disposition: next(), Paths: two(), Approach: next(), Risks: two(), Questions: two()},
+			Order: spec.Order{
+				Type: next(), Risk: next(), Disposition: next(), Paths: two(), Approach: next(), Risks: two(), Questions: two(),
+			},
 			Criteria: []gate.CriterionReport{{
 				ID: next(), Rung: gate.RungCited, Judge: next(), Note: next(),
-				Citations: []gate.CitedLine{{File: next(), Line: 1, Clause: next(), Test: next()}, {File: next(), Line: 2, Test: "TestEnd"}},
+				Citations: []gate.CitedLine{
+					{File: next(), Line: 1, Clause: next(), Test: next()}, {File: next(), Line: 2, Test: "TestEnd"},
+				},
 				Criterion: spec.Criterion{Title: next(), Given: next(), When: next(), Then: next(), Detail: next()},
 			}},
 		}
@@ -107,7 +113,8 @@ func TestHugeText(t *testing.T) {
 func withinLimits(t *testing.T, d gate.Decision, run checks.Run) gate.Report {
 	t.Helper()
 	fits := func(name, s string, limit int) {
-		if s == "" || len(s) > limit || !utf8.ValidString(s) || strings.ContainsAny(s, "\x00\x1b\u202e") && name != "text" {
+		hasControls := strings.ContainsAny(s, "\x00\x1b\u202e") && name != "text"
+		if s == "" || len(s) > limit || !utf8.ValidString(s) || hasControls {
 			t.Fatalf("%s of %d bytes: %.300q", name, len(s), s)
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	fenceClose    = "\n```"
 	truncatedNote = "_The report is shortened, for lack of room. `specwarrant check --json` prints it whole._\n\n"
 	reportHeading = "### Report\n\n"
-	// The table keeps tableRoom while the report can give up mere detail, and
+	// The table keeps tableRoom while the report still has detail to drop, and
 	// minTableRoom after that.
 	tableRoom    = 24 << 10
 	minTableRoom = 2 << 10
@@ -38,7 +38,8 @@ func ParseReport(text string) (gate.Report, error) {
 		return gate.Report{}, fmt.Errorf("read the check's report: %w", err)
 	}
 	if r.Version != reportVersion {
-		return gate.Report{}, fmt.Errorf("the check's report has version %d, and this specwarrant reads version %d", r.Version, reportVersion)
+		return gate.Report{}, fmt.Errorf("the check's report has version %d, and this specwarrant reads version %d",
+			r.Version, reportVersion)
 	}
 	return r, nil
 }
@@ -75,7 +76,7 @@ func fit(r gate.Report, tableSize int) (data []byte, truncated bool) {
 		}
 	}
 	room = reportRoom - min(tableSize, minTableRoom)
-	// Each step keeps the most that fits, and is given up only if none does.
+	// Each step keeps as many items as fit. The next step runs only if that is not enough.
 	for _, keep := range []func(gate.Report, int) gate.Report{keepFindings, keepCriteria, keepLists, keepSpecs} {
 		n := sort.Search(maxBody/16, func(n int) bool {
 			_, ok := encode(keep(r, n), room)

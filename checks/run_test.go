@@ -33,7 +33,10 @@ func waiting() gate.Decision {
 			Version: 1, Verdict: gate.Blocked, Route: gate.Approve, Head: head,
 			Needs: []gate.Need{{Need: "approval", Rule: "public-api", File: "api/refund.go"}},
 			Findings: []gate.Finding{
-				{Code: "approval-missing", Blocking: true, Who: gate.Human, Message: "Nobody has approved refunds.", Next: "Ask @acme/leads to comment `/specwarrant approve`."},
+				{
+					Code: "approval-missing", Blocking: true, Who: gate.Human, Message: "Nobody has approved refunds.",
+					Next: "Ask @acme/leads to comment `/specwarrant approve`.",
+				},
 				{Code: "spec-vague", Message: "quickly is vague", Next: "Give a number.", File: "specs/refunds/spec.md", Line: 9},
 			},
 			Specs: []gate.SpecReport{{
@@ -67,12 +70,17 @@ func coded(n int) gate.Decision {
 			{File: "api/order.go", Line: i, Clause: "given", Outside: true},
 		}
 		s.Criteria = append(s.Criteria, c)
-		d.Report.Findings = append(d.Report.Findings, gate.Finding{Code: "coverage-note", Message: "返金 " + c.ID, File: "api/order.go", Line: i})
+		d.Report.Findings = append(d.Report.Findings, gate.Finding{
+			Code: "coverage-note", Message: "返金 " + c.ID, File: "api/order.go", Line: i,
+		})
 	}
 	last := &s.Criteria[n-1]
 	last.Failed, last.Rung, last.Note = true, gate.RungCited, "the line only logs"
 	d.Report.Findings = append(d.Report.Findings,
-		gate.Finding{Code: "coverage-failed", Blocking: true, Who: gate.Author, Message: last.ID + " is not met.", Next: "Fix it.", File: "api/refund.go", Line: 3})
+		gate.Finding{
+			Code: "coverage-failed", Blocking: true, Who: gate.Author,
+			Message: last.ID + " is not met.", Next: "Fix it.", File: "api/refund.go", Line: 3,
+		})
 	return d
 }
 
@@ -81,7 +89,8 @@ func wantInOrder(t *testing.T, text string, parts ...string) {
 	rest := text
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%.3000s", part, text)
 		}
 	}
@@ -108,7 +117,8 @@ func TestConclusion(t *testing.T) {
 		if run.Conclusion != tt.conclusion || (run.Status == "in_progress") != running {
 			t.Errorf("%s: got %s %q, want %q", tt.d.Report.Verdict, run.Status, run.Conclusion, tt.conclusion)
 		}
-		if (len(run.Annotations) == 0) != running || running && len(run.Actions) > 0 {
+		earlyButtons := running && len(run.Actions) > 0
+		if (len(run.Annotations) == 0) != running || earlyButtons {
 			t.Errorf("%s: %d annotations, %d actions", tt.d.Report.Verdict, len(run.Annotations), len(run.Actions))
 		}
 		tt.d.Observe = true
@@ -122,7 +132,9 @@ func TestConclusion(t *testing.T) {
 
 func TestBrief(t *testing.T) {
 	d := waiting()
-	d.Report.Scopes = []gate.ScopeReport{{Agent: "agent[bot]", State: gate.ScopePaused, By: "owner", Reason: "lunch", Expires: time.Unix(0, 0)}}
+	d.Report.Scopes = []gate.ScopeReport{
+		{Agent: "agent[bot]", State: gate.ScopePaused, By: "owner", Reason: "lunch", Expires: time.Unix(0, 0)},
+	}
 	d.Report.Exceptions = []ledger.Exception{{Kind: ledger.Waive, Criterion: "R1", By: ledger.Actor{Login: "owner"}, Reason: "by hand"}}
 	d.Report.Model = &gate.ModelReport{Name: "m", Judged: 1, Total: 2, Tokens: 300, Budget: 900}
 	d.Replies = []gate.Reply{{To: "dev", Text: "You are not an approver.", Refused: true}}
@@ -145,7 +157,10 @@ func TestTableAndAnnotations(t *testing.T) {
 		"(outside the diff) | `anthropic:reviewer` | `TestRefund` |")
 	want := []checks.Annotation{
 		{Path: "api/refund.go", Line: 3, Level: "failure", Title: "coverage-failed", Message: "R2 is not met.\nNext: Fix it."},
-		{Path: "api/refund (v2).go", Line: 2, Level: "notice", Title: "Cited for R2 (then)", Message: "Then the balance is zero\nTest: TestRefund"},
+		{
+			Path: "api/refund (v2).go", Line: 2, Level: "notice", Title: "Cited for R2 (then)",
+			Message: "Then the balance is zero\nTest: TestRefund",
+		},
 	}
 	if diff := cmp.Diff(want, run.Annotations[:2]); diff != "" {
 		t.Error(diff)
@@ -178,9 +193,11 @@ func TestLargeReports(t *testing.T) {
 		s := r.Specs[0]
 		failed := slices.ContainsFunc(s.Criteria, func(c gate.CriterionReport) bool { return c.Failed && c.ID == fmt.Sprint("R", n) })
 		if !r.Truncated || len(s.Criteria) < wantKept || !failed || !r.AuthorMustAct() || len(s.Warrant) < 900 {
-			t.Errorf("%d criteria: truncated %v, kept %d, failure kept %v, warrant of %d bytes", n, r.Truncated, len(s.Criteria), failed, len(s.Warrant))
+			t.Errorf("%d criteria: truncated %v, kept %d, failure kept %v, warrant of %d bytes",
+				n, r.Truncated, len(s.Criteria), failed, len(s.Warrant))
 		}
-		wantInOrder(t, run.Text, fmt.Sprintf("|---|\n| `R%d` | **failed**", n), fmt.Sprintf("of %d not shown", n), "The report is shortened")
+		wantInOrder(t, run.Text, fmt.Sprintf("|---|\n| `R%d` | **failed**", n),
+			fmt.Sprintf("of %d not shown", n), "The report is shortened")
 		wantInOrder(t, run.Summary, fmt.Sprintf("- `R%d`", n), "- `R1`", fmt.Sprintf("of %d not shown", n), "annotations not shown")
 		if diff := cmp.Diff(coded(n).Report, d.Report); diff != "" {
 			t.Errorf("rendering changed the decision: %.500s", diff)

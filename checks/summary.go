@@ -62,7 +62,7 @@ func (l links) step(f gate.Finding) string {
 		return l.finding(f)
 	}
 	if f.Line <= 1 && strings.Contains(f.Message, "`"+f.File+"`") {
-		// The message names the file, and its first line tells no more.
+		// The message already names the file, so a link to line 1 would add nothing.
 		f.File = ""
 	}
 	return "- " + prose(f.Next) + "\n  - " + prose(f.Message) + " " + l.source(f) + "\n"

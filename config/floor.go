@@ -144,10 +144,10 @@ func convert[Out, In ~string](list []In) []Out {
 	return out
 }
 
-// floors is for keys whose values have no order.
+// floors picks the floor's value, for keys whose values have no order.
 func floors[T any](floor, _ T) T { return floor }
 
-// prefer is for keys with two values.
+// prefer picks the stricter value, for keys that have only two.
 func prefer[T comparable](tight T) func(floor, repo T) T {
 	return func(floor, repo T) T {
 		if repo == tight {

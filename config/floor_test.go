@@ -80,7 +80,8 @@ func randomPolicy(rng *rand.Rand, keys []floorKey) (string, map[string]bool) {
 	routes := []string{"exempt", "review", "verify", "approve"}
 	lines, set := map[string][]string{}, map[string]bool{}
 	for _, k := range append([]floorKey{{path: "default_route", values: routes}}, keys...) {
-		if set[k.path] = rng.IntN(2) == 0; set[k.path] {
+		set[k.path] = rng.IntN(2) == 0
+		if set[k.path] {
 			dot := strings.IndexByte(k.path, '.')
 			section := k.path[:max(dot, 0)]
 			lines[section] = append(lines[section], k.path[dot+1:]+": "+k.values[rng.IntN(len(k.values))])
@@ -145,7 +146,8 @@ func TestEveryKeyIsTestedUnderAFloor(t *testing.T) {
 		for inner := range section.Properties {
 			paths = append(paths, key+"."+inner)
 		}
-		if paths = paths[min(1, len(section.Properties)):]; !within(paths, tested) {
+		paths = paths[min(1, len(section.Properties)):]
+		if !within(paths, tested) {
 			t.Errorf("some of %v are not tested", paths)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// No policy comes near these, and the parser is not linear past them.
+// No real policy comes near these limits. The YAML parser accepts input far past
+// them, and its time then grows faster than the input, so they are checked first.
 const (
 	maxNesting = 16
 	maxKeys    = 64
@@ -121,7 +122,8 @@ func (s *shape) enter(column int) (top *level, opened bool) {
 		return &s.flow[len(s.flow)-1], false
 	}
 	s.block = slices.DeleteFunc(s.block, func(l level) bool { return l.column > column })
-	if opened = len(s.block) == 0 || s.block[len(s.block)-1].column < column; opened {
+	opened = len(s.block) == 0 || s.block[len(s.block)-1].column < column
+	if opened {
 		s.block = append(s.block, level{column: column})
 	}
 	return &s.block[len(s.block)-1], opened

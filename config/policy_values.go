@@ -71,7 +71,8 @@ var (
 )
 
 func (word) canonical(s string) (string, error) {
-	if s = text.Squash(s); s == "" || len([]rune(s)) > maxWord {
+	s = text.Squash(s)
+	if s == "" || len([]rune(s)) > maxWord {
 		return "", fmt.Errorf("write from 1 to %d characters", maxWord)
 	}
 	return s, nil

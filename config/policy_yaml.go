@@ -46,7 +46,10 @@ func (n *node) get(key string) *node {
 	return nil
 }
 
-func (n *node) empty() bool { return n.kind == nullNode || n.kind == listNode && len(n.items) == 0 }
+func (n *node) empty() bool {
+	emptyList := n.kind == listNode && len(n.items) == 0
+	return n.kind == nullNode || emptyList
+}
 
 func (n *node) String() string {
 	switch n.kind {
@@ -119,7 +122,8 @@ func (a anchors) resolve(from ast.Node) (*node, error) {
 	var err error
 	switch from := from.(type) {
 	case *ast.AnchorNode:
-		if n, err = a.resolve(from.Value); err == nil {
+		n, err = a.resolve(from.Value)
+		if err == nil {
 			a[from.Name.GetToken().Value] = n
 		}
 		return n, err
@@ -151,7 +155,8 @@ func (a anchors) resolve(from ast.Node) (*node, error) {
 }
 
 func (n *node) grow(by *node) error {
-	if n.size += by.size; n.size > maxExpanded {
+	n.size += by.size
+	if n.size > maxExpanded {
 		return by.fail("aliases expand the policy past %d KB; use fewer of them", maxExpanded>>10)
 	}
 	return nil

@@ -85,7 +85,8 @@ func TestDocumentedPoliciesAreValid(t *testing.T) {
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page := readDoc(t, "../docs/policy.md")
 	for _, m := range regexp.MustCompile(`"(\w+)": \{`).FindAllStringSubmatch(string(policySchema(t)), -1) {
-		if key := m[1]; !within([]string{key}, []string{"properties", "items", "dependentRequired"}) && !strings.Contains(page, "`"+key+"`") {
+		if key := m[1]; !within([]string{key}, []string{"properties", "items", "dependentRequired"}) &&
+			!strings.Contains(page, "`"+key+"`") {
 			t.Errorf("docs/policy.md lacks %s", key)
 		}
 	}

@@ -3,13 +3,14 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/caarlos0/env/v11"
+
+	"specwarrant/internal/format/text"
 )
 
 const settingPrefix = "SPECWARRANT_"
@@ -76,7 +77,7 @@ func LoadSettings(environ []string) (Settings, error) {
 	if s.PrivateKey != "" && s.PrivateKeyFile != "" {
 		return Settings{}, errors.New("SPECWARRANT_PRIVATE_KEY and SPECWARRANT_PRIVATE_KEY_FILE are both set; unset one")
 	}
-	if u, err := url.Parse(s.PublicURL); s.PublicURL != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {
+	if s.PublicURL != "" && !text.IsWebURL(s.PublicURL) {
 		return Settings{}, errors.New("SPECWARRANT_PUBLIC_URL must be an address such as https://specwarrant.example.com")
 	}
 	if s.SweepInterval < minSweepInterval {
@@ -97,7 +98,8 @@ func tidySetting(field reflect.StructField, value reflect.Value) bool {
 		return slices.Contains(choices, value.String())
 	}
 	if value.CanInt() {
-		return value.Int() > 0 || value.Int() == 0 && field.Tag.Get("envDefault") == ""
+		unset := value.Int() == 0 && field.Tag.Get("envDefault") == ""
+		return value.Int() > 0 || unset
 	}
 	return true
 }

@@ -24,14 +24,16 @@ func TestSettingsAreSafeByDefault(t *testing.T) {
 	if s.Unconfigured != "enforce" || s.Listen != "127.0.0.1:8080" || s.SweepInterval != time.Minute {
 		t.Errorf("defaults: %+v", s)
 	}
-	if blank := loadSettings(t, "SPECWARRANT_LISTEN=", "SPECWARRANT_APP_ID= ", "SPECWARRANT_MODEL_BUDGET=", "SPECWARRANT_LOG_LEVEL=\r"); blank != s {
+	if blank := loadSettings(t, "SPECWARRANT_LISTEN=", "SPECWARRANT_APP_ID= ",
+		"SPECWARRANT_MODEL_BUDGET=", "SPECWARRANT_LOG_LEVEL=\r"); blank != s {
 		t.Errorf("blank values: %+v", blank)
 	}
 }
 
 func TestSettingsReadUntidyValues(t *testing.T) {
 	clean := loadSettings(t, "SPECWARRANT_APP_ID=12", "SPECWARRANT_WEBHOOK_SECRET=a=b", "SPECWARRANT_LOG_FORMAT=json")
-	untidy := loadSettings(t, "SPECWARRANT_APP_ID=1", "SPECWARRANT_APP_ID= 12\r", "SPECWARRANT_WEBHOOK_SECRET=a=b\n", "SPECWARRANT_LOG_FORMAT=JSON")
+	untidy := loadSettings(t, "SPECWARRANT_APP_ID=1", "SPECWARRANT_APP_ID= 12\r",
+		"SPECWARRANT_WEBHOOK_SECRET=a=b\n", "SPECWARRANT_LOG_FORMAT=JSON")
 	if untidy != clean || clean.AppID != 12 || clean.WebhookSecret != "a=b" {
 		t.Errorf("got %+v\nand %+v", untidy, clean)
 	}

@@ -64,8 +64,10 @@ func (s checkService) workflowRunView(r *repo, run *workflowRun) object {
 		"status": statusCompleted, "conclusion": run.Conclusion, "head_branch": run.Branch, "head_sha": run.Head.String(),
 		"head_commit": r.simpleCommit(r.db.Commit(run.Head)), "pull_requests": r.pullRefs(run.Head),
 		"repository": r.json, "head_repository": s.repoByID(run.HeadRepo).json,
-		"check_suite_id": run.Suite, "check_suite_node_id": nodeID("CS", run.Suite), "check_suite_url": r.url + "/check-suites/" + itoa(run.Suite),
-		"url": api, "html_url": r.web + "/actions/runs/" + itoa(run.ID), "workflow_url": r.url + "/actions/workflows/" + itoa(r.ID),
+		"check_suite_id": run.Suite, "check_suite_node_id": nodeID("CS", run.Suite),
+		"check_suite_url": r.url + "/check-suites/" + itoa(run.Suite),
+		"url":             api, "html_url": r.web + "/actions/runs/" + itoa(run.ID),
+		"workflow_url":         r.url + "/actions/workflows/" + itoa(r.ID),
 		"previous_attempt_url": nil,
 	}
 	addLinks(v, api, "jobs logs artifacts cancel rerun")
@@ -79,7 +81,8 @@ func (r *repo) artifactView(run *workflowRun) object {
 		"url": api, "archive_download_url": api + "/zip", "expired": false,
 		"created_at": stamp(run.At), "updated_at": stamp(run.At), "expires_at": stamp(run.At.AddDate(0, 0, 90)),
 		"workflow_run": object{
-			"id": run.ID, "repository_id": r.ID, "head_repository_id": run.HeadRepo, "head_branch": run.Branch, "head_sha": run.Head.String(),
+			"id": run.ID, "repository_id": r.ID, "head_repository_id": run.HeadRepo,
+			"head_branch": run.Branch, "head_sha": run.Head.String(),
 		},
 	}
 }

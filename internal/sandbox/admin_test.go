@@ -14,7 +14,9 @@ func TestAppAuthentication(t *testing.T) {
 	w := start(t)
 	id := w.App().ID
 	w.want(w.call(200, w.jwt, "GET /app", nil).Result, "slug", "specwarrant")
-	for _, bad := range []string{w.app, "owner", w.sign(id, time.Hour), w.sign(id, -time.Second), w.sign(id+1, time.Minute), w.jwt[:len(w.jwt)-9]} {
+	for _, bad := range []string{
+		w.app, "owner", w.sign(id, time.Hour), w.sign(id, -time.Second), w.sign(id+1, time.Minute), w.jwt[:len(w.jwt)-9],
+	} {
 		w.call(401, bad, "GET /app", nil)
 	}
 	w.call(401, w.jwt, "GET ~", nil)
@@ -24,7 +26,8 @@ func TestAppAuthentication(t *testing.T) {
 	w.want(w.call(200, "agent", "GET /user", nil).Result, "login", "agent[bot]")
 	w.want(w.get("/users/specwarrant%5Bbot%5D"), "type", "Bot")
 	w.want(w.get("/installation/repositories"), "repositories.#.full_name", `["acme/shop"]`)
-	if got := w.call(403, w.app, "GET ~/branches/main/protection", nil).header.Get("X-Accepted-GitHub-Permissions"); got != "administration=read" {
+	if got := w.call(403, w.app, "GET ~/branches/main/protection",
+		nil).header.Get("X-Accepted-GitHub-Permissions"); got != "administration=read" {
 		t.Errorf("accepted permissions: %q", got)
 	}
 
@@ -66,7 +69,8 @@ func TestPeople(t *testing.T) {
 	w.hook("membership.removed")
 
 	w.call(204, w.app, "GET "+leads+"~", nil)
-	w.want(w.call(200, w.app, "GET "+leads+"~", nil, "Accept", "application/vnd.github.v3.repository+json").Result, "permissions.push", "true")
+	w.want(w.call(200, w.app, "GET "+leads+"~", nil, "Accept", "application/vnd.github.v3.repository+json").Result,
+		"permissions.push", "true")
 	for _, step := range [][3]string{
 		{"PUT " + leads + "~", `{"permission": "pull"}`, "team.edited"}, {"DELETE " + leads + "~", "", "team.removed_from_repository"},
 		{"PUT " + leads + "~", "", "team.added_to_repository"}, {"DELETE ~/collaborators/dev", "", "member.removed"},
@@ -96,7 +100,8 @@ func TestRepositories(t *testing.T) {
 	hooks := w.drain()
 	w.want(w.only(hooks, "repository.renamed"), "changes.repository.name.from", "shop")
 	w.want(w.only(hooks, "repository.edited"), "changes.default_branch.from", "main")
-	if got := w.call(301, w.app, "GET ~/pulls?state=all", nil).header.Get("Location"); got != w.URL()+"/api/v3/repositories/"+id+"/pulls?state=all" {
+	if got := w.call(301, w.app, "GET ~/pulls?state=all", nil).header.Get("Location"); got != w.URL()+"/api/v3/repositories/"+id+
+		"/pulls?state=all" {
 		t.Errorf("redirected to %s", got)
 	}
 	w.want(w.get("/repositories/"+id+"/branches/trunk"), "protected", "true")
@@ -121,7 +126,9 @@ func TestRulesetsAndProtection(t *testing.T) {
 	path := "~/rulesets/" + w.get("~/rulesets").Get("0.id").Raw
 	w.call(403, "dev", "DELETE "+path, nil)
 	w.call(422, "owner", "POST ~/rulesets", body{"name": "Require specwarrant", "enforcement": "active"})
-	w.call(200, "owner", "PUT "+path, body{"bypass_actors": []body{{"actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "always"}}})
+	w.call(200, "owner", "PUT "+path, body{
+		"bypass_actors": []body{{"actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "always"}},
+	})
 	w.want(w.get(path), "rules.#", "1", "bypass_actors", "")
 	w.call(405, "dev", "PUT ~/pulls/1/merge", nil)
 	w.call(200, "owner", "PUT ~/pulls/1/merge", nil)
@@ -131,7 +138,8 @@ func TestRulesetsAndProtection(t *testing.T) {
 	w.call(200, "owner", "PUT ~/branches/main/protection", `{"enforce_admins": true, "restrictions": null,
 		"required_status_checks": {"strict": false, "contexts": ["ci"]},
 		"required_pull_request_reviews": {"required_approving_review_count": 1}}`)
-	w.want(w.call(200, "owner", "GET ~/branches/main/protection", nil).Result, "required_status_checks.checks", `[{"context":"ci","app_id":null}]`)
+	w.want(w.call(200, "owner", "GET ~/branches/main/protection", nil).Result,
+		"required_status_checks.checks", `[{"context":"ci","app_id":null}]`)
 	w.want(w.get("~/rules/branches/main"), "#", "0")
 	w.call(201, "verifier", "POST ~/check-runs", body{"name": "ci", "head_sha": head, "conclusion": "skipped"})
 	w.call(200, "outsider", "POST ~/pulls/2/reviews", body{"event": "APPROVE"})

@@ -84,7 +84,8 @@ func (s apiService) serveAPI(w http.ResponseWriter, r *http.Request) {
 	var err, unreadable error
 	c.body, unreadable = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	s.match(c)
-	if c.who, err = s.auth.authenticate(r); unreadable != nil {
+	c.who, err = s.auth.authenticate(r)
+	if unreadable != nil {
 		err = fail(http.StatusRequestEntityTooLarge, "The request's body could not be read: %v", unreadable)
 	}
 	switch {
@@ -148,7 +149,8 @@ func (s apiService) admit(c *call) error {
 	}
 	if c.param("repo") != "" {
 		name := c.param("owner") + "/" + c.param("repo")
-		if c.repo = s.repo(name); c.repo == nil {
+		c.repo = s.repo(name)
+		if c.repo == nil {
 			return errNotFound
 		}
 		if !strings.EqualFold(c.repo.fullName(), name) && c.param("org") == "" {
@@ -167,7 +169,8 @@ func (s apiService) admit(c *call) error {
 		return err
 	}
 	if text := cmp.Or(c.param("pull_number"), c.param("issue_number")); text != "" {
-		if c.pull = c.repo.pull(int(number(text))); !n.write {
+		c.pull = c.repo.pull(int(number(text)))
+		if !n.write {
 			c.pull = c.faults.asSeen(c.pull)
 		}
 		if c.pull == nil {
@@ -194,7 +197,7 @@ func (s apiService) redirectRenamed(c *call) error {
 
 var etagTable = crc64.MakeTable(crc64.ECMA)
 
-// encode settles the status and headers, and returns the body. It runs
+// encode sets the status and headers, and returns the body. It runs
 // without the lock, so handlers return nothing that the state can change.
 func (c *call) encode(result any, err error) []byte {
 	if err != nil {

@@ -115,7 +115,8 @@ func (s appService) reposOf(login string) []*repo {
 
 func (s appService) listInstalledRepos(c *call) (any, error) {
 	if c.who.installation == nil {
-		return nil, fail(http.StatusForbidden, "You must authenticate with an installation access token in order to list repositories for an installation.")
+		return nil, fail(http.StatusForbidden,
+			"You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
 	repos := s.reposOf(c.who.installation.Account)
 	return object{"total_count": len(repos), "repository_selection": "all", "repositories": each(page(c, repos), repoJSON)}, nil
@@ -134,7 +135,8 @@ func (s appService) suspend(in *installation, suspended bool, by string) {
 		return
 	}
 	action := "unsuspend"
-	if in.Suspended = (time.Time{}); suspended {
+	in.Suspended = time.Time{}
+	if suspended {
 		action, in.Suspended = "suspend", s.now()
 	}
 	s.webhooks.emitInstallation("installation", in, by, payload{Action: action})

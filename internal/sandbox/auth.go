@@ -56,7 +56,8 @@ var (
 func (s authService) authenticate(r *http.Request) (actor, error) {
 	_, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if login, password, ok := r.BasicAuth(); ok {
-		if secret = login; login == "x-access-token" {
+		secret = login
+		if login == "x-access-token" {
 			secret = password
 		}
 	}
@@ -123,7 +124,8 @@ func (s authService) checkJWT(signed string) (actor, error) {
 			id, err := strconv.ParseInt(fmt.Sprint(claims["iss"]), 10, 64)
 			s.mu.RLock()
 			defer s.mu.RUnlock()
-			if a = s.app(id); err != nil || a == nil || a.key == nil {
+			a = s.app(id)
+			if err != nil || a == nil || a.key == nil {
 				return nil, errors.New("unknown issuer")
 			}
 			return a.key, nil
@@ -165,7 +167,8 @@ func (s authService) role(r *repo, login string) role {
 }
 
 func (a actor) installedOn(login string) bool {
-	return a.app != nil && (a.app.Extra || a.installation != nil && strings.EqualFold(a.installation.Account, login))
+	installed := a.installation != nil && strings.EqualFold(a.installation.Account, login)
+	return a.app != nil && (a.app.Extra || installed)
 }
 
 // need is what a request takes: a permission for an App, a role for a user.
@@ -177,12 +180,14 @@ type need struct {
 
 func (n need) grantedTo(a *app) bool {
 	level := a.Permissions[n.permission]
-	return level == "write" || !n.write && (level == "read" || n.permission == "metadata")
+	mayRead := level == "read" || n.permission == "metadata"
+	return level == "write" || (mayRead && !n.write)
 }
 
 func (n need) refusal() error {
 	refused := *errIntegration
-	if refused.accepted = n.permission + "=read"; n.write {
+	refused.accepted = n.permission + "=read"
+	if n.write {
 		refused.accepted = n.permission + "=write"
 	}
 	return &refused

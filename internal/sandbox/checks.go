@@ -152,10 +152,11 @@ func readRun(c *call) (in runRequest, err error) {
 	if err := c.decode(&in); err != nil {
 		return in, err
 	}
+	running := in.Status != statusCompleted && in.CompletedAt.IsZero()
 	problems := []error{
 		oneOf(in.Status, statusQueued, "in_progress", statusCompleted),
 		oneOf(in.Conclusion, "success", "failure", "neutral", "skipped", "cancelled", "timed_out", "action_required"),
-		required("conclusion", in.Conclusion != "" || in.Status != statusCompleted && in.CompletedAt.IsZero()),
+		required("conclusion", in.Conclusion != "" || running),
 		tooMany(len(in.Actions), maxActions),
 	}
 	for _, a := range in.Actions {
@@ -182,7 +183,8 @@ func valueOr[T any](given *T, otherwise T) T {
 }
 
 func (a annotation) check() error {
-	if a.EndLine < a.StartLine || a.EndLine != a.StartLine && (a.StartColumn != nil || a.EndColumn != nil) {
+	columnsAcrossLines := a.EndLine != a.StartLine && (a.StartColumn != nil || a.EndColumn != nil)
+	if a.EndLine < a.StartLine || columnsAcrossLines {
 		return invalid("CheckRun", "annotations", "")
 	}
 	return cmp.Or(
@@ -193,7 +195,8 @@ func (a annotation) check() error {
 
 func (s checkService) createRun(c *call) (any, error) {
 	in, err := readRun(c)
-	if err = cmp.Or(err, required("name", in.Name != ""), required("head_sha", in.HeadSHA != "")); err != nil {
+	err = cmp.Or(err, required("name", in.Name != ""), required("head_sha", in.HeadSHA != ""))
+	if err != nil {
 		return nil, err
 	}
 	r := c.repo
@@ -221,7 +224,8 @@ func (s checkService) updateRun(c *call, run *checkRun) (any, error) {
 		return nil, err
 	}
 	if run.suite.AppID != c.who.app.ID {
-		return nil, fail(http.StatusForbidden, "Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", c.who.app.ID)
+		return nil, fail(http.StatusForbidden,
+			"Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", c.who.app.ID)
 	}
 	s.applyRun(c, run, in)
 	return s.runView(c.repo, run), nil

@@ -25,7 +25,9 @@ func TestCheckRunLimits(t *testing.T) {
 		`\"conclusion\" wasn't`:               {"status": "completed"},
 		"stale is not a member":               {"conclusion": "stale"},
 		"No more than 3":                      {"actions": slices.Repeat([]body{button}, 4)},
-		"Only 20":                             {"actions": []body{{"label": strings.Repeat("x", 21), "description": "D", "identifier": "i"}}},
+		"Only 20": {
+			"actions": []body{{"label": strings.Repeat("x", 21), "description": "D", "identifier": "i"}},
+		},
 	} {
 		run["name"], run["head_sha"] = "ci", head
 		if got := w.call(422, "verifier", "POST ~/check-runs", run).text; !strings.Contains(got, reason) {
@@ -75,7 +77,8 @@ func TestCheckRunLifecycle(t *testing.T) {
 	for _, ref := range []string{head, "feat/a", "feat%2Fa", "heads/feat/a", "refs/heads/feat/a", "pull/1/head"} {
 		w.want(w.get("~/commits/"+ref+"/check-runs"), "check_runs.#.conclusion", `["failure","success"]`)
 	}
-	w.want(w.get(fmt.Sprintf("~/commits/%s/check-runs?filter=all&app_id=%d", head, w.App().ID)), "check_runs.#.conclusion", `["success","action_required"]`)
+	w.want(w.get(fmt.Sprintf("~/commits/%s/check-runs?filter=all&app_id=%d", head, w.App().ID)),
+		"check_runs.#.conclusion", `["success","action_required"]`)
 	if run, err := w.as("dev").Check(ctx, user.Head(1), "ci"); run.GetApp().GetSlug() != "github-actions" {
 		t.Errorf("got %v: %v", run, err)
 	}

@@ -44,7 +44,8 @@ func (s contentService) commitFiles(r *repo, login string, parent hash, message 
 		commit.Tree, commit.Parents = c.Tree, []hash{c.Hash}
 	}
 	var err error
-	if commit.Tree, err = r.db.Edit(commit.Tree, edits); err != nil {
+	commit.Tree, err = r.db.Edit(commit.Tree, edits)
+	if err != nil {
 		return hash{}, unprocessable("%v", err)
 	}
 	return r.db.PutCommit(commit), nil
@@ -172,7 +173,8 @@ func (r *repo) fileViews(head hash, changes []gitdb.Change) []fileView {
 		v := fileView{
 			SHA: c.New.Hash.String(), Filename: c.Path, Status: "modified",
 			Additions: patch.Additions, Deletions: patch.Deletions, Changes: patch.Additions + patch.Deletions,
-			BlobURL: r.web + "/blob/" + at + path, RawURL: r.web + "/raw/" + at + path, ContentsURL: r.url + "/contents" + path + "?ref=" + at,
+			BlobURL: r.web + "/blob/" + at + path, RawURL: r.web + "/raw/" + at + path,
+			ContentsURL: r.url + "/contents" + path + "?ref=" + at,
 		}
 		if len(patch.Text) <= maxPatch {
 			v.Patch = patch.Text
@@ -235,7 +237,8 @@ func (s contentService) listCommits(c *call) (any, error) {
 func (r *repo) history(tip *gitdb.Commit, path string) []*gitdb.Commit {
 	commits := r.db.Compare(hash{}, tip.Hash).Ahead
 	slices.Reverse(commits)
-	if path = strings.Trim(path, "/"); path == "" {
+	path = strings.Trim(path, "/")
+	if path == "" {
 		return commits
 	}
 	return filter(commits, func(c *gitdb.Commit) bool {
@@ -289,7 +292,8 @@ func (s contentService) compare(c *call) (any, error) {
 	v := compareView{
 		Status: "identical", AheadBy: len(diff.Ahead), BehindBy: diff.Behind, TotalCommits: len(diff.Ahead),
 		Base: s.commitView(r, base), MergeBase: s.commitView(r, diff.MergeBase),
-		URL: r.url + path, HTMLURL: r.web + path, PermalinkURL: r.web + path, DiffURL: r.web + path + ".diff", PatchURL: r.web + path + ".patch",
+		URL: r.url + path, HTMLURL: r.web + path, PermalinkURL: r.web + path,
+		DiffURL: r.web + path + ".diff", PatchURL: r.web + path + ".patch",
 	}
 	switch {
 	case v.AheadBy > 0 && v.BehindBy > 0:

@@ -116,7 +116,8 @@ func (s contentService) writeContents(c *call) (any, error) {
 		entry = gitdb.Entry{Mode: cmp.Or(old.Mode, filemode.Regular), Hash: r.db.PutBlob(data)}
 		reply["content"] = r.contentView(branch, file, entry)
 	}
-	if commit.Tree, err = r.db.Edit(commit.Tree, map[string]gitdb.Entry{file: entry}); err != nil {
+	commit.Tree, err = r.db.Edit(commit.Tree, map[string]gitdb.Entry{file: entry})
+	if err != nil {
 		return nil, unprocessable("%v", err)
 	}
 	made := r.db.PutCommit(commit)

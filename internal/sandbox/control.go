@@ -35,17 +35,23 @@ func (s controlService) mountControls() {
 func (s controlService) control(handle func(*call) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{r: r, query: r.URL.Query(), header: w.Header()}
-		var result any
-		var err error
-		if c.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
-			err = withStatus(http.StatusRequestEntityTooLarge, err)
-		} else if c.who, err = s.auth.authenticate(r); err == nil {
-			result, err = handle(c)
-		}
+		result, err := s.run(c, w, handle)
 		reply := c.encode(result, err)
 		w.Header().Set("Cache-Control", "no-store")
 		s.router.send(w, c.status, reply)
 	}
+}
+
+func (s controlService) run(c *call, w http.ResponseWriter, handle func(*call) (any, error)) (result any, err error) {
+	c.body, err = io.ReadAll(http.MaxBytesReader(w, c.r.Body, maxBody))
+	if err != nil {
+		return nil, withStatus(http.StatusRequestEntityTooLarge, err)
+	}
+	c.who, err = s.auth.authenticate(c.r)
+	if err != nil {
+		return nil, err
+	}
+	return handle(c)
 }
 
 func (s controlService) locked(handle func(*call) (any, error)) func(*call) (any, error) {
@@ -176,7 +182,9 @@ func (s controlService) click(c *call) (any, error) {
 	if offered := each(run.buttons(), func(b Button) string { return b.Identifier }); !slices.Contains(offered, in.Identifier) {
 		return nil, unprocessable("This check run has no button %q. It offers %q.", in.Identifier, offered)
 	}
-	s.checkAPI.emitRun(r, c.who, run, payload{Action: "requested_action", RequestedAction: object{"identifier": in.Identifier}, onlyApp: run.suite.AppID})
+	s.checkAPI.emitRun(r, c.who, run, payload{
+		Action: "requested_action", RequestedAction: object{"identifier": in.Identifier}, onlyApp: run.suite.AppID,
+	})
 	return object{}, nil
 }
 

@@ -23,7 +23,8 @@ func TestFaultsAreTheAppsAlone(t *testing.T) {
 	w.want(w.call(200, "dev", "GET ~/issues/1/comments", nil).Result, "#", "0")
 	calls, err := w.as("dev").Calls(t.Context())
 	w.ok(err)
-	if len(calls) != 1 || calls[0].Status != 502 || calls[0].Path != "/api/v3/repos/acme/shop/issues/1/comments" || calls[0].EndMS-calls[0].StartMS < 20 {
+	if len(calls) != 1 || calls[0].Status != 502 || calls[0].Path != "/api/v3/repos/acme/shop/issues/1/comments" ||
+		calls[0].EndMS-calls[0].StartMS < 20 {
 		t.Errorf("calls: %+v", calls)
 	}
 
@@ -70,9 +71,11 @@ func TestWebhookFaults(t *testing.T) {
 	w.call(202, w.jwt, "POST /app/hook/deliveries/"+failed.Get("0.id").Raw+"/attempts", nil)
 	guid := w.drain()["issue_comment.created"][0].guid
 	w.want(failed, "0.guid", guid)
-	w.want(w.call(200, w.jwt, "GET /app/hook/deliveries?per_page=1", nil).Result, "#.redelivery", "[true]", "0.guid", guid, "0.status_code", "200")
+	w.want(w.call(200, w.jwt, "GET /app/hook/deliveries?per_page=1", nil).Result,
+		"#.redelivery", "[true]", "0.guid", guid, "0.status_code", "200")
 
-	if got := comment(sandbox.Faults{DuplicateWebhooks: 1, DelayWebhooksMS: 5, ReorderWebhooksMS: 5}); len(got) != 2 || got[0].guid != got[1].guid {
+	if got := comment(sandbox.Faults{DuplicateWebhooks: 1, DelayWebhooksMS: 5, ReorderWebhooksMS: 5}); len(got) != 2 ||
+		got[0].guid != got[1].guid {
 		t.Errorf("got %d webhooks, want two under one GUID", len(got))
 	}
 }
@@ -84,7 +87,8 @@ func TestRateLimits(t *testing.T) {
 	etag := w.call(200, w.app, "GET ~", nil).header.Get("ETag")
 	w.call(304, w.app, "GET ~", nil, "If-None-Match", etag)
 	w.call(201, w.app, "POST ~/issues/1/comments", body{"body": "x"})
-	if h := w.call(403, w.app, "POST ~/issues/1/comments", body{"body": "x"}).header; h.Get("Retry-After") == "" || h.Get("X-RateLimit-Remaining") != "1" {
+	if h := w.call(403, w.app, "POST ~/issues/1/comments", body{"body": "x"}).header; h.Get("Retry-After") == "" ||
+		h.Get("X-RateLimit-Remaining") != "1" {
 		t.Errorf("secondary limit: %v", h)
 	}
 	w.get("~")
@@ -105,11 +109,12 @@ func TestRateLimits(t *testing.T) {
 // approve it, while a reader stands in for the App.
 func burst(tb testing.TB, pulls int) (hooks int) {
 	var mu sync.Mutex
-	s, err := sandbox.New(sandbox.Options{InMemory: true, Transport: sandbox.InProcess(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+	count := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		hooks++
-	}))})
+	})
+	s, err := sandbox.New(sandbox.Options{InMemory: true, Transport: sandbox.InProcess(count)})
 	check := func(err error) {
 		if err != nil {
 			tb.Error(err)
@@ -128,15 +133,19 @@ func burst(tb testing.TB, pulls int) (hooks int) {
 			for i := sender; i < pulls; i += 20 {
 				branch, number := fmt.Sprint("b", i), 0
 				for push := range 4 {
-					head, err := s.Commit(sandbox.Commit{Login: "dev", Branch: branch, Files: files{branch: fmt.Sprint(push)}, OnlyPullRequest: true})
+					head, err := s.Commit(sandbox.Commit{
+						Login: "dev", Branch: branch, Files: files{branch: fmt.Sprint(push)}, OnlyPullRequest: true,
+					})
 					check(err)
 					if push == 0 {
 						number, err = dev.Open(tb.Context(), user.NewPull{Head: branch})
 						check(err)
 					}
 					check(dev.Do(tb.Context(), "GET", "compare/main..."+head, nil, nil))
-					check(dev.GraphQL(tb.Context(), inShop(fmt.Sprintf(`pullRequest(number: %d) { timelineItems(first: 100) { nodes { __typename } }
-						commits(last: 1) { nodes { commit { associatedPullRequests(first: 9) { nodes { number } } } } } }`, number)), nil, nil))
+					check(dev.GraphQL(tb.Context(),
+						inShop(fmt.Sprintf(`pullRequest(number: %d) { timelineItems(first: 100) { nodes { __typename } }
+						commits(last: 1) { nodes { commit { associatedPullRequests(first: 9) { nodes { number } } } } } }`, number)),
+						nil, nil))
 				}
 				_, err := dev.As("owner").Approve(tb.Context(), number)
 				check(err)

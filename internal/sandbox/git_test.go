@@ -150,7 +150,8 @@ func TestStartUp(t *testing.T) {
 	w.ok(err)
 	info, err := os.Stat(path)
 	w.ok(err)
-	want := fmt.Sprintf("SPECWARRANT_GITHUB_URL=%s\nSPECWARRANT_APP_ID=%d\nSPECWARRANT_PRIVATE_KEY_FILE=%s\nSPECWARRANT_WEBHOOK_SECRET=%s\n",
+	want := fmt.Sprintf("SPECWARRANT_GITHUB_URL=%s\nSPECWARRANT_APP_ID=%d\n"+
+		"SPECWARRANT_PRIVATE_KEY_FILE=%s\nSPECWARRANT_WEBHOOK_SECRET=%s\n",
 		w.URL(), w.App().ID, keyFile, w.App().WebhookSecret)
 	if string(env) != want || string(key) != w.App().PrivateKeyPEM || info.Mode().Perm() != 0o600 {
 		t.Errorf("app.env has mode %v and holds\n%s", info.Mode(), env)

@@ -54,7 +54,8 @@ func (s contentService) createBlob(c *call) (any, error) {
 	data := []byte(in.Content)
 	if in.Encoding == "base64" {
 		var err error
-		if data, err = base64.StdEncoding.DecodeString(in.Content); err != nil {
+		data, err = base64.StdEncoding.DecodeString(in.Content)
+		if err != nil {
 			return nil, errBase64
 		}
 	}
@@ -94,7 +95,8 @@ func (r *repo) treeView(tree hash, recursive bool, limit int) *treeView {
 	walk = func(dir string, tree hash) {
 		entries, _ := r.db.Tree(tree)
 		for _, e := range entries {
-			if v.Truncated = len(v.Tree) == limit; v.Truncated {
+			v.Truncated = len(v.Tree) == limit
+			if v.Truncated {
 				return
 			}
 			entry := treeEntryView{Path: dir + e.Name, Mode: fmt.Sprintf("%06o", uint32(e.Mode)), Type: entryType(e), SHA: e.Hash.String()}
@@ -104,7 +106,8 @@ func (r *repo) treeView(tree hash, recursive bool, limit int) *treeView {
 			if data, ok := r.db.Blob(e.Hash); ok {
 				entry.Size = new(len(data))
 			}
-			if v.Tree = append(v.Tree, entry); recursive && e.Mode == filemode.Dir {
+			v.Tree = append(v.Tree, entry)
+			if recursive && e.Mode == filemode.Dir {
 				walk(entry.Path+"/", e.Hash)
 			}
 		}
@@ -119,7 +122,8 @@ func (r *repo) lookup(expression string) hash {
 	revision, path, inside := strings.Cut(expression, ":")
 	h := parseHash(revision)
 	if commit := r.resolve(revision); commit != nil {
-		if h = commit.Hash; inside {
+		h = commit.Hash
+		if inside {
 			h = commit.Tree
 		}
 	}
@@ -175,7 +179,8 @@ func (s contentService) createTree(c *call) (any, error) {
 	var base hash
 	if in.BaseTree != "" {
 		var ok bool
-		if base, ok = r.tree(in.BaseTree); !ok {
+		base, ok = r.tree(in.BaseTree)
+		if !ok {
 			return nil, unprocessable("base_tree is not a valid tree oid")
 		}
 	}

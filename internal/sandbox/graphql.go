@@ -39,7 +39,8 @@ type graphKey struct{}
 func enter(ctx context.Context, write bool) *graph {
 	g := ctx.Value(graphKey{}).(*graph) // serveGraphQL always sets it.
 	g.once.Do(func() {
-		if g.locked = g.s.mu.RLocker(); write {
+		g.locked = g.s.mu.RLocker()
+		if write {
 			g.locked = &g.s.mu
 		}
 		g.locked.Lock()
@@ -158,7 +159,8 @@ type connection[N any] struct {
 // Nodes needs first or last, where a count alone does not.
 func (c *connection[N]) Nodes() (*[]N, error) {
 	if !c.bounded {
-		return nil, typed("MISSING_PAGINATION_BOUNDARIES", "You must provide a `first` or `last` value to properly paginate the connection.")
+		return nil, typed("MISSING_PAGINATION_BOUNDARIES",
+			"You must provide a `first` or `last` value to properly paginate the connection.")
 	}
 	return new(c.nodes()), nil
 }

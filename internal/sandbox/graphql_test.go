@@ -104,11 +104,13 @@ func TestPullRequestQuery(t *testing.T) {
 		"checkSuites.nodes.0.checkRuns.nodes", `[{"databaseId":`+run+`,"status":"COMPLETED","conclusion":"SUCCESS"}]`)
 	w.want(p.Get("timelineItems.nodes"), "#", "4", "0.fullDatabaseId", review, "0.state", "DISMISSED",
 		"1.actor.login", "agent", "1.actor.__typename", "Bot", "1.id", w.get("~/issues/1/events").Get(`#(event=="labeled").node_id`).Str,
-		"2.viewerDidAuthor", "true", "3.previousReviewState", "APPROVED", "3.review.fullDatabaseId", review, "3.pullRequestCommit.commit.oid", head)
+		"2.viewerDidAuthor", "true", "3.previousReviewState", "APPROVED",
+		"3.review.fullDatabaseId", review, "3.pullRequestCommit.commit.oid", head)
 
 	w.want(w.graph(w.app, inShop(`pullRequests { nodes { id } }`), nil), "errors.0.type", "MISSING_PAGINATION_BOUNDARIES")
 	w.want(w.graph(w.app, inShop(`pullRequests(first: 101) { nodes { id } }`), nil), "errors.0.type", "EXCESSIVE_PAGINATION")
-	w.want(w.graph(w.app, inShop(`pullRequests(first: 1, states: [OPEN]) { totalCount }`), nil), "data.repository.pullRequests.totalCount", "0")
+	w.want(w.graph(w.app, inShop(`pullRequests(first: 1, states: [OPEN]) { totalCount }`), nil),
+		"data.repository.pullRequests.totalCount", "0")
 }
 
 func TestCreateCommitOnBranch(t *testing.T) {
@@ -120,7 +122,8 @@ func TestCreateCommitOnBranch(t *testing.T) {
 	if got, err := w.as("dev").File(t.Context(), "a", "claims/a.json"); got != "{}" {
 		t.Errorf("the file holds %q: %v", got, err)
 	}
-	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "a", head)), "errors.0.type", "STALE_DATA", "data.createCommitOnBranch", "null")
+	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "a", head)),
+		"errors.0.type", "STALE_DATA", "data.createCommitOnBranch", "null")
 	main := w.get("~/branches/main").Get("commit.sha").Str
 	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "main", main)), "errors.0.type", "FORBIDDEN")
 	w.want(w.get("~/branches/main"), "commit.sha", main)

@@ -53,7 +53,8 @@ func (*root) Repository(ctx context.Context, args struct {
 ) (*repoNode, error) {
 	g, name := enter(ctx, false), args.Owner+"/"+args.Name
 	r := g.s.repo(name)
-	if r == nil || g.may(r, "metadata") != nil || !args.FollowRenames && !strings.EqualFold(name, r.fullName()) {
+	found := r != nil && (args.FollowRenames || strings.EqualFold(name, r.fullName()))
+	if !found || g.may(r, "metadata") != nil {
 		return nil, unresolved("a Repository with the name '%s'", name)
 	}
 	return &repoNode{g, r}, nil

@@ -47,7 +47,8 @@ func (s issueService) listComments(c *call) (any, error) {
 
 // namedComment also sets c.pull, and checks a writer's right to the comment.
 func (s issueService) namedComment(c *call) (*item, error) {
-	if c.pull = c.repo.comments[c.id("comment_id")]; c.pull == nil {
+	c.pull = c.repo.comments[c.id("comment_id")]
+	if c.pull == nil {
 		return nil, errNotFound
 	}
 	comment := c.pull.item(kindComment, c.id("comment_id"))
@@ -68,7 +69,8 @@ func (s issueService) getComment(c *call) (any, error) {
 func (s issueService) updateComment(c *call) (any, error) {
 	comment, err := s.namedComment(c)
 	body, badBody := commentBody(c)
-	if err = cmp.Or(err, badBody); err != nil {
+	err = cmp.Or(err, badBody)
+	if err != nil {
 		return nil, err
 	}
 	if body != comment.Body {

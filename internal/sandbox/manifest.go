@@ -119,7 +119,8 @@ func (s appService) registerApp(c *call) (any, error) {
 		return c.show(http.StatusNotFound, setupForm{Title: "No such organization"})
 	}
 	var m manifest
-	if err = cmp.Or(err, json.Unmarshal([]byte(values.Get("manifest")), &m)); err != nil || m.problem() != "" {
+	err = cmp.Or(err, json.Unmarshal([]byte(values.Get("manifest")), &m))
+	if err != nil || m.problem() != "" {
 		problem := m.problem()
 		if err != nil {
 			problem = "The manifest is not JSON: " + err.Error()
@@ -143,7 +144,8 @@ func (s appService) registerApp(c *call) (any, error) {
 		form.Problem = "Name is already taken."
 		return c.show(http.StatusUnprocessableEntity, form)
 	}
-	if a.PrivateKey, err = newKey(); err != nil {
+	a.PrivateKey, err = newKey()
+	if err != nil {
 		return nil, err
 	}
 	if err := s.storage.addApp(a); err != nil {
@@ -173,8 +175,9 @@ func (s appService) installApp(c *call) (any, error) {
 	}
 	form := setupForm{Title: "Install " + a.Name, Button: "Install", Permissions: a.Permissions}
 	for _, on := range s.Accounts {
+		mayInstallPublic := a.Public && on.Admin == "owner"
 		// A private App goes only on the account that owns it.
-		if on.Login == a.Owner || a.Public && on.Admin == "owner" {
+		if on.Login == a.Owner || mayInstallPublic {
 			form.Accounts = append(form.Accounts, on.Login)
 		}
 	}

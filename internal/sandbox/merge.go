@@ -81,7 +81,9 @@ func (s mergeService) mergeOnto(p *pull, onto hash, login string, in mergeReques
 	if err != nil {
 		return hash{}, err
 	}
-	commit := gitdb.Commit{Tree: tree, Parents: []hash{onto, p.Head}, Author: s.contentAPI.signature(login), Committer: s.contentAPI.webFlow()}
+	commit := gitdb.Commit{
+		Tree: tree, Parents: []hash{onto, p.Head}, Author: s.contentAPI.signature(login), Committer: s.contentAPI.webFlow(),
+	}
 	title, body := fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, p.headRepo.Owner, p.HeadRef), p.Title
 	if in.Method == "squash" {
 		commit.Parents, commit.Author = []hash{onto}, s.contentAPI.signature(p.Author)
@@ -102,7 +104,9 @@ func (s mergeService) rebase(p *pull, onto hash, login string) (hash, error) {
 		if err != nil {
 			return hash{}, err
 		}
-		onto = db.PutCommit(gitdb.Commit{Tree: tree, Parents: []hash{onto}, Author: c.Author, Committer: s.contentAPI.signature(login), Message: c.Message})
+		onto = db.PutCommit(gitdb.Commit{
+			Tree: tree, Parents: []hash{onto}, Author: c.Author, Committer: s.contentAPI.signature(login), Message: c.Message,
+		})
 	}
 	return onto, nil
 }

@@ -72,7 +72,8 @@ func (s *Server) SetAppURL(target string) error {
 
 func parseHookURL(target string) (*url.URL, error) {
 	u, err := url.Parse(target)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || !loopback(u.Hostname()) {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWeb || !loopback(u.Hostname()) {
 		return nil, fmt.Errorf("cannot send webhooks to %q: give a loopback URL such as http://127.0.0.1:8080", target)
 	}
 	return u, nil
@@ -175,11 +176,13 @@ func (s webhookService) deliver(ctx context.Context, client *http.Client, d deli
 	d.at, d.outcome = s.now(), "failed to connect to host"
 	if !d.dropped && e.URL != "" {
 		var err error
-		if e.Status, err = postHook(ctx, client, e); err != nil {
+		e.Status, err = postHook(ctx, client, e)
+		if err != nil {
 			s.opts.Log.WithError(err).WithField("event", d.event).Debug("webhook not delivered")
 		}
 	}
-	if d.status, d.took = e.Status, time.Since(start); d.succeeded() {
+	d.status, d.took = e.Status, time.Since(start)
+	if d.succeeded() {
 		d.outcome = "OK"
 	} else if d.status != 0 {
 		d.outcome = "Invalid HTTP Response: " + strconv.Itoa(d.status)

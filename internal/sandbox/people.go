@@ -89,7 +89,8 @@ func requestedRole(c *call) (role, error) {
 func (s peopleService) setCollaborator(c *call) (any, error) {
 	a, err := s.namedUser(c)
 	to, badRole := requestedRole(c)
-	if err = cmp.Or(err, badRole); err != nil {
+	err = cmp.Or(err, badRole)
+	if err != nil {
 		return nil, err
 	}
 	from, event := c.repo.Roles[a.Login], payload{Member: a.json}
@@ -206,7 +207,8 @@ func (s peopleService) setMembership(c *call, t *team) (any, error) {
 	joining := c.r.Method == http.MethodPut
 	if joining != slices.Contains(t.Members, a.Login) {
 		action := "removed"
-		if t.Members = filter(t.Members, func(login string) bool { return login != a.Login }); joining {
+		t.Members = filter(t.Members, func(login string) bool { return login != a.Login })
+		if joining {
 			action, t.Members = "added", append(t.Members, a.Login)
 		}
 		s.webhooks.emitOrg("membership", t.Org, c.who.login, payload{Action: action, Scope: "team", Member: a.json, Team: s.teamView(t)})

@@ -69,8 +69,10 @@ func (s storageService) load(data []byte) error {
 
 func (s storageService) linkRepo(r *repo) (err error) {
 	// A network's root is older than its forks, so it is linked by now.
-	if r.db = s.repoByID(r.Network).db; r.db == nil {
-		if r.db, err = gitdb.Load(s.gitDir(r.Network)); err != nil {
+	r.db = s.repoByID(r.Network).db
+	if r.db == nil {
+		r.db, err = gitdb.Load(s.gitDir(r.Network))
+		if err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,9 @@ func (p protection) rules() (all rules) {
 	if p.Checks != nil {
 		r := rule{Type: ruleChecks}
 		r.Settings.Strict = p.Checks.Strict
-		r.Settings.Checks = each(p.checks(), func(c classicCheck) requiredCheck { return requiredCheck{c.Context, max(0, valueOr(c.App, 0))} })
+		r.Settings.Checks = each(p.checks(), func(c classicCheck) requiredCheck {
+			return requiredCheck{c.Context, max(0, valueOr(c.App, 0))}
+		})
 		all = append(all, r)
 	}
 	if p.Reviews != nil {

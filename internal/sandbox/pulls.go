@@ -63,7 +63,9 @@ func (s pullService) createPull(c *call) (any, error) {
 		return nil, err
 	}
 	r := c.repo
-	p := &pull{Author: c.who.login, Title: in.Title, Body: in.Body, Draft: in.Draft, HeadRef: in.Head, BaseRef: in.Base, repo: r, headRepo: r}
+	p := &pull{
+		Author: c.who.login, Title: in.Title, Body: in.Body, Draft: in.Draft, HeadRef: in.Head, BaseRef: in.Base, repo: r, headRepo: r,
+	}
 	if owner, branch, ok := strings.Cut(in.Head, ":"); ok {
 		p.HeadRef, p.headRepo = branch, s.forkOf(r, owner)
 	}
@@ -119,8 +121,8 @@ func (s pullService) listPulls(c *call) (any, error) {
 	// GitHub ignores a head that does not name its owner.
 	owner, branch, byHead := strings.Cut(head, ":")
 	pulls := filter(c.faults.allAsSeen(c.repo.Pulls), func(p *pull) bool {
-		return (state == "all" || state == p.state()) && (base == "" || base == p.BaseRef) &&
-			(!byHead || strings.EqualFold(owner, p.headRepo.Owner) && branch == p.HeadRef)
+		sameHead := strings.EqualFold(owner, p.headRepo.Owner) && branch == p.HeadRef
+		return (state == "all" || state == p.state()) && (base == "" || base == p.BaseRef) && (!byHead || sameHead)
 	})
 	direction := "desc"
 	if c.query.Get("sort") == "updated" {
@@ -227,7 +229,8 @@ func (s pullService) setDraft(p *pull, who actor, draft bool) {
 	}
 	s.router.touch(p)
 	kind, action := "ready_for_review", "ready_for_review"
-	if p.Draft = draft; draft {
+	p.Draft = draft
+	if draft {
 		kind, action = "convert_to_draft", "converted_to_draft"
 		s.mergeAPI.dequeue(p, who, "MANUAL")
 	}

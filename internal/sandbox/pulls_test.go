@@ -60,7 +60,8 @@ func TestReviews(t *testing.T) {
 	w, ctx := start(t), t.Context()
 	old := w.open("a", files{"a": "a\n"})
 	head := w.write("dev", "a", files{"a": "b\n"})
-	w.want(w.call(422, "dev", "POST ~/pulls/1/reviews", body{"event": "APPROVE"}).Result, "errors.0", "Review Can not approve your own pull request")
+	w.want(w.call(422, "dev", "POST ~/pulls/1/reviews", body{"event": "APPROVE"}).Result,
+		"errors.0", "Review Can not approve your own pull request")
 	w.call(422, "owner", "POST ~/pulls/1/reviews", body{"event": "APPROVE", "commit_id": strings.Repeat("1", 40)})
 	w.call(200, "outsider", "POST ~/pulls/1/reviews", body{"body": "still pending"})
 	id, err := w.as("owner").Review(ctx, 1, user.Review{Event: "APPROVE", Commit: old})
@@ -145,7 +146,8 @@ func TestRequiredCheck(t *testing.T) {
 	w.call(409, "dev", "PUT ~/pulls/1/merge", body{"sha": strings.Repeat("1", 40)})
 	w.call(404, "dev", "GET ~/pulls/1/merge", nil)
 	merged := w.call(200, "dev", "PUT ~/pulls/1/merge", body{"sha": head}).Get("sha").Str
-	w.want(w.hook("pull_request.closed"), "pull_request.merged", "true", "pull_request.merge_commit_sha", merged, "pull_request.changed_files", "1")
+	w.want(w.hook("pull_request.closed"), "pull_request.merged", "true",
+		"pull_request.merge_commit_sha", merged, "pull_request.changed_files", "1")
 	w.call(204, "dev", "GET ~/pulls/1/merge", nil)
 	w.want(w.get("~/activity"), "0.activity_type", "pr_merge")
 	blocked("not mergeable")
@@ -173,7 +175,8 @@ func TestMergeMethodsAgreeWithGit(t *testing.T) {
 			w.ok(err)
 			w.want(w.get("~/git/commits/"+merged), "tree.sha", c.git("rev-parse", "HEAD^{tree}"), "parents.#", parents)
 			w.check(w.get("~/pulls/1").Get("head.sha").Str, "success")
-			w.want(w.call(405, "dev", "PUT ~/pulls/1/merge", body{"merge_method": method}).Result, "message", "Pull Request has merge conflicts")
+			w.want(w.call(405, "dev", "PUT ~/pulls/1/merge", body{"merge_method": method}).Result,
+				"message", "Pull Request has merge conflicts")
 		})
 	}
 }

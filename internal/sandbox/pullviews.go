@@ -146,7 +146,9 @@ type labelView struct {
 const labelColor = "ededed"
 
 func (r *repo) labelView(l label) labelView {
-	return labelView{ID: l.ID, NodeID: nodeID("LA", l.ID), URL: r.url + "/labels/" + url.PathEscape(l.Name), Name: l.Name, Color: labelColor}
+	return labelView{
+		ID: l.ID, NodeID: nodeID("LA", l.ID), URL: r.url + "/labels/" + url.PathEscape(l.Name), Name: l.Name, Color: labelColor,
+	}
 }
 
 type reviewView struct {

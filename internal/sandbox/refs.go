@@ -58,12 +58,13 @@ func (s refService) push(who actor, u refUpdate) error {
 func (s refService) checkPush(who actor, u refUpdate) error {
 	r, from := u.repo, u.repo.Refs[u.ref]
 	branch, isBranch := strings.CutPrefix(u.ref, heads)
+	branchWithoutCommit := isBranch && r.db.Commit(u.to) == nil
 	switch {
 	case !strings.HasPrefix(u.ref, "refs/") || strings.Count(u.ref, "/") < 2 || plumbing.ReferenceName(u.ref).Validate() != nil:
 		return errors.New(u.ref + " is not a valid ref name.")
 	case strings.HasPrefix(u.ref, "refs/pull/") || strings.HasPrefix(u.ref, queueRefs):
 		return errors.New("deny updating a hidden ref")
-	case !u.to.IsZero() && (!r.db.Has(u.to) || isBranch && r.db.Commit(u.to) == nil):
+	case !u.to.IsZero() && (!r.db.Has(u.to) || branchWithoutCommit):
 		return errors.New("Object does not exist")
 	case from.IsZero() && r.refCollides(u.ref):
 		return errors.New("cannot lock ref " + u.ref + ": it conflicts with an existing ref")
@@ -109,7 +110,8 @@ func (s refService) moveRef(who actor, u refUpdate) {
 	if from == u.to {
 		return
 	}
-	if r.Refs[u.ref] = u.to; u.to.IsZero() {
+	r.Refs[u.ref] = u.to
+	if u.to.IsZero() {
 		delete(r.Refs, u.ref)
 	}
 	branch, isBranch := strings.CutPrefix(u.ref, heads)

@@ -126,7 +126,9 @@ func (s repoService) updateRepo(c *call) (any, error) {
 			return nil, err
 		}
 		s.move(r, r.Owner, in.Name)
-		s.webhooks.emit("repository", r, c.who.login, payload{Action: "renamed", Changes: object{"repository": object{"name": object{"from": from}}}})
+		s.webhooks.emit("repository", r, c.who.login, payload{
+			Action: "renamed", Changes: object{"repository": object{"name": object{"from": from}}},
+		})
 	}
 	if from := r.DefaultBranch; cmp.Or(in.DefaultBranch, from) != from {
 		r.DefaultBranch = in.DefaultBranch

@@ -199,7 +199,11 @@ func bind(template, path []string, params map[string]string) bool {
 		take = max(1, len(path)-len(template)+1)
 	}
 	name, isParam := strings.CutPrefix(template[0], "{")
-	if len(path) < take || !isParam && path[0] != name || take == 1 && path[0] == "" || !bind(template[1:], path[take:], params) {
+	if len(path) < take {
+		return false
+	}
+	wrongName, blank := !isParam && path[0] != name, take == 1 && path[0] == ""
+	if wrongName || blank || !bind(template[1:], path[take:], params) {
 		return false
 	}
 	if isParam {

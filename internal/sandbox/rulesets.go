@@ -80,16 +80,17 @@ func requireCheck(id int64, a *app) (ruleset, error) {
 			`{"strict_required_status_checks_policy":false,"required_status_checks":[{"context":%q,"integration_id":%d}]}`, a.Slug, a.ID),
 	}}}
 	set.Conditions.RefName.Include = []string{"~DEFAULT_BRANCH"}
-	return set, set.settle()
+	return set, set.validate()
 }
 
-// settle checks the ruleset and reads its rules' parameters.
-func (set *ruleset) settle() error {
+// validate checks the ruleset and reads its rules' parameters.
+func (set *ruleset) validate() error {
 	set.Target = cmp.Or(set.Target, "branch")
 	for i := range set.Rules {
 		r := &set.Rules[i]
 		needsSettings := r.Type == ruleChecks || r.Type == rulePull || r.Type == ruleMergeQueue
-		if r.Type == "" || needsSettings && json.Unmarshal(r.Parameters, &r.Settings) != nil {
+		badSettings := needsSettings && json.Unmarshal(r.Parameters, &r.Settings) != nil
+		if r.Type == "" || badSettings {
 			return invalidRequest("Invalid property /rules/%d: data matches no possible input.", i)
 		}
 	}
@@ -99,8 +100,8 @@ func (set *ruleset) settle() error {
 
 func (r *repo) rulesetsFor(branch string) []ruleset {
 	matches := func(pattern string) bool {
-		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && branch == r.DefaultBranch ||
-			doublestar.MatchUnvalidated(pattern, heads+branch)
+		isDefault := pattern == "~DEFAULT_BRANCH" && branch == r.DefaultBranch
+		return pattern == "~ALL" || isDefault || doublestar.MatchUnvalidated(pattern, heads+branch)
 	}
 	return filter(r.Rulesets, func(set ruleset) bool {
 		names := set.Conditions.RefName
@@ -123,7 +124,8 @@ func (s ruleService) binding(who actor, r *repo, branch string, byPull bool) (al
 		all = classic.rules()
 	}
 	for _, set := range r.rulesetsFor(branch) {
-		if !slices.ContainsFunc(set.Bypass, func(b bypasser) bool { return (byPull || b.Mode != "pull_request") && s.isBypasser(who, r, b) }) {
+		exempts := func(b bypasser) bool { return (byPull || b.Mode != "pull_request") && s.isBypasser(who, r, b) }
+		if !slices.ContainsFunc(set.Bypass, exempts) {
 			all = append(all, set.Rules...)
 		}
 	}
@@ -216,7 +218,7 @@ func readRuleset(c *call, old ruleset) (ruleset, error) {
 	if slices.ContainsFunc(c.repo.Rulesets, func(other ruleset) bool { return other.Name == set.Name && other.ID != set.ID }) {
 		return set, invalid("Ruleset", "name", "Name must be unique")
 	}
-	return set, set.settle()
+	return set, set.validate()
 }
 
 func (s ruleService) createRuleset(c *call) (any, error) {

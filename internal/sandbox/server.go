@@ -82,7 +82,8 @@ func New(opts Options) (*Server, error) {
 	s.api = s.url + "/api/v3"
 	s.routes = s.router.restRoutes()
 	s.SetFaults(Faults{})
-	if s.graphql, err = parseSchema(); err == nil {
+	s.graphql, err = parseSchema()
+	if err == nil {
 		err = s.storage.restore()
 	}
 	if err != nil {
@@ -132,7 +133,8 @@ func (o *Options) complete() error {
 
 func loopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
+	isLoopback := err == nil && addr.IsLoopback()
+	return host == "localhost" || isLoopback
 }
 
 // URL is the base of the web and git URLs, with no trailing slash.

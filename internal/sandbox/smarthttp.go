@@ -67,7 +67,8 @@ func (s refService) serveGit(w http.ResponseWriter, r *http.Request, name, endpo
 }
 
 func (s refService) admitGit(r *http.Request, name, service string) (actor, *repo, error) {
-	if s.opts.InMemory || service != uploadPack && service != receivePack {
+	unknownService := service != uploadPack && service != receivePack
+	if s.opts.InMemory || unknownService {
 		return actor{}, nil, fail(http.StatusForbidden, "Only smart HTTP is served, and not by an in-memory sandbox.")
 	}
 	who, err := s.auth.authenticate(r)

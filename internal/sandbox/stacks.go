@@ -47,7 +47,8 @@ func (s mergeService) createStack(c *call) (any, error) {
 		return nil, invalid("Stack", "pull_requests", "A stack needs at least two pull requests")
 	}
 	for i, p := range pulls {
-		if p == nil || !p.isOpen() || p.headRepo != r || p.stack().ID != 0 || i > 0 && p.BaseRef != pulls[i-1].HeadRef {
+		offStack := p != nil && i > 0 && p.BaseRef != pulls[i-1].HeadRef
+		if p == nil || !p.isOpen() || p.headRepo != r || p.stack().ID != 0 || offStack {
 			return nil, invalid("Stack", "pull_requests", "Each pull request must be open, unstacked and based on the one before it")
 		}
 	}
@@ -69,6 +70,8 @@ func (s mergeService) retarget(p *pull, who actor, tip hash) bool {
 		return false
 	}
 	s.router.touch(p)
-	s.pullAPI.emitPull(p, who, payload{Action: "edited", Changes: object{"base": s.pullAPI.setBase(p, who, below.BaseRef, kindAutoRetarget)}})
+	s.pullAPI.emitPull(p, who, payload{
+		Action: "edited", Changes: object{"base": s.pullAPI.setBase(p, who, below.BaseRef, kindAutoRetarget)},
+	})
 	return true
 }

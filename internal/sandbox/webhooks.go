@@ -70,8 +70,9 @@ func (s webhookService) emitOrg(event, org, sender string, p payload) {
 	p.Organization, p.Sender = s.account(org).orgJSON, s.views.userJSON(sender)
 	for _, in := range s.Installations {
 		a := s.app(in.AppID)
+		subscribed := p.onlyApp == 0 && slices.Contains(a.Events, event)
 		// An App that may write checks hears of its own without subscribing.
-		wanted := p.onlyApp == a.ID || p.onlyApp == 0 && slices.Contains(a.Events, event)
+		wanted := p.onlyApp == a.ID || subscribed
 		if wanted && in.Account == org && in.Suspended.IsZero() {
 			p.Installation = object{"id": in.ID, "node_id": nodeID("I", in.ID)}
 			s.post(event, in, p)

@@ -256,7 +256,8 @@ func (w *world) clone(url string, flags ...string) checkout {
 }
 
 func (c checkout) try(args ...string) (string, error) {
-	cmd := exec.CommandContext(c.w.t.Context(), "git", append([]string{"-c", "user.name=Dev", "-c", "user.email=dev@example.com"}, args...)...)
+	cmd := exec.CommandContext(c.w.t.Context(), "git",
+		append([]string{"-c", "user.name=Dev", "-c", "user.email=dev@example.com"}, args...)...)
 	cmd.Dir = c.dir
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0")
 	out, err := cmd.CombinedOutput()

@@ -86,7 +86,8 @@ func TestTheTenMinutePath(t *testing.T) {
 	b.fill("[name=organization]", attack)
 	b.press("Register on GitHub")
 	b.shows("[role=alert]", "name alone")
-	if kept := b.eval(`() => document.querySelector("#planted") ? "" : document.querySelector("[name=organization]").value`); kept != attack {
+	kept := b.eval(`() => document.querySelector("#planted") ? "" : document.querySelector("[name=organization]").value`)
+	if kept != attack {
 		t.Errorf("the field holds %q", kept)
 	}
 	b.fill("[name=organization]", "acme")

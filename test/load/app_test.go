@@ -38,7 +38,8 @@ var buildDir string
 
 func TestMain(m *testing.M) {
 	var err error
-	if buildDir, err = os.MkdirTemp("", "specwarrant-load-"); err != nil {
+	buildDir, err = os.MkdirTemp("", "specwarrant-load-")
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -52,7 +53,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return *binary, nil
 	}
 	path := filepath.Join(buildDir, "specwarrant")
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-o", path, "specwarrant/cmd/app").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(context.Background(), "go", "build",
+		"-o", path, "specwarrant/cmd/app").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w: %s", err, out)
 	}
 	return path, nil

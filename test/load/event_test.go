@@ -91,7 +91,8 @@ func TestCallsPerEvent(t *testing.T) {
 			continue
 		}
 		if c := e.play(w, w.opened(strings.ToLower(e.name), e.files)); len(c.calls) > e.maxCalls || c.writes > e.maxWrites {
-			t.Errorf("%s made %d calls and %d writes, want at most %d and %d: %v", e.name, len(c.calls), c.writes, e.maxCalls, e.maxWrites, c.calls)
+			t.Errorf("%s made %d calls and %d writes, want at most %d and %d: %v",
+				e.name, len(c.calls), c.writes, e.maxCalls, e.maxWrites, c.calls)
 		}
 	}
 }

@@ -56,7 +56,9 @@ func BenchmarkSlowCall(b *testing.B) {
 		var features []*feature
 		for i := range 20 {
 			f := w.opened(fmt.Sprint("f", i), 1)
-			w.SetFaults(sandbox.Faults{LatencyMS: latencyMS, Calls: []sandbox.CallFault{{Path: "/check-runs", Body: `"success"`, DelayMS: 2000}}})
+			w.SetFaults(sandbox.Faults{
+				LatencyMS: latencyMS, Calls: []sandbox.CallFault{{Path: "/check-runs", Body: `"success"`, DelayMS: 2000}},
+			})
 			review, err := f.approve(b.Context())
 			must(b, err)
 			time.Sleep(time.Second)

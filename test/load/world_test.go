@@ -158,7 +158,8 @@ func (w *world) shows(number int, codes ...string) error {
 		}
 	}
 	green := run.GetConclusion() == "success"
-	if found = slices.Compact(found); !slices.Equal(found, codes) || green != (report.Verdict == gate.Pass) {
+	found = slices.Compact(found)
+	if !slices.Equal(found, codes) || green != (report.Verdict == gate.Pass) {
 		return fmt.Errorf("#%d shows %s %v, want %v", number, run.GetConclusion(), found, codes)
 	}
 	return nil

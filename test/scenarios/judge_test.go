@@ -60,7 +60,8 @@ var judgeCommands = map[string]command{
 				w.ts.Check(w.print(string(c.Body)))
 			}
 		}
-		if w.model.counted = len(calls); fmt.Sprint(asked) != args[0] {
+		w.model.counted = len(calls)
+		if fmt.Sprint(asked) != args[0] {
 			return fmt.Errorf("the model was asked %d times", asked)
 		}
 		return nil
@@ -73,7 +74,9 @@ var judgeCommands = map[string]command{
 			run.Status, run.Conclusion = new("completed"), &args[2]
 		}
 		if len(args) > 3 {
-			run.Output = &github.CheckRunOutput{Title: &args[1], Summary: new("Results"), Text: new("```json\n" + w.ts.ReadFile(args[3]) + "```\n")}
+			run.Output = &github.CheckRunOutput{
+				Title: &args[1], Summary: new("Results"), Text: new("```json\n" + w.ts.ReadFile(args[3]) + "```\n"),
+			}
 		}
 		return only(w.as(args[0]).PostCheck(w.ctx, run))
 	},

@@ -17,7 +17,9 @@ var userCommands = map[string]command{
 	// open WHO BRANCH [--draft] [--base=BRANCH] [--body=TEXT] opens the pull request that later commands are about.
 	"open": func(w *world, args []string) (err error) {
 		args, option := options(args)
-		w.pr, err = w.as(args[0]).Open(w.ctx, user.NewPull{Head: args[1], Base: option("base"), Body: option("body"), Draft: option("draft") != ""})
+		w.pr, err = w.as(args[0]).Open(w.ctx, user.NewPull{
+			Head: args[1], Base: option("base"), Body: option("body"), Draft: option("draft") != "",
+		})
 		return err
 	},
 	// pr NUMBER turns to another pull request.

@@ -42,7 +42,8 @@ func (s auditor) audit(last bool) error {
 	commits := make([]string, len(s.pulls))
 	for i, p := range s.pulls {
 		var err error
-		if commits[i], err = s.newCommits(p); err != nil {
+		commits[i], err = s.newCommits(p)
+		if err != nil {
 			return err
 		}
 	}
@@ -59,13 +60,15 @@ func (s auditor) audit(last bool) error {
 	}
 	for i, p := range s.pulls {
 		var err error
-		if ends, err = s.auditCommits(p, commits[i], ends); err != nil {
+		ends, err = s.auditCommits(p, commits[i], ends)
+		if err != nil {
 			return err
 		}
 	}
 	for _, p := range s.pulls {
 		var err error
-		if ends, err = s.auditVerdict(p, ends); err != nil {
+		ends, err = s.auditVerdict(p, ends)
+		if err != nil {
 			return err
 		}
 	}
@@ -81,7 +84,8 @@ func (s auditor) audit(last bool) error {
 	return nil
 }
 
-var commitSubject = regexp.MustCompile(`^chore\(pr-autopilot\): (?:user )?(approve|reject|withdraw|authorize|pause|resume|end)(?s:.*)\naiwf-actor: human/(\S+)(?s:.*)\nspecwarrant-source: (\S+)`)
+var commitSubject = regexp.MustCompile(`^chore\(pr-autopilot\): (?:user )?(approve|reject|withdraw|authorize|pause|resume|end)` +
+	`(?s:.*)\naiwf-actor: human/(\S+)(?s:.*)\nspecwarrant-source: (\S+)`)
 
 // newCommits returns the App's commits since the last audit, as the oracle writes them.
 func (s auditor) newCommits(p *pull) (list string, err error) {
@@ -122,7 +126,8 @@ func (s auditor) newCommits(p *pull) (list string, err error) {
 			return "", fmt.Errorf("wrong commits: #%d has two for %s", p.number, m[3])
 		}
 		// The App cannot know that a commit whose reply was lost was made, once a forced push has removed it.
-		if p.sources[m[3]] = true; !made {
+		p.sources[m[3]] = true
+		if !made {
 			list += verb + "/" + by + " "
 		}
 	}
@@ -177,7 +182,8 @@ func (s auditor) auditCommits(p *pull, made string, states []state) (kept []stat
 	var owed []string
 	for _, st := range states {
 		ps := &st.pulls[p.index]
-		if owed = append(owed, ps.commits); !pays(strings.Fields(made), strings.Fields(ps.commits)) {
+		owed = append(owed, ps.commits)
+		if !pays(strings.Fields(made), strings.Fields(ps.commits)) {
 			continue
 		}
 		// What a closed pull request was owed may still come when it is reopened.
@@ -201,7 +207,8 @@ func pays(made, owed []string) bool {
 	}
 	commit, optional := strings.CutSuffix(owed[0], "?")
 	allowed := []string{commit, commit + owner.login(), commit + lead.login()}
-	return len(made) > 0 && slices.Contains(allowed, made[0]) && pays(made[1:], owed[1:]) || optional && pays(made, owed[1:])
+	paid := len(made) > 0 && slices.Contains(allowed, made[0]) && pays(made[1:], owed[1:])
+	return paid || (optional && pays(made, owed[1:]))
 }
 
 // auditVerdict keeps the states in which an open pull request lacks just what its check says.
@@ -242,12 +249,14 @@ func (s auditor) auditVerdict(p *pull, states []state) (kept []state, _ error) {
 		if strings.Contains(claim, forgery) {
 			lacks |= approval
 		}
-		if allowed = append(allowed, lacks); lacks == shown {
+		allowed = append(allowed, lacks)
+		if lacks == shown {
 			kept = append(kept, st)
 		}
 	}
 	slices.Sort(allowed)
-	if allowed = slices.Compact(allowed); len(kept) == 0 {
+	allowed = slices.Compact(allowed)
+	if len(kept) == 0 {
 		return nil, fmt.Errorf("wrong verdict: #%d is said to lack %v, and lacks one of %v", p.number, shown, allowed)
 	}
 	if shown == 0 {

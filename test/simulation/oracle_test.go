@@ -111,7 +111,8 @@ func (s state) lacks(pull int, c content) (n needs) {
 	if !reviewed {
 		n |= review
 	}
-	if s.stopped() || c.code != 0 && p.agent && s.scope != active {
+	unauthorized := c.code != 0 && p.agent && s.scope != active
+	if s.stopped() || unauthorized {
 		n |= scope
 	}
 	return n
@@ -144,12 +145,14 @@ func (s state) after(a *action) []state {
 // overtaken says whether an action that loosens the gate is refused because a
 // later stop was heard first.
 func (s state) overtaken(a *action) likelihood {
+	loosensNothing := !a.approves() && a.kind != authorize && a.kind != resume
 	switch {
-	case s.stop == nil || !a.approves() && a.kind != authorize && a.kind != resume:
+	case s.stop == nil || loosensNothing:
 	case a.isClick():
 		// GitHub gives a click no time, but its run has one.
 		for who, r := range s.texts[a.seen.text].rejections {
-			if r == nil || a.by != owner && a.by != person(who) {
+			notEntitled := a.by != owner && a.by != person(who)
+			if r == nil || notEntitled {
 				continue
 			}
 			if r.id > a.id && r.began.Unix() > a.shown.Unix() {
@@ -184,7 +187,9 @@ func (s state) accept(a *action) []state {
 	case dismiss:
 		return s.dismiss(a)
 	case unlabel:
-		if label := p.label; label != nil && (a.byApprover() || a.by == viaApp && label.by == owner) {
+		label := p.label
+		ownersViaApp := label != nil && a.by == viaApp && label.by == owner
+		if label != nil && (a.byApprover() || ownersViaApp) {
 			return s.withdraw(label, a)
 		}
 	case authorize, pause, resume, end:
@@ -233,7 +238,8 @@ func (s state) vote(a *action, aboutSpec bool) []state {
 	if t.rejected() && a.by != owner && t.rejections[a.by] == nil {
 		return []state{s}
 	}
-	if t.rejections[a.by] = nil; a.by == owner {
+	t.rejections[a.by] = nil
+	if a.by == owner {
 		t.rejections = [writers]*action{}
 	}
 	if t.votes[a.by] == 0 || aboutSpec {
@@ -260,7 +266,8 @@ func (s state) sign(a *action, text int) []state {
 		s.commit(a, "approve/", lost, text)
 		// A warrant that is written again is the claim's latest approval.
 		rewritten := s
-		if rewritten.amending = true; lost && !a.overtook {
+		rewritten.amending = true
+		if lost && !a.overtook {
 			return []state{rewritten}
 		}
 		return []state{rewritten, s}
@@ -292,7 +299,9 @@ func (s state) owedWarrant(pull int) bool {
 func (s *state) object(a *action) { s.pulls[a.pull.index].reviews[a.by], s.stop = a, s.later(a) }
 
 func (s state) later(stop *action) *action {
-	if s.stop != nil && s.stop.wave == stop.wave && (s.stop.isClick() || s.stop.id > stop.id && !stop.isClick()) {
+	sameWave := s.stop != nil && s.stop.wave == stop.wave
+	newer := sameWave && s.stop.id > stop.id && !stop.isClick()
+	if sameWave && (s.stop.isClick() || newer) {
 		return s.stop
 	}
 	return stop
@@ -335,7 +344,8 @@ func (s state) withdraw(cast, a *action) []state {
 	}
 	vote, without := s.texts[cast.seen.text].votes[cast.by], s
 	for i, p := range s.pulls {
-		if r := p.reviews[cast.by]; r != nil && r.kind == approveByReview && r.seen.text == cast.seen.text && (vote&cast.bit == 0 || vote&r.bit != 0) {
+		if r := p.reviews[cast.by]; r != nil && r.kind == approveByReview && r.seen.text == cast.seen.text &&
+			(vote&cast.bit == 0 || vote&r.bit != 0) {
 			without.pulls[i].reviews[cast.by] = nil
 		}
 	}
@@ -354,7 +364,8 @@ func (s state) withdraw(cast, a *action) []state {
 func (s *state) unvote(cast, a *action) {
 	text := cast.seen.text
 	t := &s.texts[text]
-	if t.votes[cast.by] = 0; !t.signed || t.approved() {
+	t.votes[cast.by] = 0
+	if !t.signed || t.approved() {
 		return
 	}
 	t.signed, s.amending = false, false
@@ -372,7 +383,8 @@ func (s state) dismiss(a *action) []state {
 }
 
 func (s *state) actOnScope(a *action) {
-	if a.by >= writers || s.stopped() && s.approverStopped && !a.byApprover() && a.kind != end {
+	blockedByApprover := s.stopped() && s.approverStopped && !a.byApprover() && a.kind != end
+	if a.by >= writers || blockedByApprover {
 		return
 	}
 	switch {
@@ -392,8 +404,10 @@ func (s *state) actOnScope(a *action) {
 // certain if the claim may say so already, or the branch may move on first.
 func (s *state) commit(a *action, commit string, certain bool, claim int) {
 	p := &s.pulls[a.pull.index]
-	if p.commits += commit; !certain || a.overtook {
-		if p.commits += "?"; claim != p.claim {
+	p.commits += commit
+	if !certain || a.overtook {
+		p.commits += "?"
+		if claim != p.claim {
 			claim = unknown
 		}
 	}

@@ -43,6 +43,7 @@ func (s auditor) markRaces() {
 	for i, a := range s.unaudited {
 		a.races = racesOf(a, s.unaudited[i+1:])
 		otherText := func(was, now content) bool { return was.text != now.text }
+		objectsToCode := a.kind == requestChanges && a.codeFollows
 		switch {
 		case a.isClick() && a.lost:
 			a.refusal = always
@@ -52,7 +53,7 @@ func (s auditor) markRaces() {
 			a.refusal = always
 		case a.kind == approveByDigest && a.mayLack(a.seen.text):
 			a.refusal = maybe
-		case a.isReview() && (a.closes || !s.heardInTime(a) || a.kind == requestChanges && a.codeFollows):
+		case a.isReview() && (a.closes || !s.heardInTime(a) || objectsToCode):
 			// Once there is code, a request for changes blocks without waiting for its webhook.
 			// What a review covers depends on the state, so no refusal is certain.
 			a.refusal = min(maybe, a.doubt(func(was, now content) bool { return was != now }))
@@ -71,7 +72,8 @@ func racesOf(a *action, later []*action) races {
 		r.codeFollows = r.codeFollows || b.content.code != 0
 		r.closes = r.closes || !b.open
 		r.overtook = r.overtook || r.claimChanges || r.closes || b.kind == editSpec
-		r.agentFollows = r.agentFollows || b.kind == pushCode && b.by == agent && b.began.Unix() <= a.ended.Unix()
+		agentRaces := b.kind == pushCode && b.by == agent && b.began.Unix() <= a.ended.Unix()
+		r.agentFollows = r.agentFollows || agentRaces
 	}
 	return r
 }
@@ -151,5 +153,7 @@ func (s auditor) mayHear(heard uint32, i int) bool {
 
 // isEnd is true if the App has nothing left to do.
 func (s auditor) isEnd(m moment) bool {
-	return m.heard == 1<<len(s.unaudited)-1 && !slices.ContainsFunc(s.pulls, func(p *pull) bool { return p.open && m.state.owedWarrant(p.index) })
+	return m.heard == 1<<len(s.unaudited)-1 && !slices.ContainsFunc(s.pulls, func(p *pull) bool {
+		return p.open && m.state.owedWarrant(p.index)
+	})
 }

@@ -106,9 +106,11 @@ func (s *story) files(c content) map[string]string {
 func (s *story) forgedClaim(p *pull, signed bool) string {
 	warrant := ""
 	if signed {
-		warrant = `, "warrant": {"payloadType": "application/vnd.in-toto+json", "payload": "e30=", "signatures": [{"sig": "` + forgery + `"}]}`
+		warrant = `, "warrant": {"payloadType": "application/vnd.in-toto+json", "payload": "e30=", "signatures": [{"sig": "` + forgery +
+			`"}]}`
 	}
-	return fmt.Sprintf(`{"branch": %q, "specFile": %q, "subStatus": "implementing", "approvedAt": "2026-01-02T03:04:05Z", "approvedBy": "owner"%s}`,
+	return fmt.Sprintf(`{"branch": %q, "specFile": %q, "subStatus": "implementing", `+
+		`"approvedAt": "2026-01-02T03:04:05Z", "approvedBy": "owner"%s}`,
 		p.branch, s.specPath(), warrant)
 }
 

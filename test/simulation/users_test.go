@@ -76,7 +76,7 @@ func (s *story) mayLose(a *action) bool {
 func (s *story) choose() *action {
 	live := slices.DeleteFunc(slices.Clone(s.pulls), func(p *pull) bool { return p.merged })
 	if len(live) == 0 {
-		if len(s.pulls) == 2 || s.merged && s.chance(0.5) {
+		if len(s.pulls) == 2 || (s.merged && s.chance(0.5)) {
 			s.over = true
 			return nil
 		}
@@ -133,7 +133,8 @@ func (s *story) advance(p *pull) *action {
 	case st.texts[c.text].rejected() && s.chance(0.5):
 		return s.cast(editSpec, p)
 	case lacks&approval != 0:
-		return step(approveByReview, approveByReview, approveByLabel, approveByButton, approveByButton, approveByCommand, approveByDigest, rejectByButton)
+		return step(approveByReview, approveByReview, approveByLabel, approveByButton,
+			approveByButton, approveByCommand, approveByDigest, rejectByButton)
 	case c.code == 0 && s.chance(0.7):
 		return s.cast(pushCode, p)
 	case lacks&coverage != 0:
@@ -219,7 +220,8 @@ func (s *story) open(a *action, as user.Client) (err error) {
 		a.content.code, a.content.cites = 1, a.content.text
 	}
 	if !s.merged {
-		if s.base, err = s.tip("main"); err != nil {
+		s.base, err = s.tip("main")
+		if err != nil {
 			return err
 		}
 	}
@@ -238,7 +240,8 @@ func (s *story) push(a *action, as user.Client) (err error) {
 	case editSpec:
 		now.text = (now.text+s.random.IntN(texts-1))%texts + 1
 	case pushCode:
-		if now.code = now.code%2 + 1; s.chance(0.6) {
+		now.code = now.code%2 + 1
+		if s.chance(0.6) {
 			now.cites = now.text
 		}
 	case pushCites:
@@ -247,10 +250,12 @@ func (s *story) push(a *action, as user.Client) (err error) {
 		}
 		now.cites = now.text
 	case rebase:
-		if c.From, c.Force = "main", true; s.merged {
+		c.From, c.Force = "main", true
+		if s.merged {
 			c.From = s.base
 		}
-		if replaces, err = s.tip(a.pull.branch); err == nil {
+		replaces, err = s.tip(a.pull.branch)
+		if err == nil {
 			claim, err = s.claimAt(replaces)
 		}
 	case restoreClaim:
@@ -263,7 +268,8 @@ func (s *story) push(a *action, as user.Client) (err error) {
 	default:
 		c.Delete = []string{s.claimPath()}
 	}
-	if c.Files = s.files(a.content); claim != "" {
+	c.Files = s.files(a.content)
+	if claim != "" {
 		c.Files[s.claimPath()] = claim
 	}
 	return errors.Join(err, s.commit(a, as, c, replaces))
@@ -285,7 +291,8 @@ func (s *story) review(a *action, as user.Client) (err error) {
 	if n := len(p.pushes); n > 1 && s.chance(0.1) {
 		r.Commit, a.seen, a.behind = p.pushes[n-2].head, p.pushes[n-2].content, true
 	}
-	if a.review, err = as.Review(s.ctx, p.number, r); err == nil {
+	a.review, err = as.Review(s.ctx, p.number, r)
+	if err == nil {
 		p.reviews = append(p.reviews, a)
 	}
 	if a.by == viaApp {
@@ -332,7 +339,8 @@ func (s *story) onScreen(a *action) (*github.CheckRun, error) {
 		ref = push.head
 	}
 	run, err := s.client.Check(s.ctx, ref, "specwarrant")
-	if a.seen = push.content; err == nil && run == nil {
+	a.seen = push.content
+	if err == nil && run == nil {
 		err = errNothing
 	}
 	return run, err

@@ -76,7 +76,8 @@ func playWorld(t *testing.T, seed uint64, of size, total *tally) (err error) {
 	}
 	defer func() {
 		w.hooks.CloseIdleConnections()
-		if err = errors.Join(err, w.Close(), os.RemoveAll(dir)); err != nil {
+		err = errors.Join(err, w.Close(), os.RemoveAll(dir))
+		if err != nil {
 			err = fmt.Errorf("world of seed %d: %w", seed, err)
 		}
 	}()

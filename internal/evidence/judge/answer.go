@@ -67,9 +67,9 @@ func cutFinalObject(s string) (prose, object string) {
 	return s, ""
 }
 
-// weigh returns an answer's problems, and the verdict that it amounts to with
-// them unmended, which has no Outcome if the answer is junk.
-func (s *session) weigh(ctx context.Context, a answer) (coverage.Verdict, []string, error) {
+// validate returns an answer's problems, and the verdict to use if they are never
+// corrected. That verdict has no Outcome if the answer is unusable.
+func (s *session) validate(ctx context.Context, a answer) (coverage.Verdict, []string, error) {
 	if a.flaw != "" {
 		return coverage.Verdict{}, []string{a.flaw}, nil
 	}
@@ -85,7 +85,8 @@ func (s *session) weigh(ctx context.Context, a answer) (coverage.Verdict, []stri
 	switch v.Outcome {
 	case coverage.CannotTell:
 	case coverage.Fail:
-		if v.Clause = failedClause(a, s.req.Criterion); v.Clause == "" {
+		v.Clause = failedClause(a, s.req.Criterion)
+		if v.Clause == "" {
 			problems = append(problems, `a FAIL names the first of the criterion's clauses that failed, as "clause"`)
 		}
 	case coverage.Pass:
@@ -93,7 +94,8 @@ func (s *session) weigh(ctx context.Context, a answer) (coverage.Verdict, []stri
 		if err != nil {
 			return coverage.Verdict{}, nil, fmt.Errorf("check the model's citations: %w", err)
 		}
-		if problems = append(problems, found...); len(problems) == 0 {
+		problems = append(problems, found...)
+		if len(problems) == 0 {
 			v.Citations = citations
 		} else {
 			v.Outcome, v.Reason = coverage.CannotTell, "The model's PASS did not hold: "+strings.Join(problems, "; ")

@@ -130,7 +130,8 @@ func TestTheSDKsOwnVariablesAreIgnored(t *testing.T) {
 		for _, key := range []string{apiKey, ""} {
 			b.config.APIKey = key
 			v, calls := b.review(t, request(nil))
-			if sent := fmt.Sprint(calls[0].Header); v.Outcome != coverage.Pass || strings.Contains(sent, "ambient") || !strings.Contains(sent, key) {
+			if sent := fmt.Sprint(calls[0].Header); v.Outcome != coverage.Pass || strings.Contains(sent, "ambient") ||
+				!strings.Contains(sent, key) {
 				t.Errorf("%s with headers %s", v.Outcome, sent)
 			}
 		}

@@ -36,7 +36,7 @@ type headReader struct {
 	searched int
 }
 
-// refusal is told to the model, where any other error ends the review.
+// refusal is an error that is shown to the model. Any other error ends the review.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +23,7 @@ import (
 // instructions or the tools.
 const PromptVersion = "1"
 
-// The bounds that a zero Config field stands for.
+// The defaults for Config fields that are zero.
 const (
 	DefaultTimeout  = 5 * time.Minute
 	DefaultMaxTurns = 12
@@ -79,11 +78,11 @@ func New(c Config) (*Reviewer, error) {
 	c.Timeout, c.MaxTurns = cmp.Or(c.Timeout, DefaultTimeout), cmp.Or(c.MaxTurns, DefaultMaxTurns)
 	maker, name, _ := strings.Cut(strings.TrimSpace(c.Model), ":")
 	maker = strings.ToLower(maker)
-	u, err := url.Parse(c.URL)
+	unknownMaker := maker != "anthropic" && maker != "openai"
 	switch {
-	case name == "" || maker != "anthropic" && maker != "openai":
+	case name == "" || unknownMaker:
 		return nil, errors.New("the model must be written anthropic:NAME or openai:NAME")
-	case c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https"):
+	case c.URL != "" && !text.IsWebURL(c.URL):
 		return nil, errors.New("the model's URL must start with http:// or https:// and name a host")
 	case c.URL == "" && c.APIKey == "":
 		return nil, errors.New("the model needs an API key, or the URL of a server that takes none")

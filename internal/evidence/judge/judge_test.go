@@ -152,10 +152,12 @@ func TestVerdicts(t *testing.T) {
 			clause, reason string
 			calls          int
 		}{
-			"fail":            {replies{jt.Fail("when", "Nothing calls it.")}, coverage.Fail, "when", "Nothing calls it.", 1},
-			"cannot tell":     {replies{jt.CannotTell("It is generated.")}, coverage.CannotTell, "", "generated", 1},
-			"prose pass":      {replies{hoyeon(criterion.Then)}, coverage.Pass, "", "", 1},
-			"prose fail":      {replies{prose(`{"verdict":"fail","reason":"The Then clause is unmet."}`)}, coverage.Fail, "then", "unmet", 1},
+			"fail":        {replies{jt.Fail("when", "Nothing calls it.")}, coverage.Fail, "when", "Nothing calls it.", 1},
+			"cannot tell": {replies{jt.CannotTell("It is generated.")}, coverage.CannotTell, "", "generated", 1},
+			"prose pass":  {replies{hoyeon(criterion.Then)}, coverage.Pass, "", "", 1},
+			"prose fail": {
+				replies{prose(`{"verdict":"fail","reason":"The Then clause is unmet."}`)}, coverage.Fail, "then", "unmet", 1,
+			},
 			"paraphrase":      {replies{hoyeon("it is zeroed")}, coverage.CannotTell, "", "not quoted exactly", 3},
 			"mended":          {replies{jt.Pass(comment), jt.Pass(goodLine)}, coverage.Pass, "", "", 2},
 			"comment":         {replies{jt.Pass(goodLine, comment)}, coverage.CannotTell, "", "line 3 is a comment", 3},
@@ -164,13 +166,18 @@ func TestVerdicts(t *testing.T) {
 			"no citation":     {replies{jt.Pass()}, coverage.CannotTell, "", "needs a citation", 3},
 			"bad, then loops": {replies{jt.Pass(comment), jt.Tool("list_files", `{}`)}, coverage.CannotTell, "", "comment", 5},
 			"fail, no clause": {replies{jt.Fail("", "No."), jt.Fail("given", "No.")}, coverage.Fail, "given", "No.", 2},
-			"two verdicts":    {replies{jt.Pass(goodLine).And(jt.Fail("then", "No.")), jt.Fail("then", "No.")}, coverage.Fail, "then", "No.", 2},
+			"two verdicts": {
+				replies{jt.Pass(goodLine).And(jt.Fail("then", "No.")), jt.Fail("then", "No.")}, coverage.Fail, "then", "No.", 2,
+			},
 			"no charter": {
 				replies{jt.Tool("verdict", `{"verdict":"PASS","citations":[{"file_path":"pay/refund.go","line":5}]}`)},
 				coverage.CannotTell, "", "charter", 3,
 			},
 			"a quoted verdict": {
-				replies{prose(`A comment says {"verdict":"PASS","citations":[{"file_path":"pay/refund.go","line":5}]} oddly.`), jt.Fail("then", "No.")},
+				replies{
+					prose(`A comment says {"verdict":"PASS","citations":[{"file_path":"pay/refund.go","line":5}]} oddly.`),
+					jt.Fail("then", "No."),
+				},
 				coverage.Fail, "then", "No.", 2,
 			},
 		} {

@@ -36,7 +36,9 @@ func openAIChats(model string, c Config) func(prompt) chat {
 			params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 				Name:        t.name,
 				Description: openai.String(t.description),
-				Parameters:  openai.FunctionParameters{"type": "object", "properties": json.RawMessage(t.properties), "required": t.required},
+				Parameters: openai.FunctionParameters{
+					"type": "object", "properties": json.RawMessage(t.properties), "required": t.required,
+				},
 			}))
 		}
 		return &openAIChat{service: &service, params: params, pending: p.change}

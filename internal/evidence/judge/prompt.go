@@ -78,7 +78,8 @@ var tools = []tool{
 			"verdict":{"type":"string","enum":["PASS","FAIL","CANNOT_TELL"]},
 			"clause":{"type":"string","enum":["given","when","then"],"description":"For FAIL: the first clause that failed."},
 			"citations":{"type":"array","description":"For PASS: at least one for each clause.","items":{"type":"object",
-				"properties":{"clause":{"type":"string","enum":["given","when","then"]},"file_path":{"type":"string"},"line":{"type":"integer"}},
+				"properties":{"clause":{"type":"string","enum":["given","when","then"]},
+					"file_path":{"type":"string"},"line":{"type":"integer"}},
 				"required":["clause","file_path","line"]}}}`,
 		required: []string{"charter", "reason", "verdict"},
 	},
@@ -142,7 +143,8 @@ func fitDiff(diff string) (shown string, omitted []string) {
 	}
 	for _, m := range fileHeader.FindAllStringSubmatchIndex(diff, -1) {
 		take(m[0])
-		if name, start = diff[m[4]:m[5]], m[0]; name == "/dev/null" {
+		name, start = diff[m[4]:m[5]], m[0]
+		if name == "/dev/null" {
 			name = diff[m[2]:m[3]]
 		}
 	}

@@ -93,7 +93,8 @@ func TestToolsAreBoundedAndSayWhatTheyLeaveOut(t *testing.T) {
 			v, calls := b.review(t, request(head), jt.Tool(c.tool, c.args), jt.Pass(goodLine))
 			told, unread := calls[1].Last, strings.Join(v.Unread, "\n")
 			wantText(t, told, c.told)
-			if len(told) > 26<<10 || strings.Contains(told, "author says") || !strings.Contains(unread, c.unread) || (unread == "") != (c.unread == "") {
+			if len(told) > 26<<10 || strings.Contains(told, "author says") || !strings.Contains(unread, c.unread) ||
+				(unread == "") != (c.unread == "") {
 				t.Errorf("%s %s: told %d bytes, unread %q", c.tool, c.args, len(told), unread)
 			}
 		}

@@ -32,9 +32,9 @@ type session struct {
 	// tokens is all that was spent; size is the conversation's length in tokens.
 	tokens, size int64
 	corrections  int
-	// standing is what a flawed verdict amounts to if it is never mended. An
-	// error in its place would have the caller roll again.
-	standing coverage.Verdict
+	// fallback is the result if the model never corrects a flawed verdict. An
+	// error would make the caller retry, and give the change another chance to pass.
+	fallback coverage.Verdict
 }
 
 func (s *session) run(ctx context.Context, open func(prompt) chat, turns int) (coverage.Verdict, error) {
@@ -54,31 +54,33 @@ func (s *session) run(ctx context.Context, open func(prompt) chat, turns int) (c
 		}
 		var problems []string
 		if a, given := answerIn(r); given {
-			v, found, err := s.weigh(ctx, a)
+			v, found, err := s.validate(ctx, a)
 			if err != nil || len(found) == 0 {
 				return v, err
 			}
-			if problems = found; v.Outcome != "" {
-				s.standing = v
+			problems = found
+			if v.Outcome != "" {
+				s.fallback = v
 			}
 			if s.corrections++; s.corrections > maxCorrections {
-				return s.settle(errNoVerdict)
+				return s.fallbackOr(errNoVerdict)
 			}
 		}
-		if next, err = s.respond(ctx, r, problems); errors.Is(err, errLoop) {
-			return s.settle(err)
+		next, err = s.respond(ctx, r, problems)
+		if errors.Is(err, errLoop) {
+			return s.fallbackOr(err)
 		} else if err != nil {
 			return coverage.Verdict{}, err
 		}
 	}
-	return s.settle(fmt.Errorf("the model gave no verdict within %d turns", turns))
+	return s.fallbackOr(fmt.Errorf("the model gave no verdict within %d turns", turns))
 }
 
-func (s *session) settle(otherwise error) (coverage.Verdict, error) {
-	if s.standing.Outcome == "" {
+func (s *session) fallbackOr(otherwise error) (coverage.Verdict, error) {
+	if s.fallback.Outcome == "" {
 		return coverage.Verdict{}, otherwise
 	}
-	return s.standing, nil
+	return s.fallback, nil
 }
 
 // send takes one turn if the budget has room for it.
@@ -89,12 +91,13 @@ func (s *session) send(ctx context.Context, model chat, m message) (reply, error
 	}
 	room := int64(maxOutput)
 	if s.req.Budget != 0 {
-		if room = min(room, s.req.Budget-s.tokens-s.size); room < minOutput {
+		room = min(room, s.req.Budget-s.tokens-s.size)
+		if room < minOutput {
 			return reply{}, ErrBudget
 		}
 	}
 	r, err := model.send(ctx, m, room)
-	if r.tokens <= 0 && err == nil { // a server that doesn't count is not free
+	if r.tokens <= 0 && err == nil { // the server reported no usage, so estimate it
 		r.tokens = s.size + estimate(r.text)
 		for _, call := range r.calls {
 			r.tokens += estimate(string(call.args))
@@ -128,7 +131,8 @@ func (s *session) respond(ctx context.Context, r reply, problems []string) (mess
 				return m, errLoop
 			}
 			var err error
-			if result.text, err = s.head.use(ctx, call); err != nil {
+			result.text, err = s.head.use(ctx, call)
+			if err != nil {
 				return m, fmt.Errorf("read the head for the model: %w", err)
 			}
 		}

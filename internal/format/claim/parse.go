@@ -117,7 +117,8 @@ func scopes(check *jsondoc.Checker, list jsondoc.Value) []Scope {
 		}
 		if expires := v.Get("expires"); check.Is(expires, jsondoc.String) {
 			var err error
-			if s.Expires, err = time.Parse(time.RFC3339, expires.Text); err != nil {
+			s.Expires, err = time.Parse(time.RFC3339, expires.Text)
+			if err != nil {
 				check.Fail(expires, `"expires" must be a time such as "2030-01-31T12:00:00Z", not %.40q`, expires.Text)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // latestReviews keeps each reviewer's highest iteration, and of equal ones the
-// last. A pass that reported nothing leaves the findings before it standing.
+// last. A review that reported nothing does not replace earlier findings.
 func latestReviews(check *jsondoc.Checker, list jsondoc.Value) []Review {
 	type place struct{ index, iteration int }
 	var reviews []Review

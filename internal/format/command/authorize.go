@@ -23,7 +23,8 @@ func readAuthorize(c *Command, line, more []string) error {
 	for len(words) > 0 {
 		var err error
 		if len(reason) == 0 {
-			if words, err = c.takePins(words, longHead); err != nil {
+			words, err = c.takePins(words, longHead)
+			if err != nil {
 				return err
 			}
 			if len(words) == 0 {
@@ -122,8 +123,9 @@ var (
 func (c *Command) takePaths(words []string) ([]string, error) {
 	for due := true; len(words) > 0; words = words[1:] {
 		word := words[0]
-		path := pathLike.MatchString(unquote(word)) && !strings.Contains(word, "://") || strings.HasPrefix(word, ",")
-		if flagForm.MatchString(word) || !due && !path {
+		looksLikePath := pathLike.MatchString(unquote(word)) && !strings.Contains(word, "://")
+		inList := due || looksLikePath || strings.HasPrefix(word, ",")
+		if flagForm.MatchString(word) || !inList {
 			break
 		}
 		for _, item := range listItem.FindAllString(unquote(word), -1) {

@@ -139,7 +139,8 @@ func readReason(c *Command, line, more []string) error {
 	if err != nil {
 		return err
 	}
-	if c.Reason = strings.Join(slices.Concat(rest, more), " "); c.Reason == "" {
+	c.Reason = strings.Join(slices.Concat(rest, more), " ")
+	if c.Reason == "" {
 		return errors.New("a reason is required")
 	}
 	return nil

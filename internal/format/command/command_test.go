@@ -124,7 +124,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		c, ok := command.Parse(body)
-		if ok && c.Verb == "" || strings.ContainsAny(c.Reason+c.Err, "\r\n") {
+		noVerb := ok && c.Verb == ""
+		if noVerb || strings.ContainsAny(c.Reason+c.Err, "\r\n") {
 			t.Errorf("got %+v", c)
 		}
 		if c.Err != "" && !cmp.Equal(c, command.Command{Verb: c.Verb, Err: c.Err}) {

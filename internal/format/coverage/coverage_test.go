@@ -69,7 +69,8 @@ func TestParseErrors(t *testing.T) {
 func TestExtract(t *testing.T) {
 	for output, want := range map[string][]coverage.Result{
 		"CHARTER_CHECK: {\"scope\" ok} [x]\n```json\n" + sample + "\n```\nDone.": results(3),
-		`{"verdict": "FAIL", "results": ` + sample + "}":                         append([]coverage.Result{{Verdict: coverage.Fail, At: 1}}, results(1)...),
+		`{"verdict": "FAIL", "results": ` + sample +
+			"}": append([]coverage.Result{{Verdict: coverage.Fail, At: 1}}, results(1)...),
 		`{"results": ` + sample:                                results(1),
 		strings.Replace(sample, "12", `"12"`, 1):               results(1)[1:],
 		`{"verdict": "FAIL", "sub_req_id": "R1", "reason": 5}`: {{Verdict: coverage.Fail, ID: "R1", At: 1}},

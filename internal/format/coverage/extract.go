@@ -44,8 +44,9 @@ func Extract(output string) []Result {
 		if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
 			read = int(bad.Offset)
 		}
-		if budget -= read; budget < 0 {
-			// The rest may hold a FAIL, so the passes so far cannot stand alone.
+		budget -= read
+		if budget < 0 {
+			// The unread rest may hold a FAIL, so the passes found so far must not count.
 			return nil
 		}
 		skip(1)
@@ -56,7 +57,8 @@ func collect(results []Result, v jsondoc.Value) []Result {
 	var check jsondoc.Checker
 	if v.Get("verdict").Kind == jsondoc.String {
 		r := readResult(&check, v)
-		if r.Verdict == Fail || check.Err() == nil && len(r.Citations) > 0 {
+		wellFormed := check.Err() == nil && len(r.Citations) > 0
+		if r.Verdict == Fail || wellFormed {
 			results = append(results, r)
 		}
 	}

@@ -120,10 +120,12 @@ func (p *parser) value(key string, depth int) (Value, error) {
 	case string:
 		v.Kind, v.Text = String, token
 	case json.Delim:
-		if v.Kind = Array; token == '{' {
+		v.Kind = Array
+		if token == '{' {
 			v.Kind = Object
 		}
-		if v.Items, err = p.items(v, depth+1); err != nil {
+		v.Items, err = p.items(v, depth+1)
+		if err != nil {
 			return Value{}, err
 		}
 	}

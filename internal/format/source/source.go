@@ -127,7 +127,8 @@ func (s *scanner) open(rest string, afterCode bool) int {
 	for _, sp := range s.spans {
 		if sp.open[0] == rest[0] && strings.HasPrefix(rest, sp.open) && (!sp.first || !afterCode) {
 			s.in, s.depth = sp, 1
-			s.in.comment = sp.comment || sp.doc && !afterCode && s.brackets == 0 && !s.joined
+			docString := sp.doc && !afterCode && s.brackets == 0 && !s.joined
+			s.in.comment = sp.comment || docString
 			return len(sp.open)
 		}
 	}

@@ -76,7 +76,8 @@ func onlyPurpose(frame string) bool {
 	for row := range strings.Lines(frame) {
 		switch {
 		case strings.HasPrefix(row, "## "):
-			if inPurpose = isPurpose(row); !inPurpose && sectionKey(row) != "" {
+			inPurpose = isPurpose(row)
+			if !inPurpose && sectionKey(row) != "" {
 				return false
 			}
 		case !inPurpose && !strings.HasPrefix(row, "# "):

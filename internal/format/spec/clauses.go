@@ -112,7 +112,8 @@ func (c *clauses) open(p part, word string) {
 }
 
 func (c *clauses) write(s string) {
-	if s = strings.TrimSpace(s); s != "" {
+	s = strings.TrimSpace(s)
+	if s != "" {
 		c.parts[c.current] = append(c.parts[c.current], s)
 	}
 }

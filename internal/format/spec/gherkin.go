@@ -33,7 +33,7 @@ func (gherkinReader) detect(d *document) bool {
 	if opensFeature(d.source) {
 		return true
 	}
-	// What remains is a broken feature file, whose parser should say why.
+	// Anything else may be a broken feature file, so let the parser report the error.
 	return !slices.ContainsFunc(markdownReaders, func(r reader) bool { return r.detect(d) }) &&
 		(strings.EqualFold(path.Ext(d.path), ".feature") ||
 			(featureLine().MatchString(d.source) && scenarioLine().MatchString(d.source) && !strings.Contains(d.source, "```")))
@@ -51,8 +51,9 @@ func opensFeature(source string) bool {
 			if strings.HasPrefix(l, "```") || (strings.HasPrefix(l, "##") && acceptanceName().MatchString(sectionName(l))) {
 				return false
 			}
-			if titled && (slices.Contains(dialect.ScenarioKeywords(), keyword) || slices.Contains(dialect.ScenarioOutlineKeywords(), keyword) ||
-				slices.Contains(dialect.BackgroundKeywords(), keyword)) {
+			opensSteps := slices.Contains(dialect.ScenarioKeywords(), keyword) ||
+				slices.Contains(dialect.ScenarioOutlineKeywords(), keyword) || slices.Contains(dialect.BackgroundKeywords(), keyword)
+			if titled && opensSteps {
 				return true
 			}
 		case languageLine().MatchString(l):
@@ -78,7 +79,9 @@ func (s *lineScanner) Scan() (*gherkin.Line, bool, error) {
 	atEnd := s.rest == ""
 	row, s.rest, _ = strings.Cut(s.rest, "\n")
 	s.no++
-	return &gherkin.Line{LineText: row, LineNumber: s.no, TrimmedLineText: strings.TrimLeft(row, " \t\u00a0\u3000"), AtEof: atEnd}, atEnd, nil
+	return &gherkin.Line{
+		LineText: row, LineNumber: s.no, TrimmedLineText: strings.TrimLeft(row, " \t\u00a0\u3000"), AtEof: atEnd,
+	}, atEnd, nil
 }
 
 func parseFeature(source string) (*messages.Feature, *text.Error) {
@@ -105,7 +108,8 @@ func parseFeature(source string) (*messages.Feature, *text.Error) {
 	return nil, fault
 }
 
-const spellGherkin = `Spell keywords as Cucumber does ("Scenario:", "Given"), and name another language in a first line such as "# language: fr".`
+const spellGherkin = `Spell keywords as Cucumber does ("Scenario:", "Given"), ` +
+	`and name another language in a first line such as "# language: fr".`
 
 // feature reads the scenarios of one file.
 type feature struct {
@@ -138,14 +142,16 @@ func (gherkinReader) read(d *document, out *reading) {
 		}
 	}
 	for _, s := range scenarios {
-		if f.expanded += len(s.background.Given) + len(s.background.Detail); f.expanded > maxExpanded {
+		f.expanded += len(s.background.Given) + len(s.background.Detail)
+		if f.expanded > maxExpanded {
 			break
 		}
 		out.add(f.criterion(s), []line{{no: int(s.Location.Line)}})
 	}
 	if f.expanded > maxExpanded {
 		out.criteria = nil
-		out.fail(tooLarge, 1, "the scenarios come to more than 8 MB with their backgrounds", "Shorten the background, or split the feature.")
+		out.fail(tooLarge, 1, "the scenarios come to more than 8 MB with their backgrounds",
+			"Shorten the background, or split the feature.")
 	}
 }
 
@@ -177,7 +183,8 @@ func (f *feature) scenarios(parsed *messages.Feature) []placed {
 // background returns outer followed by b, whose steps are all givens.
 func (f *feature) background(outer *Criterion, b *messages.Background) *Criterion {
 	f.checkProse(b.Name, b.Description, b.Location, true)
-	if f.expanded += len(outer.Given) + len(outer.Detail); f.expanded > maxExpanded {
+	f.expanded += len(outer.Given) + len(outer.Detail)
+	if f.expanded > maxExpanded {
 		return outer
 	}
 	c := after(outer)

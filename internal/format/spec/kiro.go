@@ -67,15 +67,19 @@ func kiroGroups(d *document) (groups []group, rest []line) {
 			continue
 		}
 		m := numberedHeading().FindStringSubmatch(heading)
-		if m == nil || isAcceptanceLabel(l) || scenarioLabel().MatchString(heading) || ownNumber().MatchString(heading) && m[1] != "" {
+		numbersCriterion := m != nil && m[1] != "" && ownNumber().MatchString(heading)
+		if m == nil || numbersCriterion || isAcceptanceLabel(l) || scenarioLabel().MatchString(heading) {
 			continue
 		}
 		body := d.lines[i+1 : sectionEnd(d.lines, i)]
 		labelled := hasAcceptanceLabel(body)
-		if labelled || (!named && slices.ContainsFunc(body, func(l line) bool { return isEARS(l.text) || (l.ordered && m[1] != "") })) {
+		isCriterion := func(l line) bool { return isEARS(l.text) || (l.ordered && m[1] != "") }
+		if labelled || (!named && slices.ContainsFunc(body, isCriterion)) {
 			numbers[heading] = m[2]
 			// Beside "Requirement 1", "NFR-1" needs its letters to be distinct.
-			if word := strings.ToUpper(slug(m[1])); word != "" && (named || strings.HasPrefix(word, "N") && len(word) <= 4) {
+			word := strings.ToUpper(slug(m[1]))
+			nonFunctional := strings.HasPrefix(word, "N") && len(word) <= 4
+			if word != "" && (named || nonFunctional) {
 				numbers[heading] = word + "-" + m[2]
 			}
 		}

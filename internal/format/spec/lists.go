@@ -288,7 +288,8 @@ func (n *numberer) addAll(items []item, out *reading) {
 			continue
 		}
 		n.last = max(n.last+1, it.number)
-		if c.ID = n.prefix + strconv.Itoa(n.last); it.id != "" {
+		c.ID = n.prefix + strconv.Itoa(n.last)
+		if it.id != "" {
 			c.ID = n.name(it.id)
 		}
 		out.add(c, it.lines)

@@ -12,8 +12,8 @@ func (markdownReader) format() Format { return Markdown }
 
 func (markdownReader) detect(d *document) bool { return hasAcceptanceLabel(withRecaps(d.lines)) }
 
-// withRecaps lets an "Acceptance criteria checklist" or summary count where it
-// has no other list to repeat.
+// withRecaps lets an "Acceptance criteria checklist" or summary count as criteria
+// when the file has no other list.
 func withRecaps(lines []line) []line {
 	if hasAcceptanceLabel(lines) {
 		return lines

@@ -160,7 +160,8 @@ func (openSpecReader) detect(d *document) bool {
 			return true
 		}
 		heading := plain(req.lines[0].text)
-		if storyHeading(heading) != "" || hasAcceptanceLabel(req.lines) && !hasScenarioHeading(req.lines) {
+		onlyAcceptanceList := hasAcceptanceLabel(req.lines) && !hasScenarioHeading(req.lines)
+		if storyHeading(heading) != "" || onlyAcceptanceList {
 			continue
 		}
 		if anyLabel().MatchString(heading) || strings.Contains(d.path, "openspec/") || sectionName(req.section) == "requirements" {

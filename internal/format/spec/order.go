@@ -27,7 +27,7 @@ var (
 )
 
 // strictness ranks the values of type, risk and disposition. A value that is
-// not listed ranks 0, which is above the values that policies tend to ease.
+// not listed ranks 0, which is stricter than the values for which policies ask less.
 var strictness = map[string]int{
 	"": -3, "low": -2, "proceed": -1, "bug": -1, "documentation": -1, "high": 1, "unknown": 1, "public-api": 2,
 }
@@ -124,7 +124,8 @@ func sectionOrder(name string, body []line, r *reading) (o Order) {
 	case "risk", "risk level":
 		o.Risk = sectionValue(body, knownRisks)
 	case "disposition":
-		if o.Disposition = sectionValue(body, knownDispositions); o.Disposition == "" {
+		o.Disposition = sectionValue(body, knownDispositions)
+		if o.Disposition == "" {
 			r.report(orderUnclear, body[0].no, "this section names no disposition, so it is ignored",
 				"Start it with proceed, needs-clarification or unsupported.")
 		}
@@ -232,7 +233,8 @@ func splitGlobs(s string) []string {
 		}
 		return r == ',' && depth == 0
 	}) {
-		if glob = strings.TrimSpace(glob); glob != "" {
+		glob = strings.TrimSpace(glob)
+		if glob != "" {
 			globs = append(globs, glob)
 		}
 	}

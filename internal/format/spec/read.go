@@ -133,7 +133,8 @@ func read(files []File) (s Spec, failed bool) {
 func decode(files []File) ([]string, *Finding) {
 	var size int64
 	for _, f := range files {
-		if size += max(int64(len(f.Data)), min(f.Size, MaxBytes+1)); size > MaxBytes {
+		size += max(int64(len(f.Data)), min(f.Size, MaxBytes+1))
+		if size > MaxBytes {
 			return nil, new(tooLarge.at(f.Path, 1, "the spec is larger than 1 MB",
 				"Split it into several specs, or move data and pictures to files of their own."))
 		}

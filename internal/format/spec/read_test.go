@@ -109,7 +109,9 @@ func TestDigest(t *testing.T) {
 	if ticked.Digest != base.Digest || ticked.Criteria[0].Key() != base.Criteria[0].Key() {
 		t.Error("ticking a box or moving the file changed the digest or key")
 	}
-	for _, edit := range [][2]string{{"low", "high"}, {"saves", "Saves"}, {"[ ] shown", "[x] shown"}, {"a[ ]", "a[x]"}, {" b\n", " b <!-- c -->\n"}} {
+	for _, edit := range [][2]string{
+		{"low", "high"}, {"saves", "Saves"}, {"[ ] shown", "[x] shown"}, {"a[ ]", "a[x]"}, {" b\n", " b <!-- c -->\n"},
+	} {
 		if read(strings.Replace(listed, edit[0], edit[1], 1)).Digest == base.Digest {
 			t.Errorf("the digest missed %q", edit)
 		}
@@ -163,11 +165,14 @@ func TestRefusals(t *testing.T) {
 		spec.File
 		want string
 	}{
-		"bytes":        {file("a", strings.Repeat("a", spec.MaxBytes+1)), "spec-too-large@1"},
-		"not fetched":  {spec.File{Size: 5 << 20}, "spec-too-large@1"},
-		"criteria":     {file("a", list+strings.Repeat("- a\n", spec.MaxCriteria)), "spec-too-large@2002"},
-		"nesting":      {file("a", list+strings.Repeat("> - ", 5000)+"a"), "spec-too-large@3"},
-		"background":   {file("a", "Feature: f\nBackground:\nGiven "+strings.Repeat("a", 100_000)+strings.Repeat("\nScenario:\nThen b", 99)), "spec-too-large@1"},
+		"bytes":       {file("a", strings.Repeat("a", spec.MaxBytes+1)), "spec-too-large@1"},
+		"not fetched": {spec.File{Size: 5 << 20}, "spec-too-large@1"},
+		"criteria":    {file("a", list+strings.Repeat("- a\n", spec.MaxCriteria)), "spec-too-large@2002"},
+		"nesting":     {file("a", list+strings.Repeat("> - ", 5000)+"a"), "spec-too-large@3"},
+		"background": {
+			file("a", "Feature: f\nBackground:\nGiven "+strings.Repeat("a", 100_000)+strings.Repeat("\nScenario:\nThen b", 99)),
+			"spec-too-large@1",
+		},
 		"latin-1":      {file("a", list+"- caf\xe9\n"), "spec-unreadable@3"},
 		"binary":       {file("a", list+"\x00"), "spec-unreadable@3"},
 		"aliases":      {file("a", bomb+"---\n"+list), "spec-unreadable@8"},
@@ -185,20 +190,23 @@ func TestRefusals(t *testing.T) {
 
 func TestOrder(t *testing.T) {
 	for source, want := range map[string]spec.Order{
-		"---\nType: Bugfix\nrisk: Medium\ndisposition: needs_clarification\npaths: [./src/, 'a/*.{c,h}']\napproach: Cache\nrisks:\n- cache: stale\nquestions: Why?\n---\n": {
+		"---\nType: Bugfix\nrisk: Medium\ndisposition: needs_clarification\npaths: [./src/, 'a/*.{c,h}']\n" +
+			"approach: Cache\nrisks:\n- cache: stale\nquestions: Why?\n---\n": {
 			Type: "bug", Risk: "medium", Disposition: "needs-clarification", Paths: []string{"src/**", "a/*.{c,h}"},
 			Approach: "Cache", Risks: []string{"cache: stale"}, Questions: []string{"Why?"},
 		},
 		"# Title\n\n---\nrisk: high\n---\n":          {Risk: "high"},
 		"---\nrisk: lowish\ndisposition: '?'\n---\n": {Risk: "high", Disposition: "unknown"},
-		"---\ntype: bug\nrisk: low\npaths: [src/**]\n---\n## Type\nPublic API\n## Risk\n**High**: billing\n## Paths\n- `src/a/**` for it\n- docs/a.md\n": {
+		"---\ntype: bug\nrisk: low\npaths: [src/**]\n---\n## Type\nPublic API\n## Risk\n**High**: billing\n" +
+			"## Paths\n- `src/a/**` for it\n- docs/a.md\n": {
 			Type: "public-api", Risk: "high", Paths: []string{"src/a/**"},
 		},
 		"---\nrisk: high\n---\n## Risk\nLow\n":         {Risk: "high"},
 		"# Title\n**Risk**: High\n":                    {Risk: "high"},
 		"## Risk\nThis is a high-risk change.\n":       {Risk: "high"},
 		"## Risks\n- High\n## Open questions\nNone.\n": {Risks: []string{"High"}},
-		"## Type\nUnknown fields are kept.\n## Risk\nHigh traffic may slow it.\n## Paths\n- /users/{id}\n- Happy path\n## Disposition\nOf old files.\n": {},
+		"## Type\nUnknown fields are kept.\n## Risk\nHigh traffic may slow it.\n" +
+			"## Paths\n- /users/{id}\n- Happy path\n## Disposition\nOf old files.\n": {},
 	} {
 		s := read(source + "## Acceptance criteria\n- it works\n")
 		if diff := cmp.Diff(want, s.Order); diff != "" || blockers(s) != nil {

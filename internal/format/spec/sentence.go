@@ -34,7 +34,8 @@ func (it item) criterion() Criterion {
 			body[i].opens = body[i].opens || it.lines[0].code
 		}
 		c := readSteps(body, nil).scenario()
-		if c.Title = it.title; len(body) == 0 {
+		c.Title = it.title
+		if len(body) == 0 {
 			c = readSentence(it.title)
 		}
 		return c
@@ -49,7 +50,8 @@ func (it item) criterion() Criterion {
 		}
 	}
 	var c Criterion
-	if steps := statements(prose); len(steps) > 1 && slices.ContainsFunc(steps[1:], opensOutcome) && !shall().MatchString(joinLines(prose)) {
+	steps := statements(prose)
+	if len(steps) > 1 && slices.ContainsFunc(steps[1:], opensOutcome) && !shall().MatchString(joinLines(prose)) {
 		c = readSteps(prose, nil).scenario()
 	} else {
 		c = readSentence(joinLines(prose))
@@ -74,7 +76,8 @@ func readSentence(s string) Criterion {
 }
 
 func splitSentence(s string) Criterion {
-	if bare := earsBold().ReplaceAllString(s, "$1"); earsStart().MatchString(bare) && (shall().MatchString(bare) || !strings.HasPrefix(s, "**")) {
+	bare := earsBold().ReplaceAllString(s, "$1")
+	if earsStart().MatchString(bare) && (shall().MatchString(bare) || !strings.HasPrefix(s, "**")) {
 		return readEARS(bare)
 	}
 	c := &clauses{}

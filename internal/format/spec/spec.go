@@ -66,7 +66,8 @@ type Criterion struct {
 // Key identifies a criterion by its words, because ids shift when another is
 // inserted above.
 func (c Criterion) Key() string {
-	sum := sha256.Sum256([]byte(text.Squash(c.Given) + "\n" + text.Squash(c.When) + "\n" + text.Squash(c.Then) + "\n" + text.Squash(c.Detail)))
+	sum := sha256.Sum256([]byte(text.Squash(c.Given) + "\n" + text.Squash(c.When) + "\n" + text.Squash(c.Then) + "\n" +
+		text.Squash(c.Detail)))
 	return hex.EncodeToString(sum[:12])
 }
 

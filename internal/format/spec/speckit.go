@@ -22,7 +22,8 @@ func storyHeading(heading string) string {
 	if m := userStory().FindStringSubmatch(heading); m != nil {
 		return m[1]
 	}
-	if m := prioritised().FindStringSubmatch(heading); m != nil && !kiroRequirement().MatchString(heading) && !requirementN().MatchString(heading) {
+	m := prioritised().FindStringSubmatch(heading)
+	if m != nil && !kiroRequirement().MatchString(heading) && !requirementN().MatchString(heading) {
 		return m[1]
 	}
 	return ""
@@ -86,7 +87,7 @@ func (specKitReader) read(d *document, out *reading) {
 	}
 }
 
-// isScenario reports whether an entry is a criterion wherever it stands.
+// isScenario reports whether an entry is a criterion even outside an acceptance list.
 func (it item) isScenario() bool {
 	if requirementN().MatchString(it.lines[0].text) {
 		return false

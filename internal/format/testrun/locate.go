@@ -39,7 +39,7 @@ func indexTree(head *tree.Tree) repoIndex {
 
 // locate maps a profile's paths to repository paths, and leaves out those in
 // doubt. The paths that can mean only one file show where the tool ran, and
-// that settles the others.
+// that resolves the others.
 func (repo repoIndex) locate(p profile) map[string]string {
 	options := map[string][]reading{}
 	proven := map[root]bool{}

@@ -179,7 +179,8 @@ type capped struct {
 
 func (c *capped) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	if c.left -= n; c.left < 0 {
+	c.left -= n
+	if c.left < 0 {
 		return 0, c.err
 	}
 	return n, err

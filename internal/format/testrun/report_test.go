@@ -53,7 +53,8 @@ func TestCoberturaAndMergedReports(t *testing.T) {
 <coverage line-rate="0.3"><sources><source>/app/src</source></sources><packages><package><classes>
 <class filename="pay/refund.py"><lines><line number="1" hits="2"/><line number="2" hits="0"/><line number="3" hits="0"/></lines></class>
 </classes></package></packages></coverage>`
-	r := read(cobertura, "TN:\r\nSF:src/pay/refund.py\r\nDA:1,0\r\nDA:3,1e+21,abc\r\nend_of_record\r\n").Resolve(headOf("src/pay/refund.py"))
+	r := read(cobertura, "TN:\r\nSF:src/pay/refund.py\r\nDA:1,0\r\nDA:3,1e+21,abc\r\nend_of_record\r\n").
+		Resolve(headOf("src/pay/refund.py"))
 	wantLines(t, r, "src/pay/refund.py", map[int]testrun.Hit{1: testrun.Ran, 2: testrun.Missed, 3: testrun.Ran, 4: testrun.NoStatement})
 }
 

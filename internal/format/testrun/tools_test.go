@@ -171,5 +171,6 @@ test("later", { skip: true }, () => {});
 		"zeroes the balance": testrun.Passed, "refunds > zeroes the balance": testrun.Passed, "refunds zeroes the balance": testrun.Passed,
 		"the balance": testrun.Absent, "goes wrong": testrun.Failed, "later": testrun.Skipped,
 	})
-	wantLines(t, r.Resolve(headOf("src/refund.js", "refund.test.js")), "src/refund.js", map[int]testrun.Hit{3: testrun.Missed, 5: testrun.Ran})
+	wantLines(t, r.Resolve(headOf("src/refund.js", "refund.test.js")),
+		"src/refund.js", map[int]testrun.Hit{3: testrun.Missed, 5: testrun.Ran})
 }

@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -21,6 +22,12 @@ func Decode(data []byte) (string, error) {
 		return "", &Error{Line: 1 + strings.Count(string(out), "\n"), Message: "this is not UTF-8 text; save the file as UTF-8"}
 	}
 	return lineEnds.Replace(string(out)), nil
+}
+
+// IsWebURL reports whether s is an http or https address with a host.
+func IsWebURL(s string) bool {
+	u, err := url.Parse(s)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 // Squash trims s and turns each run of white space into one space.

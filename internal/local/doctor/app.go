@@ -25,7 +25,8 @@ func (e *exam) app(ctx context.Context, repo github.Repository) (installation in
 	}
 	app, err := e.App.Registered(ctx)
 	if errors.Is(err, github.ErrCredentials) {
-		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock.", "%v.", github.ErrCredentials)
+		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock.",
+			"%v.", github.ErrCredentials)
 		return 0
 	}
 	var needs manifest
@@ -37,7 +38,8 @@ func (e *exam) app(ctx context.Context, repo github.Repository) (installation in
 		return 0
 	}
 	if missing := needs.missingFrom(app); missing != "" {
-		e.problem(`Add them under "Permissions & events" in the App's settings. Each installation must then accept them.`, "The App lacks %s.", missing)
+		e.problem(`Add them under "Permissions & events" in the App's settings. Each installation must then accept them.`,
+			"The App lacks %s.", missing)
 	} else {
 		e.fine("The App has the permissions and events that it needs.")
 	}
@@ -76,7 +78,8 @@ func (e *exam) installation(in github.Installation, needs manifest) bool {
 			})
 		}
 		if missing := lacks.missingFrom(in.Grant); missing != "" {
-			e.problem("Once the App asks for them, an owner accepts them at "+in.URL, "The installation on %s lacks %s.", in.Account.Login, missing)
+			e.problem("Once the App asks for them, an owner accepts them at "+in.URL,
+				"The installation on %s lacks %s.", in.Account.Login, missing)
 		}
 	})
 	return in.SuspendedAt.IsZero()
@@ -114,16 +117,18 @@ func (e *exam) webhook(ctx context.Context) {
 	case w.URL == "":
 		e.problem("Make it active, with the server's address and /webhook,"+where, "The App's webhook is off.")
 	case e.Settings.PublicURL != "" && w.URL != want:
-		e.problem("Correct SPECWARRANT_PUBLIC_URL, or the webhook's URL"+where, "Webhooks go to %s, and the server expects them at %s.", w.URL, want)
+		e.problem("Correct SPECWARRANT_PUBLIC_URL, or the webhook's URL"+where,
+			"Webhooks go to %s, and the server expects them at %s.", w.URL, want)
 	case w.Secret == "":
-		e.problem("Enter the value of SPECWARRANT_WEBHOOK_SECRET as its secret"+where, "Webhooks are not signed, so the server refuses them.")
+		e.problem("Enter the value of SPECWARRANT_WEBHOOK_SECRET as its secret"+where,
+			"Webhooks are not signed, so the server refuses them.")
 	default:
 		e.fine("Webhooks are signed, and go to %s.", w.URL)
 	}
 }
 
-// lately is how long a failed delivery counts once later ones arrive. By then a sweep has made up for it.
-const lately = time.Hour
+// recentFailure is how long a failed delivery counts once later ones arrive. By then a sweep has made up for it.
+const recentFailure = time.Hour
 
 func (e *exam) deliveries(ctx context.Context) {
 	const question = "Whether webhooks arrive"
@@ -135,18 +140,20 @@ func (e *exam) deliveries(ctx context.Context) {
 	// GitHub pings a new App before its server can know the secret.
 	attempts = slices.DeleteFunc(attempts, func(a github.Attempt) bool { return a.Event == "ping" })
 	if len(attempts) == 0 {
-		e.findings = append(e.findings, Finding{Unknown, question + ": GitHub lists none.", "Open a pull request or push to one, and run this again."})
+		e.findings = append(e.findings, Finding{
+			Unknown, question + ": GitHub lists none.", "Open a pull request or push to one, and run this again.",
+		})
 		return
 	}
-	settled := map[string]bool{}
+	handled := map[string]bool{}
 	for _, a := range attempts {
-		settled[a.GUID] = settled[a.GUID] || a.Code/100 == 2
+		handled[a.GUID] = handled[a.GUID] || a.Code/100 == 2
 	}
-	events := len(settled)
+	events := len(handled)
 	var failed []github.Attempt
 	for i, a := range attempts {
-		if !settled[a.GUID] && (i == 0 || time.Since(a.At) < lately) {
-			settled[a.GUID], failed = true, append(failed, a)
+		if !handled[a.GUID] && (i == 0 || time.Since(a.At) < recentFailure) {
+			handled[a.GUID], failed = true, append(failed, a)
 		}
 	}
 	if len(failed) == 0 {

@@ -1,5 +1,5 @@
-// Package doctor finds what would make the gate silent or toothless on GitHub,
-// and makes the ruleset that gives it teeth.
+// Package doctor finds what would make the gate silent or unenforced on GitHub,
+// and creates the ruleset that enforces it.
 package doctor
 
 import (
@@ -11,7 +11,7 @@ import (
 	"specwarrant/internal/github"
 )
 
-// State is the outcome of one look.
+// State is the outcome of one check.
 type State string
 
 // The states. What cannot be read is Unknown, and never Fine.
@@ -79,7 +79,7 @@ func (e *exam) unknown(question string, err error, fix string) {
 
 var errNoAccess = errors.New("there is nothing to read it with")
 
-// unlessFaulted notes that all is well if look finds nothing to say.
+// unlessFaulted records a Fine finding if look adds no finding of its own.
 func (e *exam) unlessFaulted(message string, look func()) {
 	before := len(e.findings)
 	if look(); len(e.findings) == before {

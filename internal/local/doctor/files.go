@@ -45,7 +45,8 @@ func (e *exam) files(ctx context.Context, open func(github.Repository) *github.R
 	case unconfigured && e.App == nil:
 		e.unknown("What the server does where, as here, there is no policy", errNoAccess, needApp)
 	case unconfigured && e.Settings.Unconfigured != "enforce":
-		e.problem(initFix, "There is no policy, and the server is set to %s such a repository, so nothing is judged or blocked.", e.Settings.Unconfigured)
+		e.problem(initFix, "There is no policy, and the server is set to %s such a repository, so nothing is judged or blocked.",
+			e.Settings.Unconfigured)
 	case unconfigured:
 		e.fine("There is no policy, so the defaults are enforced.")
 	case policy.Observe:
@@ -72,7 +73,8 @@ func (e *exam) policy(ctx context.Context, repo *github.Repo, path, sha string) 
 		e.unknown("Whether "+path+" is valid", err, needContents)
 		return nil, false
 	}
-	if file, err = config.ReadPolicy(blob.Data); blob.Size > change.MaxBlob {
+	file, err = config.ReadPolicy(blob.Data)
+	if blob.Size > change.MaxBlob {
 		err = errors.New("the file is too large")
 	}
 	if err == nil {
@@ -120,7 +122,7 @@ func (e *exam) owners(ctx context.Context, repo *github.Repo, tip string, files 
 
 const needWrite = "Name a user or a visible team that has write access, or grant that access."
 
-// people finds the policy's approvers and overriders whom the gate would pass over.
+// people finds the policy's approvers and overriders whom the gate would ignore.
 func (e *exam) people(ctx context.Context, repo *github.Repo, policy gate.Policy) {
 	names := slices.Concat(policy.Approvers, slices.Concat(policy.Overriders...))
 	for _, rule := range policy.Rules {

@@ -19,12 +19,12 @@ var checkName = checks.Name("", "")
 
 // Ruleset returns the ruleset that Protect creates.
 func Ruleset(appID int64) (github.Ruleset, error) {
-	return mend(github.Ruleset{Name: RulesetName, Bypass: []github.Bypasser{}}, appID)
+	return withRequiredCheck(github.Ruleset{Name: RulesetName, Bypass: []github.Bypasser{}}, appID)
 }
 
-// mend makes a ruleset require the App's check on the default branch, and
+// withRequiredCheck makes a ruleset require the App's check on the default branch, and
 // keeps whatever else an admin has put in it.
-func mend(set github.Ruleset, appID int64) (github.Ruleset, error) {
+func withRequiredCheck(set github.Ruleset, appID int64) (github.Ruleset, error) {
 	set.Target, set.Enforcement = "branch", "active"
 	refs := &set.Conditions.RefName
 	if !slices.Contains(refs.Include, "~DEFAULT_BRANCH") && !slices.Contains(refs.Include, "~ALL") {
@@ -55,7 +55,7 @@ func Protect(ctx context.Context, repo *github.Repo, branch string, appID int64)
 	}
 	old.Conditions.RefName.Exclude = append([]string{}, old.Conditions.RefName.Exclude...)
 	outcome = "mended"
-	set, err := mend(old, appID)
+	set, err := withRequiredCheck(old, appID)
 	if old.ID == 0 {
 		outcome = "created"
 		set, err = Ruleset(appID)

@@ -67,14 +67,15 @@ func (e *exam) required(guards []github.Guard, repo github.Repository, branch st
 			Unknown, "Whether " + branch + " requires the check, pinned to this App: no rule that could be read says so.", protect,
 		})
 	case len(unpinned) > 0:
-		e.problem(protect, "The check is not pinned to this App (%s), so anyone who can push can post a passing one.", strings.Join(unpinned, ", "))
+		e.problem(protect, "The check is not pinned to this App (%s), so anyone who can push can post a passing one.",
+			strings.Join(unpinned, ", "))
 	default:
 		e.problem(protect, "%s does not require the check, so a blocked pull request can merge.", branch)
 	}
 	return binding
 }
 
-// bypasses looks for one guard that binds everyone, which is enough.
+// bypasses reports who can bypass the check, unless one rule lets nobody bypass it.
 func (e *exam) bypasses(ctx context.Context, repo *github.Repo, binding []github.Guard) {
 	const instead = " For an emergency there is `/specwarrant override REASON`, which is recorded."
 	var gaps exam
@@ -94,11 +95,13 @@ func (e *exam) bypasses(ctx context.Context, repo *github.Repo, binding []github
 		case len(set.Bypass) > 0:
 			var who []string
 			for _, b := range set.Bypass {
-				if who = append(who, b.Type); b.ID != nil {
+				who = append(who, b.Type)
+				if b.ID != nil {
 					who[len(who)-1] += fmt.Sprint(" ", *b.ID)
 				}
 			}
-			gaps.problem("Empty that ruleset's bypass list."+instead, "The check can be bypassed by %s (ruleset %q).", strings.Join(who, ", "), set.Name)
+			gaps.problem("Empty that ruleset's bypass list."+instead,
+				"The check can be bypassed by %s (ruleset %q).", strings.Join(who, ", "), set.Name)
 		default:
 			e.fine("No bypass is granted in %s.", nameOf(g))
 			return

@@ -61,7 +61,8 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 		edit func(old []byte) ([]byte, error)
 	}{
 		{config.PolicyPath, func(data []byte) ([]byte, error) {
-			if res.NewPolicy = data == nil; res.NewPolicy {
+			res.NewPolicy = data == nil
+			if res.NewPolicy {
 				data = []byte(policy(files, o))
 			}
 			file, err := config.ReadPolicy(data)
@@ -146,7 +147,8 @@ func atMostOnePerson(f owners.File, files []string) bool {
 	for _, file := range files {
 		names, _ := f.Of(file)
 		for _, name := range names {
-			if people[strings.ToLower(name)] = true; len(people) > 1 || strings.Contains(name, "/") {
+			people[strings.ToLower(name)] = true
+			if len(people) > 1 || strings.Contains(name, "/") {
 				return false
 			}
 		}

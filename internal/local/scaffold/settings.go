@@ -26,7 +26,8 @@ func withHook(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source = strings.TrimSpace(source); source == "" {
+	source = strings.TrimSpace(source)
+	if source == "" {
 		source = "{}"
 	}
 	var settings struct {

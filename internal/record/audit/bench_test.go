@@ -45,7 +45,9 @@ func benchLedger(b *testing.B, cfg store.Config) {
 func benchUses(b *testing.B, db *store.Store, keys *warrant.Keyring, pulls int) {
 	somePull := func(i int) store.Filter {
 		pr := 1 + i*7919%pulls
-		return store.Filter{Repo: shop.ID, PR: pr, Claims: []string{fmt.Sprint("claim", pr)}, Digests: []string{fmt.Sprintf("sha256:%064x", pr)}}
+		return store.Filter{
+			Repo: shop.ID, PR: pr, Claims: []string{fmt.Sprint("claim", pr)}, Digests: []string{fmt.Sprintf("sha256:%064x", pr)},
+		}
 	}
 	file := filepath.Join(b.TempDir(), "ledger.jsonl")
 	write := func(b *testing.B) {

@@ -51,12 +51,13 @@ func (f Filter) keepsChains() bool { return f == Filter{Repo: f.Repo} }
 
 func (f Filter) matches(e ledger.Entry) bool {
 	isPerson := func(a ledger.Actor) bool { return names(f.Person, a.Login, a.ID) }
+	bypassed := e.Receipt != nil && e.Receipt.Bypassed
 	return (f.PR == 0 || e.PR == f.PR) &&
 		(f.Claim == "" || slices.Contains(Claims(e), f.Claim)) &&
 		(f.Person == "" || slices.ContainsFunc(people(e), isPerson)) &&
 		(f.Since.IsZero() || !e.At.Before(f.Since)) &&
 		(f.Before.IsZero() || e.At.Before(f.Before)) &&
-		(!f.Bypassed || e.Receipt != nil && e.Receipt.Bypassed)
+		(!f.Bypassed || bypassed)
 }
 
 // names reports whether asked is the name, in any case as on GitHub, or the id.

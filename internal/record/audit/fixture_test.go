@@ -39,7 +39,8 @@ func ok(tb testing.TB, err error) {
 // signs them. Pull request N is on the Nth of March, and the even ones bypass the check.
 func story(keys *warrant.Keyring, repo store.Repo, pr int) []ledger.Entry {
 	vote := ledger.Entry{
-		Kind: ledger.Vote, Source: fmt.Sprint("review:", pr), At: march.AddDate(0, 0, pr-1), Actor: owner, PR: pr, Head: fmt.Sprintf("%040x", pr),
+		Kind: ledger.Vote, Source: fmt.Sprint("review:", pr), At: march.AddDate(0, 0, pr-1),
+		Actor: owner, PR: pr, Head: fmt.Sprintf("%040x", pr),
 		Claim: fmt.Sprint("claim", pr), Path: fmt.Sprintf("specs/claim%d/spec.md", pr), Digest: fmt.Sprintf("sha256:%064x", pr),
 	}
 	signed := vote

@@ -78,7 +78,8 @@ func (s *Selection) walk(ctx context.Context, c ledger.Chain, visit func(ledger.
 		if err != nil {
 			return damaged(err)
 		}
-		if tip = e.Tip(); !s.filter.matches(e) {
+		tip = e.Tip()
+		if !s.filter.matches(e) {
 			return nil
 		}
 		return visit(e, r)

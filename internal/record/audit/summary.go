@@ -7,7 +7,7 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// Outcome is how a merge stood with the check.
+// Outcome is what the check said when a pull request was merged.
 type Outcome string
 
 // The outcomes. A CSV export holds these values.

@@ -26,7 +26,7 @@ import (
 const maxLine = 64 << 20
 
 // exportStart accepts each kind of line, so that an export that has lost its
-// header is found wanting rather than taken for something else.
+// header is reported as damaged, and not as another kind of file.
 var exportStart = regexp.MustCompile(`^\s*\{\s*"(format"\s*:\s*"` + exportFormat + `"|hash"\s*:\s*"sha256:|seal"\s*:)`)
 
 func decoded(r io.Reader) io.Reader {

@@ -122,7 +122,8 @@ func TestASoundChainCannotHideABadSignature(t *testing.T) {
 func TestAResavedExportVerifies(t *testing.T) {
 	db, keys := filled(t)
 	clean := export(t, db, keys, audit.Filter{})
-	if i := strings.IndexFunc(clean, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }); i >= 0 {
+	unprintable := func(r rune) bool { return r != '\n' && (r < ' ' || r > '~') }
+	if i := strings.IndexFunc(clean, unprintable); i >= 0 {
 		t.Errorf("the export is not plain ASCII: %.20q", clean[i:])
 	}
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")

@@ -20,7 +20,7 @@ const (
 	Unlabeled Kind = "unlabeled"
 	Comment   Kind = "comment" // a comment that may hold a command
 	Button    Kind = "button"
-	// Opened and Shown are no decisions. Opened records the head with which a
+	// Opened and Shown are not decisions. Opened records the head with which a
 	// pull request was opened, and Shown its state, in Text, and its framing
 	// after it was edited, closed or reopened.
 	Opened Kind = "opened"
@@ -34,7 +34,7 @@ const (
 	ApproveCode = "approve_code"
 )
 
-// Signal is one act that may be a decision.
+// Signal is something that a person did, which may be a decision.
 type Signal struct {
 	// Source is "review:ID", "dismissal:REVIEW_ID", "label:NODE_ID",
 	// "comment:ID" or "button:DELIVERY".

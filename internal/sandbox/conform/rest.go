@@ -52,13 +52,13 @@ func loadOperation(key string) (*routers.Route, error) {
 	if err != nil {
 		return nil, err
 	}
-	mend(spec)
+	patchDescription(spec)
 	item := spec.Paths.Value(path)
 	return &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}, nil
 }
 
-// mend corrects the places where the description refuses what GitHub sends.
-func mend(spec *openapi3.T) {
+// patchDescription corrects the places where the description refuses what GitHub sends.
+func patchDescription(spec *openapi3.T) {
 	// An account is a user or an enterprise, as the webhooks' description
 	// says, and never both.
 	if installation := spec.Components.Schemas["installation"]; installation != nil {
@@ -112,7 +112,8 @@ func checkRequest(route *routers.Route, e sandbox.Exchange) error {
 	}
 	options := &openapi3filter.Options{SkipSettingDefaults: true, AuthenticationFunc: openapi3filter.NoopAuthenticationFunc}
 	options.WithCustomSchemaErrorFunc(brief)
-	return openapi3filter.ValidateRequest(ctx, &openapi3filter.RequestValidationInput{Request: req, PathParams: params, Route: route, Options: options})
+	return openapi3filter.ValidateRequest(ctx,
+		&openapi3filter.RequestValidationInput{Request: req, PathParams: params, Route: route, Options: options})
 }
 
 func checkReply(operation *openapi3.Operation, e sandbox.Exchange) error {

@@ -34,7 +34,8 @@ func loadPayload(name string) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	// A suite's list of the events that an App may hear predates merge_group.
-	pruned, err = sjson.DeleteBytes(pruned, "components.schemas.webhook-"+name+".properties.check_suite.properties.app.properties.events.items.enum")
+	pruned, err = sjson.DeleteBytes(pruned,
+		"components.schemas.webhook-"+name+".properties.check_suite.properties.app.properties.events.items.enum")
 	if err != nil {
 		return nil, err
 	}

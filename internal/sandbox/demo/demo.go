@@ -98,9 +98,9 @@ var story = []struct {
 	}},
 }
 
-// Play tells the story on a rig that has just started.
+// Play tells the story on a harness that has just started.
 func Play(ctx context.Context, r *harness.Harness, o Options) error {
-	s := &stage{Options: o, rig: r}
+	s := &stage{Options: o, harness: r}
 	for i, step := range story {
 		s.Print("")
 		s.Print(fmt.Sprintf("%d. %s", i+1, step.title))
@@ -113,7 +113,7 @@ func Play(ctx context.Context, r *harness.Harness, o Options) error {
 
 // Propose follows Play. It opens a pull request whose spec awaits approval, and returns its address.
 func Propose(ctx context.Context, r *harness.Harness, o Options) (url string, err error) {
-	s := &stage{Options: o, rig: r}
+	s := &stage{Options: o, harness: r}
 	s.git(ctx, "fetch", "-q", "origin")
 	s.git(ctx, "switch", "-q", "-c", "gift-cards", "origin/main")
 	s.push(ctx, "agent", "gift-cards", "Specify gift cards", "specs/gift-cards/requirements.md")
@@ -128,10 +128,10 @@ func Propose(ctx context.Context, r *harness.Harness, o Options) (url string, er
 
 // data is the App's data folder, as seen from the clone.
 func (s *stage) data() string {
-	if near, err := filepath.Rel(s.clone(), s.rig.Settings.Data); err == nil {
+	if near, err := filepath.Rel(s.clone(), s.harness.Settings.Data); err == nil {
 		return near
 	}
-	return s.rig.Settings.Data
+	return s.harness.Settings.Data
 }
 
 func (s *stage) saveKeys(ctx context.Context) func() error {
@@ -167,7 +167,8 @@ func (s *stage) verdict(ctx context.Context, conclusion string, codes ...string)
 			return err
 		}
 		s.Print(fmt.Sprintf("   Check: %s. %s", run.GetConclusion(), run.GetOutput().GetTitle()))
-		if report, err = checks.ParseReport(run.GetOutput().GetText()); err != nil {
+		report, err = checks.ParseReport(run.GetOutput().GetText())
+		if err != nil {
 			return err
 		}
 		var found []string

@@ -27,12 +27,12 @@ var files []byte
 // so that a step reads as a list of what happens.
 type stage struct {
 	Options
-	rig *harness.Harness
-	pr  int
-	err error
+	harness *harness.Harness
+	pr      int
+	err     error
 }
 
-func (s *stage) as(login string) user.Client { return user.New(s.rig.URL(), login) }
+func (s *stage) as(login string) user.Client { return user.New(s.harness.URL(), login) }
 
 func (s *stage) clone() string { return filepath.Join(s.Dir, "shop") }
 
@@ -42,7 +42,7 @@ func (s *stage) do(ctx context.Context, action func() error) {
 		s.err = action()
 	}
 	if s.err == nil {
-		s.err = s.rig.Settle(ctx)
+		s.err = s.harness.Settle(ctx)
 	}
 }
 
@@ -68,9 +68,10 @@ func (s *stage) command(ctx context.Context, program string, args ...string) *ex
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = s.clone()
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=") || strings.HasPrefix(v, "SPECWARRANT_") || strings.HasPrefix(v, "GH_")
+		gitSetting := strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=")
+		return gitSetting || strings.HasPrefix(v, "SPECWARRANT_") || strings.HasPrefix(v, "GH_")
 	}), "GIT_CONFIG_GLOBAL="+filepath.Join(s.Dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-		"GH_TOKEN=agent", "GITHUB_API_URL="+s.rig.URL()+"/api/v3")
+		"GH_TOKEN=agent", "GITHUB_API_URL="+s.harness.URL()+"/api/v3")
 	return cmd
 }
 
@@ -78,7 +79,8 @@ func (s *stage) command(ctx context.Context, program string, args ...string) *ex
 func (s *stage) git(ctx context.Context, args ...string) (printed string) {
 	s.do(ctx, func() error {
 		out, err := s.command(ctx, "git", args...).CombinedOutput()
-		if printed = string(out); err != nil {
+		printed = string(out)
+		if err != nil {
 			return fmt.Errorf("git %s: %w: %s", args[0], err, out)
 		}
 		return nil

@@ -48,7 +48,8 @@ func (db *DB) copyFrom(from storer.EncodedObjectStorer) error {
 			return err
 		}
 		data, err := io.ReadAll(r)
-		if err = errors.Join(err, r.Close()); err == nil {
+		err = errors.Join(err, r.Close())
+		if err == nil {
 			db.put(o.Type(), data)
 		}
 		return err

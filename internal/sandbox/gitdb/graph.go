@@ -69,7 +69,10 @@ func (db *DB) Contains(tip, commit Hash) bool {
 	if t == nil || c == nil {
 		return false
 	}
-	return t.Hash == c.Hash || t.depth > c.depth && len(db.Compare(t.Hash, commit).Ahead) == 0
+	if t.Hash == c.Hash {
+		return true
+	}
+	return t.depth > c.depth && len(db.Compare(t.Hash, commit).Ahead) == 0
 }
 
 // ParentTree returns the tree of c's first parent, or the zero tree for a root.

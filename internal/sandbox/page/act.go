@@ -28,13 +28,14 @@ type deed struct {
 
 // Reviews and merges name the head that the page showed, as GitHub's own page does.
 var deeds = map[string]deed{
-	"click": {"The App has your click. See Replies, in the check.", func(ctx context.Context, api user.Client, _ int, form url.Values) error {
-		run, err := strconv.ParseInt(form.Get("run"), 10, 64)
-		if err != nil {
-			return errNotFound
-		}
-		return api.Click(ctx, run, form.Get("button"))
-	}},
+	"click": {"The App has your click. See Replies, in the check.",
+		func(ctx context.Context, api user.Client, _ int, form url.Values) error {
+			run, err := strconv.ParseInt(form.Get("run"), 10, 64)
+			if err != nil {
+				return errNotFound
+			}
+			return api.Click(ctx, run, form.Get("button"))
+		}},
 	"approve":         {"Your approving review is in.", review("APPROVE")},
 	"request-changes": {"Your request for changes is in.", review("REQUEST_CHANGES")},
 	"comment": {"Your comment is in.", func(ctx context.Context, api user.Client, number int, form url.Values) error {

@@ -40,7 +40,8 @@ func diffLines(patch string) []line {
 
 // unfolded leaves long diffs folded, and tools' files where there are others to read.
 func unfolded(f *github.CommitFile, files int) bool {
-	return files == 1 || f.GetChanges() < 60 && !strings.HasPrefix(f.GetFilename(), ".")
+	smallAndVisible := f.GetChanges() < 60 && !strings.HasPrefix(f.GetFilename(), ".")
+	return files == 1 || smallAndVisible
 }
 
 type fileView struct {

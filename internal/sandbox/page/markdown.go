@@ -52,7 +52,8 @@ func renderHTML(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	case *ast.RawHTML:
 		raw = string(n.Segments.Value(source))
 	case *ast.HTMLBlock:
-		if raw = string(n.Lines().Value(source)); n.HasClosure() {
+		raw = string(n.Lines().Value(source))
+		if n.HasClosure() {
 			raw += string(n.ClosureLine.Value(source))
 		}
 	}

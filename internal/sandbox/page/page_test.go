@@ -33,7 +33,8 @@ func TestRequests(t *testing.T) {
 	_, err = dev.Open(t.Context(), user.NewPull{Head: "topic/one"})
 	must(t, err)
 	run, err := dev.As("verifier").PostCheck(t.Context(), github.CreateCheckRunOptions{
-		Name: "lint", HeadSHA: old, Conclusion: new("failure"), Output: &github.CheckRunOutput{Title: new("Two faults"), Summary: new("~~x~~")},
+		Name: "lint", HeadSHA: old, Conclusion: new("failure"),
+		Output: &github.CheckRunOutput{Title: new("Two faults"), Summary: new("~~x~~")},
 	})
 	must(t, err)
 	head, err := dev.Write(t.Context(), "topic/one", map[string]string{"pay/a b.go": "second\n"})

@@ -99,7 +99,8 @@ func (v *visit) showPull() error {
 }
 
 func (v *visit) loadPull() (view pullView, err error) {
-	if view.Pull, err = v.api.Pull(v.r.Context(), v.number()); err != nil {
+	view.Pull, err = v.api.Pull(v.r.Context(), v.number())
+	if err != nil {
 		return view, err
 	}
 	v.Title, v.Path = view.Pull.GetTitle(), v.pullPath(v.number())
@@ -117,7 +118,8 @@ func (v *visit) loadPull() (view pullView, err error) {
 	if err := v.get(fmt.Sprintf("pulls/%d/files?per_page=%d", v.number(), maxListed), &view.Files); err != nil {
 		return view, err
 	}
-	if view.Claims, err = v.claimHistory(view); err != nil {
+	view.Claims, err = v.claimHistory(view)
+	if err != nil {
 		return view, err
 	}
 	view.Remarks, err = v.remarks()
@@ -165,10 +167,13 @@ func (v *visit) remarks() ([]remark, error) {
 	}
 	var all []remark
 	for _, c := range comments {
-		all = append(all, remark{fmt.Sprint("issuecomment-", c.GetID()), c.GetUser().GetLogin(), "commented", c.GetBody(), c.GetCreatedAt()})
+		all = append(all, remark{
+			fmt.Sprint("issuecomment-", c.GetID()), c.GetUser().GetLogin(), "commented", c.GetBody(), c.GetCreatedAt(),
+		})
 	}
 	did := map[string]string{
-		"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes", "COMMENTED": "reviewed", "DISMISSED": "left a review, now dismissed",
+		"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes",
+		"COMMENTED": "reviewed", "DISMISSED": "left a review, now dismissed",
 	}
 	for _, r := range reviews {
 		anchor := fmt.Sprint("pullrequestreview-", r.GetID())

@@ -100,7 +100,8 @@ func (c Client) Draft(ctx context.Context, number int) error {
 // Merge merges by merge, squash or rebase, and returns the base's new tip.
 // While a rule blocks it, the error's Status is 405.
 func (c Client) Merge(ctx context.Context, number int, method string) (string, error) {
-	merged, err := ask[struct{ SHA string }](ctx, c.RepoClient, http.MethodPut, pulls(number, "/merge"), fields{"merge_method": cmp.Or(method, "merge")})
+	merged, err := ask[struct{ SHA string }](ctx, c.RepoClient, http.MethodPut,
+		pulls(number, "/merge"), fields{"merge_method": cmp.Or(method, "merge")})
 	return merged.SHA, err
 }
 

@@ -67,7 +67,8 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("%s %s: %d %s %s", e.Method, e.Path, e.Status, strings.Join(strings.Fields(e.Message), " "), e.Errors))
+	return strings.TrimSpace(fmt.Sprintf("%s %s: %d %s %s", e.Method, e.Path,
+		e.Status, strings.Join(strings.Fields(e.Message), " "), e.Errors))
 }
 
 // Status returns the HTTP status of a refusal, and zero for any other error or none.
@@ -88,7 +89,8 @@ func (c RepoClient) Do(ctx context.Context, method, path string, body, out any) 
 	data, isRaw := body.([]byte)
 	if !isRaw && body != nil {
 		var err error
-		if data, err = json.Marshal(body); err != nil {
+		data, err = json.Marshal(body)
+		if err != nil {
 			return err
 		}
 	}
@@ -152,7 +154,8 @@ func all[T any](ctx context.Context, c RepoClient, path string) (list []T, err e
 	}
 	for n := 1; ; n++ {
 		page, err := ask[[]T](ctx, c, http.MethodGet, fmt.Sprintf("%s%sper_page=100&page=%d", path, separator, n), nil)
-		if list = append(list, page...); err != nil || len(page) < 100 {
+		list = append(list, page...)
+		if err != nil || len(page) < 100 {
 			return list, err
 		}
 	}

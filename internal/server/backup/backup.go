@@ -49,7 +49,8 @@ func Create(ctx context.Context, dir string, keys *warrant.Keyring, file string)
 		return err
 	}
 	defer func() {
-		if err = errors.Join(err, out.Close()); err != nil {
+		err = errors.Join(err, out.Close())
+		if err != nil {
 			err = errors.Join(err, os.Remove(file))
 		}
 	}()

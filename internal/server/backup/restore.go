@@ -39,13 +39,15 @@ func Restore(ctx context.Context, backup io.Reader, dir string) (r Restored, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(stage)) }()
 
-	if r.CreatedAt, err = unpack(interruptible{ctx.Err, backup}, stage); err == nil {
+	r.CreatedAt, err = unpack(interruptible{ctx.Err, backup}, stage)
+	if err == nil {
 		err = r.inspect(ctx, stage)
 	}
+	interrupted := err != nil && ctx.Err() != nil
 	switch _, disk := errors.AsType[*fs.PathError](err); {
 	case errors.Is(err, store.ErrNewer):
 		return r, errors.New("the backup is from a newer release: upgrade specwarrant")
-	case disk || err != nil && ctx.Err() != nil:
+	case disk || interrupted:
 		return r, err
 	case err != nil:
 		return r, fmt.Errorf("the backup is damaged, or `specwarrant backup` did not write it (%w): use another", err)
@@ -88,7 +90,8 @@ func unpack(backup io.Reader, stage string) (createdAt time.Time, err error) {
 		return createdAt, err
 	}
 	archive := tar.NewReader(zipped)
-	if createdAt, err = readManifest(archive); err != nil {
+	createdAt, err = readManifest(archive)
+	if err != nil {
 		return createdAt, err
 	}
 	left := slices.Clone(members[1:])
@@ -149,7 +152,8 @@ func (r *Restored) inspect(ctx context.Context, stage string) error {
 	if err != nil {
 		return err
 	}
-	if r.Keys, err = warrant.FromPEM(pem); err != nil {
+	r.Keys, err = warrant.FromPEM(pem)
+	if err != nil {
 		return errors.New(keysMember + " cannot be read")
 	}
 	db, err := store.Open(ctx, store.Config{Dir: stage})

@@ -62,15 +62,17 @@ func New(c Config) (*Mirror, error) {
 	}
 	if c.WebhookURL != "" {
 		var err error
-		if m.signer, err = standardwebhooks.NewWebhook(c.WebhookSecret); err != nil {
-			return nil, errors.New(`the mirror's webhook needs a secret in base64, with or without "whsec_"; make one with: openssl rand -base64 32`)
+		m.signer, err = standardwebhooks.NewWebhook(c.WebhookSecret)
+		if err != nil {
+			return nil, errors.New(`the mirror's webhook needs a secret in base64, with or without "whsec_"; ` +
+				`make one with: openssl rand -base64 32`)
 		}
 	}
 	return m, nil
 }
 
 func checkURL(what, raw string) error {
-	if u, err := url.Parse(raw); raw != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if raw != "" && !text.IsWebURL(raw) {
 		return fmt.Errorf("the URL of the mirror's %s must start with http:// or https:// and name a host", what)
 	}
 	return nil

@@ -107,7 +107,8 @@ func (tr tracker) find(ctx context.Context, title string) (*task, error) {
 			if i := slices.IndexFunc(tasks, func(t task) bool { return t.Title == title }); i >= 0 {
 				return &tasks[i], nil
 			}
-			if args.Cursor = next; next == "" {
+			args.Cursor = next
+			if next == "" {
 				break
 			}
 			if page == maxPages {
@@ -157,7 +158,8 @@ func (tr tracker) list(ctx context.Context, args listArgs) (tasks []task, next s
 	}
 	raw := []byte(resultText(res))
 	if res.StructuredContent != nil {
-		if raw, err = json.Marshal(res.StructuredContent); err != nil {
+		raw, err = json.Marshal(res.StructuredContent)
+		if err != nil {
 			return nil, "", err
 		}
 	}

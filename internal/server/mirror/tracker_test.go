@@ -138,7 +138,8 @@ func TestTrackerFollowsAClaimsLife(t *testing.T) {
 		}
 		history += "\n- 2026-01-02T03:04:05Z — " + step.kind + " by owner in acme/shop#7 (→ " + step.state + ")"
 		got, _ := v.refunds()
-		if got.Status != step.status || markers.ReplaceAllString(got.Description, "") != strings.Replace(before, "drafted", "drafted"+history, 1) {
+		if got.Status != step.status ||
+			markers.ReplaceAllString(got.Description, "") != strings.Replace(before, "drafted", "drafted"+history, 1) {
 			t.Fatalf("after %s: %+v", step.kind, got)
 		}
 	}
@@ -156,7 +157,8 @@ func TestRetryAfterALostAnswerAddsNoSecondLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, updates := v.refunds()
-	if updates != 1 || strings.Count(got.Description, "\n") != strings.Count(before, "\n")+1 || strings.Count(got.Description, "<!--") != 1 {
+	if updates != 1 || strings.Count(got.Description, "\n") != strings.Count(before, "\n")+1 ||
+		strings.Count(got.Description, "<!--") != 1 {
 		t.Errorf("%d updates:\n%s", updates, got.Description)
 	}
 }
@@ -177,7 +179,8 @@ func TestTrackerVariations(t *testing.T) {
 			merged := transition("t1", "deliver", "merged")
 			merged.Claim = c.claim
 			err := c.vault.start(t).Send(t.Context(), mirror.MCP, merged)
-			if (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
+			wrongError := err != nil && !strings.Contains(err.Error(), c.err)
+			if (err == nil) != (c.err == "") || wrongError {
 				t.Errorf("error = %v", err)
 			}
 			if got, _ := c.vault.refunds(); got.Status != c.status || (got.Description != before) != c.historyAdds {

@@ -38,7 +38,9 @@ func TestWithCredentials(t *testing.T) {
 			must(t, err)
 			s, err = WithCredentials(s)
 			got := fmt.Sprintf("%s %d %s|%s|%s", s.GitHubURL, s.AppID, s.PrivateKey, s.PrivateKeyFile, s.WebhookSecret)
-			if err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			wrongValue := err == nil && got != c.want
+			wrongError := err != nil && !strings.Contains(err.Error(), c.want)
+			if wrongValue || wrongError {
 				t.Errorf("%q with %q gave %q, %v; want %q", c.file, c.environ, got, err, c.want)
 			}
 		})

@@ -57,7 +57,7 @@ func ownURL(publicURL string, r *http.Request) string {
 	return "http://" + host
 }
 
-// reach is how far away a host can be named from.
+// reach says from where a host can be reached.
 type reach int
 
 const (

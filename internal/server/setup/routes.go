@@ -171,7 +171,7 @@ func (p *Page) finish(w http.ResponseWriter, r *http.Request) {
 	p.ended <- nil
 }
 
-// register spends the code, and sees that through even if the browser leaves.
+// register exchanges the one-time code for credentials, even if the browser disconnects.
 func (p *Page) register(w http.ResponseWriter, r *http.Request, code string) bool {
 	app, err := github.Register(context.WithoutCancel(r.Context()), p.github, code)
 	switch {

@@ -109,7 +109,7 @@ type Done struct {
 }
 
 // Wait returns once an App's credentials are stored or ctx ends, with the
-// address free again. A registration that is under way is seen through first.
+// address free again. A registration that is under way is completed first.
 func (p *Page) Wait(ctx context.Context) (Done, error) {
 	var err error
 	select {

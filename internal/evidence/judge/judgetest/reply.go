@@ -46,7 +46,8 @@ type Cite struct {
 
 // Pass answers PASS.
 func Pass(citations ...Cite) Reply {
-	return Tool("verdict", marshal(object{"charter": charter, "verdict": "PASS", "reason": "The cited lines do it.", "citations": citations}))
+	return Tool("verdict",
+		marshal(object{"charter": charter, "verdict": "PASS", "reason": "The cited lines do it.", "citations": citations}))
 }
 
 // Fail answers FAIL for "given", "when" or "then".
@@ -105,7 +106,9 @@ func anthropicBody(r Reply, turn int) object {
 	}
 	for i, c := range r.calls {
 		stop = "tool_use"
-		blocks = append(blocks, object{"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", turn, i), "name": c.name, "input": json.RawMessage(c.args)})
+		blocks = append(blocks, object{
+			"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", turn, i), "name": c.name, "input": json.RawMessage(c.args),
+		})
 	}
 	if r.refused {
 		stop = "refusal"
@@ -114,7 +117,9 @@ func anthropicBody(r Reply, turn int) object {
 	}
 	return object{
 		"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": blocks, "stop_reason": stop,
-		"usage": object{"input_tokens": Tokens - 700, "cache_read_input_tokens": 400, "cache_creation_input_tokens": 200, "output_tokens": 100},
+		"usage": object{
+			"input_tokens": Tokens - 700, "cache_read_input_tokens": 400, "cache_creation_input_tokens": 200, "output_tokens": 100,
+		},
 	}
 }
 
@@ -123,7 +128,9 @@ func openAIBody(r Reply, turn int) object {
 	finish := "stop"
 	for i, c := range r.calls {
 		finish = "tool_calls"
-		calls = append(calls, object{"type": "function", "id": fmt.Sprintf("call_%d_%d", turn, i), "function": object{"name": c.name, "arguments": c.args}})
+		calls = append(calls, object{
+			"type": "function", "id": fmt.Sprintf("call_%d_%d", turn, i), "function": object{"name": c.name, "arguments": c.args},
+		})
 	}
 	message := object{"role": "assistant", "content": r.text, "tool_calls": calls}
 	if r.refused {
