@@ -89,7 +89,7 @@ func ownRun(ctx context.Context, repo *github.Repo, pull github.Outline) (github
 	if err != nil || len(runs) == 0 {
 		return github.ShownRun{}, err
 	}
-	pinned, err := repo.PinnedApps(ctx, pull.DefaultBranch, checks.Name(pull.DefaultBranch, pull.DefaultBranch))
+	pinned, err := repo.Protection.PinnedApps(ctx, pull.DefaultBranch, checks.Name(pull.DefaultBranch, pull.DefaultBranch))
 	if err != nil {
 		return github.ShownRun{}, err
 	}

@@ -3,6 +3,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,13 +48,10 @@ type App struct {
 
 // New checks the address and the key, and makes no call.
 func New(c Config) (*App, error) {
-	if c.URL == "" {
-		c.URL = "https://github.com"
-	}
 	if c.Log == nil {
 		c.Log = logrus.StandardLogger()
 	}
-	endpoints, err := Locate(c.URL)
+	endpoints, err := Locate(cmp.Or(c.URL, "https://github.com"))
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's address: %w", err)
 	}
@@ -103,72 +101,54 @@ func (a *App) Identity(ctx context.Context) (Identity, error) {
 		if _, err := a.self.get(ctx, "app", &app); err != nil {
 			return Identity{}, fmt.Errorf("read the App: %w", err)
 		}
-		ids, err := a.installations(ctx)
+		active, err := a.activeInstallations(ctx)
 		if err != nil {
 			return Identity{}, err
 		}
-		if len(ids) == 0 {
+		if len(active) == 0 {
 			return Identity{}, ErrNotInstalled
 		}
-		for _, id := range ids {
+		for _, in := range active {
 			var bot account
-			if _, err = a.installation(id).get(ctx, "users/"+url.PathEscape(app.Slug+"[bot]"), &bot); err == nil {
+			_, err = a.installation(in.ID).get(ctx, "users/"+url.PathEscape(app.Slug+"[bot]"), &bot)
+			if err == nil {
 				return Identity{ID: app.ID, Slug: app.Slug, Bot: bot.actor()}, nil
 			}
 		}
-		// Not wrapped: one installation's trouble says nothing about the caller's.
+		// The error is not wrapped, or the caller would take another installation's failure for its own.
 		return Identity{}, errors.New("read the App's account: " + err.Error())
 	})
 }
 
-// installations lists those that are not suspended.
-func (a *App) installations(ctx context.Context) ([]int64, error) {
-	type installation struct {
-		ID          int64
-		SuspendedAt *string `json:"suspended_at"`
-	}
-	all, err := list[installation](ctx, a.self, "app/installations")
+// activeInstallations lists those that are not suspended.
+func (a *App) activeInstallations(ctx context.Context) ([]Installation, error) {
+	all, err := a.Installations(ctx, Repository{})
 	if err != nil {
 		return nil, fmt.Errorf("list installations: %w", err)
 	}
-	var ids []int64
-	for _, i := range all {
-		if i.SuspendedAt == nil {
-			ids = append(ids, i.ID)
-		}
-	}
-	return ids, nil
+	return slices.DeleteFunc(all, func(in Installation) bool { return !in.SuspendedAt.IsZero() }), nil
 }
 
 // Repositories lists those that the App can write to: archived ones and those
 // of suspended installations are left out. One installation must not hold up
 // the others, so with an error it still returns what the others gave.
 func (a *App) Repositories(ctx context.Context) ([]Repository, error) {
-	ids, err := a.installations(ctx)
+	active, err := a.activeInstallations(ctx)
 	if err != nil {
 		return nil, err
 	}
-	type page struct {
-		Repositories []struct {
-			ID       int64
-			Name     string
-			Owner    account
-			Archived bool
-		}
-	}
+	type page struct{ Repositories []restRepo }
 	var repos []Repository
 	var faults []error
-	for _, id := range ids {
-		err := eachPage(ctx, a.installation(id), "installation/repositories", func(p page) bool {
-			for _, r := range p.Repositories {
-				if !r.Archived {
-					repos = append(repos, Repository{ID: r.ID, Installation: id, Owner: r.Owner.Login, Name: r.Name})
-				}
+	for _, in := range active {
+		listed, err := listIn(ctx, a.installation(in.ID), "installation/repositories", func(p page) []restRepo { return p.Repositories })
+		for _, r := range listed {
+			if !r.Archived {
+				repos = append(repos, r.repository(in.ID))
 			}
-			return true
-		})
+		}
 		if err != nil && !errors.Is(err, ErrGone) {
-			faults = append(faults, fmt.Errorf("list the repositories of installation %d: %w", id, err))
+			faults = append(faults, fmt.Errorf("list the repositories of installation %d: %w", in.ID, err))
 		}
 	}
 	return repos, errors.Join(faults...)
@@ -187,25 +167,19 @@ const maxDeliveries = 10_000
 // has been tried since the given time and never accepted. It leaves out those
 // that were refused for their content, which would only be refused again.
 func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
-	type attempt struct {
-		Delivery
-		At     time.Time `json:"delivered_at"`
-		Status int       `json:"status_code"`
-	}
 	since = since.Truncate(time.Second)
 	var latest []Delivery
-	settled := map[string]bool{}
-	err := eachPage(ctx, a.self, "app/hook/deliveries", func(page []attempt) bool {
+	done := map[string]bool{}
+	err := eachPage(ctx, a.self, "app/hook/deliveries", func(page []Attempt) bool {
 		for _, d := range page {
 			if d.At.Before(since) {
 				return false
 			}
-			was, seen := settled[d.GUID]
+			wasDone, seen := done[d.GUID]
 			if !seen {
 				latest = append(latest, d.Delivery)
 			}
-			settled[d.GUID] = was || d.Status/100 == 2 ||
-				d.Status == http.StatusBadRequest || d.Status == http.StatusRequestEntityTooLarge
+			done[d.GUID] = wasDone || d.Code/100 == 2 || d.Code == http.StatusBadRequest || d.Code == http.StatusRequestEntityTooLarge
 		}
 		return len(latest) < maxDeliveries
 	})
@@ -213,7 +187,7 @@ func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery
 		return nil, fmt.Errorf("list deliveries: %w", err)
 	}
 	slices.Reverse(latest)
-	return slices.DeleteFunc(latest, func(d Delivery) bool { return settled[d.GUID] }), nil
+	return slices.DeleteFunc(latest, func(d Delivery) bool { return done[d.GUID] }), nil
 }
 
 // Redeliver asks GitHub to send a delivery again.
@@ -243,18 +217,38 @@ func (r Repository) path(format string, args ...any) string {
 
 // Repo reads and writes one repository, and is safe for concurrent use.
 //
-// Concurrent reads of what cannot change share one call. Reads of what can are
-// never shared, since a call that began before an event may not show it.
+// Concurrent reads of immutable data, such as a blob, share one call. Other
+// reads never do, since a call that began before an event may not show it.
 // Results may come from a cache, so callers must not modify them.
 type Repo struct {
+	*repoClient
+	gitClient
+	checksClient
+	Protection Protection
+}
+
+// repoClient is what every call about one repository needs.
+type repoClient struct {
 	Repository
 	app *App
 	api *session
 }
 
+type (
+	// gitClient reads and writes commits, trees and blobs.
+	gitClient struct{ *repoClient }
+	// checksClient reads and writes check runs, and reads test reports.
+	checksClient struct{ *repoClient }
+	// Protection reads and writes the rules that guard branches.
+	Protection struct{ *repoClient }
+)
+
 // Repo is cheap: tokens and caches belong to the App.
-func (a *App) Repo(r Repository) *Repo {
-	return &Repo{Repository: r, app: a, api: a.installation(r.Installation)}
+func (a *App) Repo(r Repository) *Repo { return a.installation(r.Installation).repo(r) }
+
+func (s *session) repo(r Repository) *Repo {
+	c := &repoClient{Repository: r, app: s.app, api: s}
+	return &Repo{c, gitClient{c}, checksClient{c}, Protection{c}}
 }
 
-func (r *Repo) key(name string) key { return key{repo: r.ID, name: name} }
+func (r *repoClient) key(name string) key { return key{repo: r.ID, name: name} }

@@ -46,7 +46,7 @@ type testReport struct {
 // TestReports reads the artifacts of each workflow's latest run on exactly this
 // head. The report is nil if they hold no test or coverage report. While
 // running is true more may come, so the report proves nothing yet.
-func (r *Repo) TestReports(ctx context.Context, head string) (report *testrun.Report, running bool, err error) {
+func (r checksClient) TestReports(ctx context.Context, head string) (report *testrun.Report, running bool, err error) {
 	runs, err := r.workflowRuns(ctx, head)
 	if err != nil {
 		return nil, false, fmt.Errorf("list the workflow runs on %s: %w", head, err)
@@ -66,32 +66,26 @@ func (r *Repo) TestReports(ctx context.Context, head string) (report *testrun.Re
 	return read.report, running, err
 }
 
-func (r *Repo) workflowRuns(ctx context.Context, head string) ([]workflowRun, error) {
+func (r checksClient) workflowRuns(ctx context.Context, head string) ([]workflowRun, error) {
 	type page struct {
 		Runs []workflowRun `json:"workflow_runs"`
 	}
-	var runs []workflowRun
-	err := eachPage(ctx, r.api, r.path("actions/runs?head_sha=%s", url.QueryEscape(head)), func(p page) bool {
-		foreign := func(run workflowRun) bool { return run.HeadSHA != head || run.Repository.ID != r.ID }
-		runs = append(runs, slices.DeleteFunc(p.Runs, foreign)...)
-		return true
-	})
+	path := r.path("actions/runs?head_sha=%s", url.QueryEscape(head))
+	runs, err := listIn(ctx, r.api, path, func(p page) []workflowRun { return p.Runs })
+	runs = slices.DeleteFunc(runs, func(run workflowRun) bool { return run.HeadSHA != head || run.Repository.ID != r.ID })
 	return newest(runs, func(run workflowRun) (string, int64) { return fmt.Sprint(run.WorkflowID, " ", run.Event), run.ID }), err
 }
 
 // artifacts keeps the newest of each name in a run. A run lists those of all
 // its attempts, and an attempt may repeat only some of the jobs.
-func (r *Repo) artifacts(ctx context.Context, runs []workflowRun) ([]artifact, error) {
+func (r checksClient) artifacts(ctx context.Context, runs []workflowRun) ([]artifact, error) {
 	byRun := make([][]artifact, len(runs))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(fanOut)
 	for i, run := range runs {
 		g.Go(func() error {
-			var all []artifact
-			err := eachPage(ctx, r.api, r.path("actions/runs/%d/artifacts", run.ID), func(p struct{ Artifacts []artifact }) bool {
-				all = append(all, p.Artifacts...)
-				return true
-			})
+			path := r.path("actions/runs/%d/artifacts", run.ID)
+			all, err := listIn(ctx, r.api, path, func(p struct{ Artifacts []artifact }) []artifact { return p.Artifacts })
 			byRun[i] = newest(all, func(a artifact) (string, int64) { return a.Name, a.ID })
 			return err
 		})
@@ -101,7 +95,7 @@ func (r *Repo) artifacts(ctx context.Context, runs []workflowRun) ([]artifact, e
 }
 
 // readArtifacts holds one archive in memory at a time.
-func (r *Repo) readArtifacts(ctx context.Context, artifacts []artifact) (testReport, error) {
+func (r checksClient) readArtifacts(ctx context.Context, artifacts []artifact) (testReport, error) {
 	report, bytes := &testrun.Report{}, 0
 	for i, a := range artifacts {
 		if i == maxArtifacts {
@@ -130,7 +124,7 @@ func (r *Repo) readArtifacts(ctx context.Context, artifacts []artifact) (testRep
 var errOversized = fmt.Errorf(
 	"the artifact is over %d MiB; upload test and coverage reports in a smaller one of their own", testrun.MaxArtifact>>20)
 
-func (r *Repo) download(ctx context.Context, a artifact) ([]byte, error) {
+func (r checksClient) download(ctx context.Context, a artifact) ([]byte, error) {
 	if a.Size > testrun.MaxArtifact {
 		return nil, errOversized
 	}
@@ -142,7 +136,7 @@ func (r *Repo) download(ctx context.Context, a artifact) ([]byte, error) {
 		var err error
 		link, resp, err = c.Actions.DownloadArtifact(ctx, r.Owner, r.Name, a.ID, 1)
 		if err != nil && resp != nil {
-			// This method alone gives a failure no type.
+			// go-github returns an untyped error from this one method.
 			return &github.ErrorResponse{Response: resp.Response, Message: err.Error()}
 		}
 		return err
@@ -150,8 +144,8 @@ func (r *Repo) download(ctx context.Context, a artifact) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The link is on another host and carries its own signature. So the token
-	// stays out of the request, and the link out of errors.
+	// The link is on another host and carries its own signature. So the request
+	// has no token, and errors are unwrapped to keep the link out of them.
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, link.String(), nil)
 	if err != nil {
 		return nil, errors.Unwrap(err)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,7 @@ import (
 const blobsPerCall = 100
 
 // Blobs returns every blob asked for, by id, or an error.
-func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob, error) {
+func (r gitClient) Blobs(ctx context.Context, shas []string) (map[string]change.Blob, error) {
 	found := make(map[string]change.Blob, len(shas))
 	var missing []string
 	for _, sha := range shas {
@@ -38,10 +37,12 @@ func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob
 	for batch := range slices.Chunk(slices.Compact(missing), blobsPerCall) {
 		g.Go(func() error {
 			blobs, err := share(ctx, r.app.flights, r.key("blobs "+strings.Join(batch, "")),
-				func(ctx context.Context) (map[string]change.Blob, error) { return r.fetchBlobs(ctx, batch) })
+				func(ctx context.Context) ([]change.Blob, error) { return r.fetchBlobs(ctx, batch) })
 			mu.Lock()
 			defer mu.Unlock()
-			maps.Copy(found, blobs)
+			for i, b := range blobs {
+				found[batch[i]] = b
+			}
 			return err
 		})
 	}
@@ -51,8 +52,8 @@ func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob
 	return found, nil
 }
 
-// Cached reports whether Blobs has a blob at hand.
-func (r *Repo) Cached(sha string) bool {
+// Cached reports whether Blobs can return a blob without a call.
+func (r gitClient) Cached(sha string) bool {
 	_, ok := r.app.blobs.GetIfPresent(r.key(sha))
 	return ok
 }
@@ -63,12 +64,12 @@ type blobNode struct {
 	Text     string
 }
 
-func (r *Repo) fetchBlobs(ctx context.Context, shas []string) (map[string]change.Blob, error) {
+func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob, error) {
 	vars := variables{}
 	for i, sha := range shas {
 		vars[blobAlias(i)] = sha
 	}
-	data, err := query[map[string]blobNode](ctx, r, blobsQuery(len(shas)), vars)
+	data, err := query[map[string]blobNode](ctx, r.repoClient, blobsQuery(len(shas)), vars)
 	if err != nil {
 		return nil, err
 	}
@@ -81,19 +82,12 @@ func (r *Repo) fetchBlobs(ctx context.Context, shas []string) (map[string]change
 			return err
 		})
 	}
-	if err := g.Wait(); err != nil {
-		return nil, err
-	}
-	found := make(map[string]change.Blob, len(shas))
-	for i, sha := range shas {
-		found[sha] = blobs[i]
-	}
-	return found, nil
+	return blobs, g.Wait()
 }
 
-// blob takes GraphQL's text only if it has the right id. GraphQL withholds
+// blob uses GraphQL's text only if it hashes to sha. GraphQL withholds
 // binary files, cuts long ones and re-encodes others; REST gives their bytes.
-func (r *Repo) blob(ctx context.Context, sha string, n blobNode) (change.Blob, error) {
+func (r gitClient) blob(ctx context.Context, sha string, n blobNode) (change.Blob, error) {
 	if n.ByteSize == nil {
 		return change.Blob{}, fmt.Errorf("blob %s: %w", sha, ErrNotFound)
 	}
@@ -105,7 +99,8 @@ func (r *Repo) blob(ctx context.Context, sha string, n blobNode) (change.Blob, e
 		if _, err := r.api.get(ctx, r.path("git/blobs/%s", sha), raw, accept("application/vnd.github.raw+json")); err != nil {
 			return change.Blob{}, err
 		}
-		if b.Data = raw.Bytes(); objectID("blob", b.Data) != sha {
+		b.Data = raw.Bytes()
+		if objectID("blob", b.Data) != sha {
 			return change.Blob{}, fmt.Errorf("blob %s: GitHub sent other content", sha)
 		}
 	}

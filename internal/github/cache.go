@@ -37,9 +37,9 @@ type key struct {
 type caches struct {
 	identity *fetchCache[Identity]
 	blobs    *fetchCache[change.Blob]
-	forests  *fetchCache[forest]
-	// planting guards the change of a forest.
-	planting *sync.Mutex
+	trees    *fetchCache[recentTrees]
+	// treesMu makes reading and replacing an entry of trees one step.
+	treesMu  *sync.Mutex
 	diffs    *fetchCache[*comparison]
 	messages *fetchCache[string]
 	reports  *fetchCache[testReport]
@@ -52,8 +52,8 @@ func newCaches() caches {
 	return caches{
 		identity: newCache(smallBytes, 0, weightless[Identity]),
 		blobs:    newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
-		forests:  newCache(treeBytes, 0, func(f forest) int { return f.bytes }),
-		planting: &sync.Mutex{},
+		trees:    newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
+		treesMu:  &sync.Mutex{},
 		diffs:    newCache(diffBytes, 0, (*comparison).bytes),
 		messages: newCache(smallBytes, 0, func(m string) int { return len(m) }),
 		reports:  newCache(reportBytes, 0, func(r testReport) int { return r.bytes }),
@@ -70,9 +70,9 @@ type fetchCache[V any] struct {
 	flights singleflight.Group
 }
 
-// newCache keeps values for ttl, or until they are pushed out if ttl is 0. One
-// that outweighs the whole cache is kept, nearly alone: its reader has it in
-// memory anyway, and it is the dearest to fetch again.
+// newCache keeps values for ttl, or until they are evicted if ttl is 0. A value
+// larger than the cache counts as 90% of it, so that it is kept too: its reader
+// has it in memory anyway, and it costs the most to fetch again.
 func newCache[V any](bytes int, ttl time.Duration, weigh func(V) int) *fetchCache[V] {
 	weight := func(k key, v V) int { return min(entryBytes+len(k.name)+weigh(v), bytes*9/10) }
 	return &fetchCache[V]{Cache: cache.Weighted(bytes, ttl, weight)}

@@ -20,30 +20,39 @@ const (
 	MaxAnnotations = 5 * annotationsPerCall
 )
 
-// CheckRuns returns the other Apps' newest run of each name on a commit.
-func (r *Repo) CheckRuns(ctx context.Context, head string) ([]gate.CheckRun, error) {
-	type run struct {
-		ID                       int64
-		Name, Status, Conclusion string
-		App                      struct {
-			ID   int64
-			Slug string
-		}
-		Output struct{ Summary, Text string }
+// ShownRun is a check run of any App, with its output.
+type ShownRun struct {
+	ID                       int64
+	Name, Status, Conclusion string
+	ExternalID               string `json:"external_id"`
+	App                      struct {
+		ID   int64
+		Slug string
 	}
+	Output struct{ Title, Summary, Text string }
+}
+
+// RunsNamed returns each App's newest run of that name on a commit, or of every name if name is empty.
+func (r checksClient) RunsNamed(ctx context.Context, head, name string) ([]ShownRun, error) {
 	type page struct {
-		Runs []run `json:"check_runs"`
+		Runs []ShownRun `json:"check_runs"`
 	}
-	var all []run
-	err := eachPage(ctx, r.api, r.path("commits/%s/check-runs?filter=latest", url.PathEscape(head)), func(p page) bool {
-		all = append(all, slices.DeleteFunc(p.Runs, func(c run) bool { return c.App.ID == r.app.config.AppID })...)
-		return true
-	})
+	path := r.path("commits/%s/check-runs?filter=latest", url.PathEscape(head))
+	if name != "" {
+		path += "&check_name=" + url.QueryEscape(name)
+	}
+	all, err := listIn(ctx, r.api, path, func(p page) []ShownRun { return p.Runs })
 	if err != nil {
 		return nil, fmt.Errorf("list the checks on %s: %w", head, err)
 	}
+	return newest(all, func(c ShownRun) (string, int64) { return fmt.Sprint(c.App.ID, " ", c.Name), c.ID }), nil
+}
+
+// CheckRuns returns the other Apps' newest run of each name on a commit.
+func (r checksClient) CheckRuns(ctx context.Context, head string) ([]gate.CheckRun, error) {
+	all, err := r.RunsNamed(ctx, head, "")
 	var runs []gate.CheckRun
-	for _, c := range newest(all, func(c run) (string, int64) { return fmt.Sprint(c.App.ID, " ", c.Name), c.ID }) {
+	for _, c := range slices.DeleteFunc(all, func(c ShownRun) bool { return c.App.ID == r.app.config.AppID }) {
 		run := gate.CheckRun{
 			Name: c.Name, AppSlug: c.App.Slug, AppID: c.App.ID,
 			Results: coverage.Extract(c.Output.Summary + "\n\n" + c.Output.Text),
@@ -53,14 +62,14 @@ func (r *Repo) CheckRuns(ctx context.Context, head string) ([]gate.CheckRun, err
 		}
 		runs = append(runs, run)
 	}
-	return runs, nil
+	return runs, err
 }
 
 // PostRun creates a check run on head, or updates the unfinished run updateID,
 // and returns its id. Annotations past the first 50 take further calls. The
 // conclusion and ExternalID go with the last, so a run that was cut short
 // neither passes nor looks up to date.
-func (r *Repo) PostRun(ctx context.Context, head string, updateID int64, run checks.Run) (int64, error) {
+func (r checksClient) PostRun(ctx context.Context, head string, updateID int64, run checks.Run) (int64, error) {
 	left := run.Annotations[:min(len(run.Annotations), MaxAnnotations)]
 	for {
 		part := run
@@ -83,7 +92,7 @@ func (r *Repo) PostRun(ctx context.Context, head string, updateID int64, run che
 	}
 }
 
-func (r *Repo) writeRun(ctx context.Context, head string, id int64, run checks.Run) (int64, error) {
+func (r checksClient) writeRun(ctx context.Context, head string, id int64, run checks.Run) (int64, error) {
 	o := github.UpdateCheckRunOptions{
 		Name: run.Name, Status: optional(run.Status), Conclusion: optional(run.Conclusion),
 		ExternalID: optional(run.ExternalID), DetailsURL: optional(run.DetailsURL),

@@ -14,8 +14,8 @@ import (
 	"specwarrant/internal/change/tree"
 )
 
-// comparison is a head against one tip of its base. It leaves the merge base's
-// tree to the forest, which weighs it.
+// comparison is a head against one tip of its base. The merge base's tree is
+// not in it, because the cache of trees holds that and counts its size.
 type comparison struct {
 	tip, head, mergeBase string
 	files                []tree.Change
@@ -60,7 +60,7 @@ type compareFile struct {
 // baseTip is where the caller believes base to be, and may be empty. If that
 // comparison is cached there is no call; otherwise GitHub is asked by base, and
 // the tip that comes back may be another.
-func (r *Repo) Diff(ctx context.Context, base, baseTip, head string) (change.Diff, string, error) {
+func (r gitClient) Diff(ctx context.Context, base, baseTip, head string) (change.Diff, string, error) {
 	c, err := r.comparison(ctx, base, baseTip, head)
 	if err != nil {
 		return change.Diff{}, "", fmt.Errorf("compare %s with %s: %w", head, base, err)
@@ -72,7 +72,7 @@ func (r *Repo) Diff(ctx context.Context, base, baseTip, head string) (change.Dif
 	return change.Diff{Head: head, MergeBase: c.mergeBase, Base: t, Files: c.files, Commits: c.commits}, c.tip, nil
 }
 
-func (r *Repo) comparison(ctx context.Context, base, baseTip, head string) (*comparison, error) {
+func (r gitClient) comparison(ctx context.Context, base, baseTip, head string) (*comparison, error) {
 	if !fullID.MatchString(head) {
 		return nil, fmt.Errorf("%q is not a commit id", head)
 	}
@@ -86,13 +86,13 @@ func (r *Repo) comparison(ctx context.Context, base, baseTip, head string) (*com
 	return fetch(ctx)
 }
 
-// keep caches c, also under its head alone for extendDiff to find.
-func (r *Repo) keep(c *comparison) {
+// cacheComparison stores c, also under its head alone for extendDiff to find.
+func (r gitClient) cacheComparison(c *comparison) {
 	r.app.diffs.Set(r.key(c.tip+c.head), c)
 	r.app.diffs.Set(r.key(c.head), c)
 }
 
-func (r *Repo) compare(ctx context.Context, base, head string) (*comparison, error) {
+func (r gitClient) compare(ctx context.Context, base, head string) (*comparison, error) {
 	var reply compareReply
 	if _, err := r.api.get(ctx, r.path("compare/%s...%s", url.PathEscape(base), head), &reply); err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func (r *Repo) compare(ctx context.Context, base, head string) (*comparison, err
 			return nil, err
 		}
 	}
-	r.keep(c)
+	r.cacheComparison(c)
 	return c, nil
 }
 
@@ -136,8 +136,8 @@ func (r *Repo) compare(ctx context.Context, base, head string) (*comparison, err
 // one with the head's id. It does not when the list is cut at 300 files, or
 // when modes matter, which the list omits: a new executable, link or submodule.
 // The trees themselves are compared then.
-func (r *Repo) findFiles(ctx context.Context, c *comparison, base *tree.Tree, listed []compareFile, headTreeID string) error {
-	c.files = overlay(base, listed)
+func (r gitClient) findFiles(ctx context.Context, c *comparison, base *tree.Tree, listed []compareFile, headTreeID string) error {
+	c.files = listedChanges(base, listed)
 	if headTreeID != "" && treeID(base.Apply(c.files), base) == headTreeID {
 		return nil
 	}
@@ -146,9 +146,9 @@ func (r *Repo) findFiles(ctx context.Context, c *comparison, base *tree.Tree, li
 	return err
 }
 
-// overlay reads GitHub's list as changes to base. Old ids come from base, since
+// listedChanges reads GitHub's list as changes to base. Old ids come from base, since
 // the list gives one id a file, and for a removed file it is the old one.
-func overlay(base *tree.Tree, listed []compareFile) []tree.Change {
+func listedChanges(base *tree.Tree, listed []compareFile) []tree.Change {
 	heads := map[string]string{}
 	for _, f := range listed {
 		switch f.Status {
@@ -183,7 +183,7 @@ func changesTo(base *tree.Tree, heads map[string]string) []tree.Change {
 }
 
 // allCommits pages by commit ids, which a push cannot move.
-func (r *Repo) allCommits(ctx context.Context, tip, head string, total int) ([]compareCommit, error) {
+func (r gitClient) allCommits(ctx context.Context, tip, head string, total int) ([]compareCommit, error) {
 	if total > 100*maxPages {
 		return nil, fmt.Errorf("%d commits: %w", total, errTooLong)
 	}
@@ -210,12 +210,12 @@ func (r *Repo) allCommits(ctx context.Context, tip, head string, total int) ([]c
 
 // extendDiff caches the comparison of a commit that the App has just made, from
 // its parent's. written holds the ids of the plain files that it wrote, by path.
-func (r *Repo) extendDiff(parent string, commit change.Commit, written map[string]string) {
+func (r gitClient) extendDiff(parent string, commit change.Commit, written map[string]string) {
 	old, ok := r.app.diffs.GetIfPresent(r.key(parent))
 	if !ok {
 		return
 	}
-	base, ok := r.forest().find(old.mergeBase)
+	base, ok := r.cachedTrees().find(old.mergeBase)
 	if !ok {
 		return
 	}
@@ -230,5 +230,5 @@ func (r *Repo) extendDiff(parent string, commit change.Commit, written map[strin
 	c.files = slices.DeleteFunc(slices.Clone(old.files), func(f tree.Change) bool { return written[f.Path] != "" })
 	c.files = append(c.files, changesTo(base, written)...)
 	slices.SortFunc(c.files, func(a, b tree.Change) int { return cmp.Compare(a.Path, b.Path) })
-	r.keep(&c)
+	r.cacheComparison(&c)
 }

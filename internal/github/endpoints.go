@@ -3,6 +3,7 @@ package github
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -13,17 +14,16 @@ type Endpoints struct{ Web, REST, GraphQL string }
 // Any host but github.com and those under ghe.com is an Enterprise Server.
 func Locate(address string) (Endpoints, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" {
+	if err != nil || !slices.Contains([]string{"https", "http"}, u.Scheme) || u.Hostname() == "" {
 		return Endpoints{}, errors.New("not an http or https address; give one such as https://github.com")
 	}
-	if path := strings.Trim(u.Path, "/"); u.User != nil || u.RawQuery != "" || path != "" && path != "api/v3" {
+	if u.User != nil || u.RawQuery != "" || !slices.Contains([]string{"", "api/v3"}, strings.Trim(u.Path, "/")) {
 		return Endpoints{}, errors.New("more than a host is given; give GitHub's own address, such as https://github.com")
 	}
-	host := strings.ToLower(u.Host)
 	cloud := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(u.Hostname()), "www."), "api.")
 	if cloud == "github.com" || strings.HasSuffix(cloud, ".ghe.com") {
 		return Endpoints{Web: "https://" + cloud, REST: "https://api." + cloud, GraphQL: "https://api." + cloud + "/graphql"}, nil
 	}
-	web := u.Scheme + "://" + host
+	web := u.Scheme + "://" + strings.ToLower(u.Host)
 	return Endpoints{Web: web, REST: web + "/api/v3", GraphQL: web + "/api/graphql"}, nil
 }

@@ -47,7 +47,8 @@ func statusOf(err error) int {
 // which share the status 403, never get here.
 func refusal(err error) error {
 	reply, ok := errors.AsType[*github.ErrorResponse](err)
-	if status := statusOf(err); ok && (status == http.StatusForbidden || status == http.StatusUnprocessableEntity) {
+	final := statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusUnprocessableEntity
+	if ok && final {
 		return &Refused{Reason: reply.Message}
 	}
 	return err

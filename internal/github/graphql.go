@@ -33,7 +33,8 @@ func (e *graphError) missing(path ...any) bool {
 // Is makes a missing repository or pull request an ErrNotFound. Something
 // missing deeper in a reply leaves the facts incomplete, which is not the same.
 func (e *graphError) Is(target error) bool {
-	return target == ErrNotFound && (e.missing("repository") || e.missing("repository", "pullRequest"))
+	topMissing := e.missing("repository") || e.missing("repository", "pullRequest")
+	return target == ErrNotFound && topMissing
 }
 
 // graph sends a document. Any error in the reply fails it, except that the
@@ -77,7 +78,7 @@ type inRepository[T any] struct {
 }
 
 // query is graph for a document that reads r. The reply's Repository is not nil.
-func query[T any](ctx context.Context, r *Repo, document string, vars variables) (inRepository[T], error) {
+func query[T any](ctx context.Context, r *repoClient, document string, vars variables) (inRepository[T], error) {
 	vars["owner"], vars["name"] = r.Owner, r.Name
 	data, err := graph[inRepository[T]](ctx, r.api, document, vars)
 	if err == nil && data.Repository == nil {
@@ -106,7 +107,8 @@ func (c connection[T]) all(next func(cursor *githubv4.String) (connection[T], er
 			return nodes, nil
 		}
 		var err error
-		if c, err = next(c.PageInfo.EndCursor); err != nil {
+		c, err = next(c.PageInfo.EndCursor)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -42,7 +42,7 @@ type associatedNode struct {
 }
 
 // Runs returns the App's newest run of each name on a commit.
-func (r *Repo) Runs(ctx context.Context, head string) ([]Run, error) {
+func (r checksClient) Runs(ctx context.Context, head string) ([]Run, error) {
 	n, err := r.head(ctx, head, nil)
 	if err != nil {
 		return nil, fmt.Errorf("read the runs on %s: %w", head, err)
@@ -50,8 +50,8 @@ func (r *Repo) Runs(ctx context.Context, head string) ([]Run, error) {
 	return n.runs()
 }
 
-func (r *Repo) head(ctx context.Context, sha string, cursor *githubv4.String) (headNode, error) {
-	data, err := query[struct{ Object headNode }](ctx, r, headQuery,
+func (r checksClient) head(ctx context.Context, sha string, cursor *githubv4.String) (headNode, error) {
+	data, err := query[struct{ Object headNode }](ctx, r.repoClient, headQuery,
 		variables{"head": sha, "app": r.app.config.AppID, "cursor": cursor})
 	if err != nil {
 		return headNode{}, err
@@ -81,18 +81,18 @@ func (n headNode) runs() ([]Run, error) {
 	return newest(runs, func(r Run) (string, int64) { return r.Name, r.ID }), nil
 }
 
-func (r *Repo) twins(ctx context.Context, head headNode, number int) ([]Twin, error) {
+func (r *Repo) sameHeadPulls(ctx context.Context, head headNode, number int) ([]Twin, error) {
 	pulls, err := head.AssociatedPullRequests.all(func(cursor *githubv4.String) (connection[associatedNode], error) {
 		page, err := r.head(ctx, head.OID, cursor)
 		return page.AssociatedPullRequests, err
 	})
-	var twins []Twin
+	var same []Twin
 	for _, p := range pulls {
 		if p.Number != number && p.State == githubv4.PullRequestStateOpen && p.HeadRefOID == head.OID && p.Repository.DatabaseID == r.ID {
-			twins = append(twins, Twin{Number: p.Number, Base: p.BaseRefName})
+			same = append(same, Twin{Number: p.Number, Base: p.BaseRefName})
 		}
 	}
-	return twins, err
+	return same, err
 }
 
 // newest keeps the item with the highest id in each group, and sorts by group.

@@ -85,7 +85,7 @@ type OwnerError struct {
 }
 
 // OwnerErrors takes a commit that has a CODEOWNERS file.
-func (r *Repo) OwnerErrors(ctx context.Context, commit string) ([]OwnerError, error) {
+func (r Protection) OwnerErrors(ctx context.Context, commit string) ([]OwnerError, error) {
 	var reply struct{ Errors []OwnerError }
 	if _, err := r.api.get(ctx, r.path("codeowners/errors?ref=%s", commit), &reply); err != nil {
 		return nil, fmt.Errorf("read the errors in CODEOWNERS: %w", err)

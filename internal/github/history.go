@@ -15,7 +15,7 @@ import (
 )
 
 // History returns up to most of the commits on ref that touched path, newest first.
-func (r *Repo) History(ctx context.Context, ref, path string, most int) ([]string, error) {
+func (r gitClient) History(ctx context.Context, ref, path string, most int) ([]string, error) {
 	var commits []string
 	filter := url.Values{"sha": {ref}, "path": {path}}
 	err := eachPage(ctx, r.api, r.path("commits?%s", filter.Encode()), func(page []struct{ SHA string }) bool {
@@ -33,8 +33,9 @@ func (r *Repo) History(ctx context.Context, ref, path string, most int) ([]strin
 var shortID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 
 // CommitMessage takes a full or shortened id, and returns "" if no commit has it.
-func (r *Repo) CommitMessage(ctx context.Context, sha string) (string, error) {
-	if sha = strings.ToLower(sha); !shortID.MatchString(sha) {
+func (r gitClient) CommitMessage(ctx context.Context, sha string) (string, error) {
+	sha = strings.ToLower(sha)
+	if !shortID.MatchString(sha) {
 		return "", nil
 	}
 	message, err := r.app.messages.load(ctx, r.key(sha), func(ctx context.Context) (string, error) {

@@ -35,7 +35,7 @@ const (
 type urgentKey struct{}
 
 // Urgent lets calls spend the last of an installation's budget, which is kept
-// for taking a green check away.
+// for revoking a successful check.
 func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
 
 func isUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
@@ -86,8 +86,9 @@ func (l *limits) admit(api api, urgent bool, now time.Time) error {
 	defer l.mu.Unlock()
 	until := l.paused
 	b := l.budgets[api]
-	if spent := b.remaining == 0 || !urgent && b.remaining*100 < b.limit*reservePercent; spent && b.reset.After(until) {
-		until = b.reset
+	reserved := !urgent && b.remaining*100 < b.limit*reservePercent
+	if b.remaining == 0 || reserved {
+		until = later(until, b.reset)
 	}
 	if now.Before(until) {
 		return &RateLimited{Until: until}
@@ -95,8 +96,8 @@ func (l *limits) admit(api api, urgent bool, now time.Time) error {
 	return nil
 }
 
-// hit takes note of a refusal.
-func (l *limits) hit(api api, h http.Header, now time.Time) *RateLimited {
+// refused records a rate-limit reply, and returns when calls may resume.
+func (l *limits) refused(api api, h http.Header, now time.Time) *RateLimited {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b := &l.budgets[api]

@@ -38,7 +38,7 @@ type stampNode struct {
 	}
 }
 
-// stamp does not rest on UpdatedAt alone, which counts whole seconds.
+// stamp hashes more than UpdatedAt, which misses a second change within one second.
 func (n stampNode) stamp() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %t %d %d %q %s",
 		n.HeadRefOID, n.BaseRefName, n.IsDraft, n.UpdatedAt.Unix(), n.Latest.TotalCount, n.Latest.Nodes, n.Body))
@@ -48,21 +48,21 @@ func (n stampNode) stamp() string {
 // OpenPulls takes one call for each 100 pull requests.
 func (r *Repo) OpenPulls(ctx context.Context) (Listing, error) {
 	type reply struct {
-		homeNode
+		repoNode
 		PullRequests connection[stampNode]
 	}
 	var l Listing
 	page := func(cursor *githubv4.String) (connection[Listed], error) {
-		data, err := queryHome[reply](ctx, r, openPullsQuery, variables{"cursor": cursor})
+		data, err := queryFloor[reply](ctx, r, openPullsQuery, variables{"cursor": cursor})
 		if err != nil {
 			return connection[Listed]{}, err
 		}
-		home, pulls := data.Repository.homeNode, data.Repository.PullRequests
+		repo, pulls := data.Repository.repoNode, data.Repository.PullRequests
 		if pulls.Nodes == nil {
 			return connection[Listed]{}, errIncomplete
 		}
-		l.Repo, l.Floor = home.repository(r.Installation), data.Floor.floor(r.Installation)
-		l.DefaultBranch, l.DefaultTip = home.DefaultBranchRef.Name, home.DefaultBranchRef.Target.OID
+		l.Repo, l.Floor = repo.repository(r.Installation), data.Floor.floor(r.Installation)
+		l.DefaultBranch, l.DefaultTip = repo.DefaultBranchRef.Name, repo.DefaultBranchRef.Target.OID
 		// Descriptions are dropped page by page, as they can be large.
 		listed := make([]Listed, len(pulls.Nodes))
 		for i, n := range pulls.Nodes {

@@ -26,7 +26,8 @@ var (
 // User returns an account and its access, or the zero User if there is none.
 // Answers are kept for two minutes, or until epoch changes.
 func (r *Repo) User(ctx context.Context, login string, epoch int64) (gate.User, error) {
-	if login = strings.ToLower(login); !loginForm.MatchString(login) {
+	login = strings.ToLower(login)
+	if !loginForm.MatchString(login) {
 		return gate.User{}, nil
 	}
 	return r.app.users.load(ctx, r.key(fmt.Sprint(epoch, " ", login)), func(ctx context.Context) (gate.User, error) {
@@ -35,8 +36,9 @@ func (r *Repo) User(ctx context.Context, login string, epoch int64) (gate.User, 
 			User       account
 		}
 		_, err := r.api.get(ctx, r.path("collaborators/%s/permission", url.PathEscape(login)), &reply)
-		// An account that cannot be a collaborator, as a bot cannot, may exist all the same.
-		if errors.Is(err, ErrNotFound) || err == nil && reply.User.ID == 0 {
+		// Some accounts, such as bots, exist but cannot be collaborators.
+		unnamed := err == nil && reply.User.ID == 0
+		if unnamed || errors.Is(err, ErrNotFound) {
 			_, err = r.api.get(ctx, "users/"+url.PathEscape(login), &reply.User)
 		}
 		if errors.Is(err, ErrNotFound) {
@@ -104,22 +106,22 @@ func (r *Repo) fetchTeam(ctx context.Context, path string) (gate.Team, error) {
 // whether an App acted with the person's token, which only REST tells. A source
 // that REST does not show, perhaps not yet, is absent from the map.
 func (r *Repo) ViaApp(ctx context.Context, number int, sources []string) (map[string]bool, error) {
-	type act struct {
+	type restEvent struct {
 		NodeID string    `json:"node_id"`
 		App    *struct{} `json:"performed_via_github_app"`
 	}
 	via := map[string]bool{}
 	var mu sync.Mutex
-	note := func(source string, a act) {
+	note := func(source string, e restEvent) {
 		mu.Lock()
 		defer mu.Unlock()
-		via[source] = a.App != nil
+		via[source] = e.App != nil
 	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(fanOut)
 	if slices.ContainsFunc(sources, func(s string) bool { return strings.HasPrefix(s, "label:") }) {
 		g.Go(func() error {
-			events, err := list[act](ctx, r.api, r.path("issues/%d/events", number))
+			events, err := list[restEvent](ctx, r.api, r.path("issues/%d/events", number))
 			for _, e := range events {
 				if source := "label:" + e.NodeID; slices.Contains(sources, source) {
 					note(source, e)
@@ -134,7 +136,7 @@ func (r *Repo) ViaApp(ctx context.Context, number int, sources []string) (map[st
 			continue
 		}
 		g.Go(func() error {
-			var comment act
+			var comment restEvent
 			_, err := r.api.get(ctx, r.path("issues/comments/%d", id), &comment)
 			if errors.Is(err, ErrNotFound) {
 				return nil

@@ -45,10 +45,9 @@ type Pull struct {
 	RepoURL, DefaultBranch, DefaultTip string
 	Floor                              Floor
 
-	// Signals holds, oldest first, the reviews (a dismissed one with its first
-	// Kind), dismissals, label events, and those comments of others that hold
-	// "/specwarrant" and were never edited. A review's Head may have moved
-	// since. Only webhooks can tell Bound and Framing, and only Repo.ViaApp their ViaApp.
+	// Signals holds, oldest first, the reviews, dismissals, label events, and others' unedited comments that
+	// hold "/specwarrant". A dismissed review keeps its original Kind. GitHub may have moved a review's Head
+	// since it was submitted. Bound and Framing are unset, as they come from webhooks; for ViaApp, call Repo.ViaApp.
 	Signals []event.Signal
 	// Lagging is true when a review is dismissed and the timeline does not yet
 	// say by whom. Signals then lacks that review.
@@ -91,23 +90,23 @@ func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 
 func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	type reply struct {
-		homeNode
+		repoNode
 		PullRequest *pullNode
 	}
-	data, err := queryHome[reply](ctx, r, pullQuery, variables{"number": number, "app": r.app.config.AppID})
+	data, err := queryFloor[reply](ctx, r, pullQuery, variables{"number": number, "app": r.app.config.AppID})
 	if err != nil {
 		return Pull{}, err
 	}
-	home, n := data.Repository.homeNode, data.Repository.PullRequest
-	if n == nil || n.HeadRefOID == "" || home.DefaultBranchRef.Target.OID == "" || n.Labels.PageInfo.HasNextPage {
+	repo, n := data.Repository.repoNode, data.Repository.PullRequest
+	if n == nil || n.HeadRefOID == "" || repo.DefaultBranchRef.Target.OID == "" || n.Labels.PageInfo.HasNextPage {
 		return Pull{}, errIncomplete
 	}
 	p := n.pull(r.Installation)
-	p.Repo, p.RepoURL, p.Floor = home.repository(r.Installation), home.URL, data.Floor.floor(r.Installation)
-	p.DefaultBranch, p.DefaultTip = home.DefaultBranchRef.Name, home.DefaultBranchRef.Target.OID
+	p.Repo, p.RepoURL, p.Floor = repo.repository(r.Installation), repo.URL, data.Floor.floor(r.Installation)
+	p.DefaultBranch, p.DefaultTip = repo.DefaultBranchRef.Name, repo.DefaultBranchRef.Target.OID
 
 	items, err := n.TimelineItems.all(func(cursor *githubv4.String) (connection[timelineItem], error) {
-		page, err := query[struct{ PullRequest timelineNode }](ctx, r, timelineQuery, variables{"number": number, "cursor": cursor})
+		page, err := query[struct{ PullRequest timelineNode }](ctx, r.repoClient, timelineQuery, variables{"number": number, "cursor": cursor})
 		if err != nil {
 			return connection[timelineItem]{}, err
 		}
@@ -124,13 +123,17 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	var head headNode
 	if c := n.Commits.Nodes; len(c) == 1 && c[0].Commit.OID == p.Head {
 		head = c[0].Commit
-	} else if head, err = r.head(ctx, p.Head, nil); err != nil {
+	} else {
+		head, err = r.head(ctx, p.Head, nil)
+	}
+	if err != nil {
 		return Pull{}, err
 	}
-	if p.Runs, err = head.runs(); err != nil {
+	p.Runs, err = head.runs()
+	if err != nil {
 		return Pull{}, err
 	}
-	p.Twins, err = r.twins(ctx, head, number)
+	p.Twins, err = r.sameHeadPulls(ctx, head, number)
 	return p, err
 }
 

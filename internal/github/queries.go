@@ -19,8 +19,8 @@ fragment actor on Actor {
 const nameFragment = `
 fragment name on Repository { databaseId name owner { login } }`
 
-const homeFragments = `
-fragment home on Repository { ...name url defaultBranchRef { name target { oid } } }
+const repoFragments = `
+fragment repo on Repository { ...name url defaultBranchRef { name target { oid } } }
 fragment floor on Repository {
   ...name
   nested: object(expression: "HEAD:` + floorNested + `") { __typename oid }
@@ -32,8 +32,8 @@ const floorField = `floor: repository(owner: $owner, name: ".github", followRena
 const itemTypes = `[PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT, LABELED_EVENT, UNLABELED_EVENT,
     ISSUE_COMMENT, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]`
 
-// stampFragment comes first in a pull request's fields, so that a stamp is
-// never newer than the facts that were read with it.
+// stampFragment comes first in a pull request's fields. If the pull request changes
+// during the read, the stamp is then the older part, and a sweep reads it again.
 const stampFragment = `
 fragment stamp on PullRequest {
   number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt
@@ -90,7 +90,7 @@ fragment head on Commit {
 
 const pullQuery = `query Pull($owner: String!, $name: String!, $number: Int!, $app: Int!, $cursor: String) {
   repository(owner: $owner, name: $name) {
-    ...home
+    ...repo
     pullRequest(number: $number) {
       ...stamp
       url state isCrossRepository headRefName baseRefOid createdAt lastEditedAt mergedAt
@@ -108,7 +108,7 @@ const pullQuery = `query Pull($owner: String!, $name: String!, $number: Int!, $a
     }
   }
   ` + floorField + `
-}` + homeFragments + stampFragment + timelineFragment + headFragment
+}` + repoFragments + stampFragment + timelineFragment + headFragment
 
 const timelineQuery = `query Timeline($owner: String!, $name: String!, $number: Int!, $cursor: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { ...timeline } }
@@ -120,14 +120,14 @@ const headQuery = `query Head($owner: String!, $name: String!, $head: GitObjectI
 
 const openPullsQuery = `query OpenPulls($owner: String!, $name: String!, $cursor: String) {
   repository(owner: $owner, name: $name) {
-    ...home
+    ...repo
     pullRequests(first: 100, after: $cursor, states: [OPEN]) {
       pageInfo { hasNextPage endCursor }
       nodes { ...stamp }
     }
   }
   ` + floorField + `
-}` + homeFragments + stampFragment
+}` + repoFragments + stampFragment
 
 const mergeQueueQuery = `query MergeQueue($owner: String!, $name: String!, $branch: String!, $cursor: String) {
   repository(owner: $owner, name: $name) {

@@ -37,7 +37,7 @@ func (r *Repo) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, err
 		MergeQueue *struct{ Entries connection[entry] }
 	}
 	entries, err := collect(func(cursor *githubv4.String) (connection[entry], error) {
-		data, err := query[reply](ctx, r, mergeQueueQuery, variables{"branch": branch, "cursor": cursor})
+		data, err := query[reply](ctx, r.repoClient, mergeQueueQuery, variables{"branch": branch, "cursor": cursor})
 		if err != nil || data.Repository.MergeQueue == nil {
 			return connection[entry]{Nodes: []entry{}}, err
 		}

@@ -41,8 +41,8 @@ func accept(mediaType string) github.RequestOption {
 	return func(req *http.Request) { req.Header.Set("Accept", mediaType) }
 }
 
-// eachPage gives visit each page of a list, until it returns false. It takes
-// from a Link header the position alone, whichever way the route counts.
+// eachPage gives visit each page of a list, until it returns false. It copies
+// only the cursor or page number from a Link header, and never follows its URL.
 func eachPage[Page any](ctx context.Context, s *session, path string, visit func(Page) bool) error {
 	if strings.Contains(path, "?") {
 		path += "&per_page=100"
@@ -73,9 +73,14 @@ func eachPage[Page any](ctx context.Context, s *session, path string, visit func
 
 // list reads all of a route whose pages are plain arrays.
 func list[T any](ctx context.Context, s *session, path string) ([]T, error) {
+	return listIn(ctx, s, path, func(page []T) []T { return page })
+}
+
+// listIn reads all of a route, and takes each page's items from it with items.
+func listIn[Page, T any](ctx context.Context, s *session, path string, items func(Page) []T) ([]T, error) {
 	var all []T
-	err := eachPage(ctx, s, path, func(page []T) bool {
-		all = append(all, page...)
+	err := eachPage(ctx, s, path, func(page Page) bool {
+		all = append(all, items(page)...)
 		return true
 	})
 	return all, err

@@ -71,7 +71,7 @@ type CheckParameters struct {
 
 // RulesetGuards returns what the active rulesets, the organization's included,
 // ask of a branch. Anyone who can read the repository may know that.
-func (r *Repo) RulesetGuards(ctx context.Context, branch string) ([]Guard, error) {
+func (r Protection) RulesetGuards(ctx context.Context, branch string) ([]Guard, error) {
 	type rule struct {
 		Ruleset    int64 `json:"ruleset_id"`
 		Parameters struct {
@@ -118,21 +118,25 @@ func (p classicProtection) checks() (checks []RequiredCheck) {
 }
 
 // ClassicGuard is zero for a branch that has no classic protection, or no commit
-// yet. Only an admin may read it; for anyone else the error is one that Denied knows.
-func (r *Repo) ClassicGuard(ctx context.Context, branch string) (Guard, error) {
+// yet. Only an admin may read it; anyone else gets an error for which Denied is true.
+func (r Protection) ClassicGuard(ctx context.Context, branch string) (Guard, error) {
 	var p classicProtection
 	_, err := r.api.get(ctx, r.path("branches/%s/protection", branchPath(branch)), &p)
-	if errors.Is(err, ErrNotFound) && (strings.Contains(err.Error(), "Branch not protected") || strings.Contains(err.Error(), "Branch not found")) {
+	says := func(message string) bool {
+		return errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), message)
+	}
+	if says("Branch not protected") || says("Branch not found") {
 		return Guard{}, nil
 	}
 	if err != nil {
 		return Guard{}, fmt.Errorf("read the protection of %s: %w", branch, err)
 	}
-	return Guard{Checks: p.checks(), DismissStale: p.Reviews.DismissStale, LastPush: p.Reviews.LastPush, AdminsExempt: !p.Admins.Enabled}, nil
+	exempt := !p.Admins.Enabled
+	return Guard{Checks: p.checks(), DismissStale: p.Reviews.DismissStale, LastPush: p.Reviews.LastPush, AdminsExempt: exempt}, nil
 }
 
 // PinnedApps returns the Apps to which a branch pins a check, as far as the reader may know.
-func (r *Repo) PinnedApps(ctx context.Context, branch, check string) ([]int64, error) {
+func (r Protection) PinnedApps(ctx context.Context, branch, check string) ([]int64, error) {
 	guards, err := r.RulesetGuards(ctx, branch)
 	if err != nil && !Denied(err) {
 		return nil, err
@@ -154,7 +158,7 @@ func (r *Repo) PinnedApps(ctx context.Context, branch, check string) ([]int64, e
 }
 
 // Ruleset reads one of the repository's rulesets, or one that it inherits.
-func (r *Repo) Ruleset(ctx context.Context, id int64) (Ruleset, error) {
+func (r Protection) Ruleset(ctx context.Context, id int64) (Ruleset, error) {
 	var set Ruleset
 	if _, err := r.api.get(ctx, r.path("rulesets/%d", id), &set); err != nil {
 		return Ruleset{}, fmt.Errorf("read ruleset %d: %w", id, err)
@@ -163,7 +167,7 @@ func (r *Repo) Ruleset(ctx context.Context, id int64) (Ruleset, error) {
 }
 
 // RulesetNamed returns the repository's own ruleset of that name, or the zero Ruleset.
-func (r *Repo) RulesetNamed(ctx context.Context, name string) (Ruleset, error) {
+func (r Protection) RulesetNamed(ctx context.Context, name string) (Ruleset, error) {
 	all, err := list[Ruleset](ctx, r.api, r.path("rulesets?includes_parents=false"))
 	if err != nil {
 		return Ruleset{}, fmt.Errorf("list the rulesets of %s: %w", r.Repository, err)
@@ -175,7 +179,7 @@ func (r *Repo) RulesetNamed(ctx context.Context, name string) (Ruleset, error) {
 }
 
 // PutRuleset replaces the ruleset with set's id, or creates one if that is 0.
-func (r *Repo) PutRuleset(ctx context.Context, set Ruleset) error {
+func (r Protection) PutRuleset(ctx context.Context, set Ruleset) error {
 	method, path := http.MethodPost, r.path("rulesets")
 	if set.ID != 0 {
 		method, path, set.ID = http.MethodPut, r.path("rulesets/%d", set.ID), 0

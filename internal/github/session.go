@@ -111,7 +111,8 @@ func (s *session) call(ctx context.Context, api api, send func(*github.Client) e
 	}
 	err = send(c)
 	if s.id != 0 && statusOf(err) == http.StatusUnauthorized {
-		if c, err = s.client(c); err != nil {
+		c, err = s.client(c)
+		if err != nil {
 			return err
 		}
 		err = send(c)
@@ -119,7 +120,7 @@ func (s *session) call(ctx context.Context, api api, send func(*github.Client) e
 	return s.classify(err)
 }
 
-// classify gives the package's own errors to the failures that callers act on.
+// classify turns the failures that callers act on into this package's errors.
 func (s *session) classify(err error) error {
 	if limited, ok := errors.AsType[*RateLimited](err); ok {
 		return limited
@@ -172,8 +173,8 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 		s.limits.record(api, b)
 		s.app.metrics.budget.WithLabelValues(strconv.FormatInt(s.id, 10), api.String()).Set(float64(b.remaining))
 	}
-	// Without this go-github keeps a second account of the limits, in which it
-	// takes an Enterprise Server's GraphQL budget for the REST one.
+	// Without this go-github tracks the limits too, and mistakes
+	// an Enterprise Server's GraphQL budget for the REST one.
 	resp.Header.Del(headerReset)
 	if resp.StatusCode < http.StatusBadRequest {
 		return resp, nil
@@ -192,7 +193,7 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (s *session) limited(api api, h http.Header) error {
-	err := s.limits.hit(api, h, time.Now())
+	err := s.limits.refused(api, h, time.Now())
 	s.app.config.Log.WithField("installation", s.id).WithField("api", api.String()).Warn(err.Error())
 	return err
 }

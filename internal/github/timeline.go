@@ -68,7 +68,7 @@ func (p *Pull) readTimeline(items []timelineItem) error {
 			return errIncomplete
 		}
 	}
-	// A review may stand where it was begun, not where it was submitted.
+	// The timeline may list a review at the time it was started rather than submitted.
 	slices.SortStableFunc(p.Signals, func(a, b event.Signal) int { return a.At.Compare(b.At) })
 	return nil
 }

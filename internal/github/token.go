@@ -18,9 +18,8 @@ import (
 // ErrToken means that GitHub does not accept a person's token.
 var ErrToken = errors.New("GitHub refused the token")
 
-// Caller calls with a person's or an agent's own token, for the commands that
-// run on their side. Every read that it repeats is conditional, and so is free
-// of the rate limit while nothing changes.
+// Caller calls with a person's or an agent's own token, for the local commands.
+// A repeated read is conditional, so it uses no rate limit while nothing changes.
 type Caller struct {
 	api   *session
 	token string
@@ -53,7 +52,7 @@ func NewCaller(at Endpoints, token string) (*Caller, error) {
 func (c *Caller) Close() { c.api.app.Close() }
 
 // Repo reads and writes a repository as the token's owner.
-func (c *Caller) Repo(r Repository) *Repo { return &Repo{Repository: r, app: c.api.app, api: c.api} }
+func (c *Caller) Repo(r Repository) *Repo { return c.api.repo(r) }
 
 // RoundTrip adds the token, and answers a 304 with the reply that it confirms.
 func (c *Caller) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -71,7 +70,7 @@ func (c *Caller) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body, err := io.ReadAll(resp.Body)
-	switch err = errors.Join(err, resp.Body.Close()); {
+	switch err := errors.Join(err, resp.Body.Close()); {
 	case err != nil:
 		return nil, err
 	case resp.StatusCode == http.StatusUnauthorized:
@@ -90,8 +89,7 @@ func (c *Caller) RoundTrip(req *http.Request) (*http.Response, error) {
 // Denied reports whether GitHub answered that a thing is absent, or is not for
 // this token. Asking again would not help.
 func Denied(err error) bool {
-	status := statusOf(err)
-	return errors.Is(err, ErrNotFound) || status == http.StatusForbidden
+	return errors.Is(err, ErrNotFound) || statusOf(err) == http.StatusForbidden
 }
 
 var repositoryForm = regexp.MustCompile(`^[\w][\w.-]*/[\w.-]*[\w-][\w.-]*$`)

@@ -19,9 +19,9 @@ const (
 	maxRoots       = 128
 )
 
-// forest holds the trees of one repository's recent commits, newest first.
+// recentTrees holds the trees of one repository's recent commits, newest first.
 // They share their common subtrees, so they are cached and weighed as one.
-type forest struct {
+type recentTrees struct {
 	roots []root
 	bytes int
 }
@@ -31,12 +31,12 @@ type root struct {
 	tree   *tree.Tree
 }
 
-func (f forest) find(commit string) (*tree.Tree, bool) {
-	i := slices.IndexFunc(f.roots, func(r root) bool { return r.commit == commit })
+func (recent recentTrees) find(commit string) (*tree.Tree, bool) {
+	i := slices.IndexFunc(recent.roots, func(r root) bool { return r.commit == commit })
 	if i < 0 {
 		return nil, false
 	}
-	return f.roots[i].tree, true
+	return recent.roots[i].tree, true
 }
 
 // subtrees indexes folders by their ids.
@@ -68,64 +68,64 @@ func (s subtrees) reuse(t *tree.Tree) *tree.Tree {
 	return t
 }
 
-func (f forest) subtrees() subtrees {
+func (recent recentTrees) subtrees() subtrees {
 	s := subtrees{}
-	for _, r := range f.roots {
+	for _, r := range recent.roots {
 		s.add(r.tree)
 	}
 	return s
 }
 
-// with returns the forest with one more tree, less the oldest ones that no longer fit.
-func (f forest) with(r root) forest {
+// with returns recent with one more tree, less the oldest ones that no longer fit.
+func (recent recentTrees) with(r root) recentTrees {
 	seen := subtrees{}
-	next := forest{roots: []root{r}, bytes: seen.add(r.tree)}
+	next := recentTrees{roots: []root{r}, bytes: seen.add(r.tree)}
 	limit := max(next.bytes, treeBytes/2) + treeBytes/8
-	for _, old := range f.roots[:min(len(f.roots), maxRoots-1)] {
+	for _, old := range recent.roots[:min(len(recent.roots), maxRoots-1)] {
 		bytes := next.bytes + entryBytes + seen.add(old.tree)
 		if bytes > limit {
 			break
 		}
-		next = forest{roots: append(next.roots, old), bytes: bytes}
+		next = recentTrees{roots: append(next.roots, old), bytes: bytes}
 	}
 	return next
 }
 
-func (r *Repo) forest() forest {
-	f, _ := r.app.forests.GetIfPresent(r.key(""))
-	return f
+func (r gitClient) cachedTrees() recentTrees {
+	recent, _ := r.app.trees.GetIfPresent(r.key(""))
+	return recent
 }
 
 // Tree returns all the files of a commit, given by its full id.
-func (r *Repo) Tree(ctx context.Context, commit string) (*tree.Tree, error) {
-	if t, ok := r.forest().find(commit); ok {
+func (r gitClient) Tree(ctx context.Context, commit string) (*tree.Tree, error) {
+	if t, ok := r.cachedTrees().find(commit); ok {
 		return t, nil
 	}
 	if !fullID.MatchString(commit) {
 		return nil, fmt.Errorf("read the tree of %q: not a commit id", commit)
 	}
 	return share(ctx, r.app.flights, r.key("tree "+commit), func(ctx context.Context) (*tree.Tree, error) {
-		f := r.forest()
-		if t, ok := f.find(commit); ok {
+		recent := r.cachedTrees()
+		if t, ok := recent.find(commit); ok {
 			return t, nil
 		}
-		t, err := r.fetchTree(ctx, commit, f.subtrees())
+		t, err := r.fetchTree(ctx, commit, recent.subtrees())
 		if errors.Is(err, ErrNotFound) {
 			t, err = r.emptyRoot(ctx, commit)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the tree of %s: %w", commit, err)
 		}
-		r.app.planting.Lock()
-		defer r.app.planting.Unlock()
-		r.app.forests.Set(r.key(""), r.forest().with(root{commit, t}))
+		r.app.treesMu.Lock()
+		defer r.app.treesMu.Unlock()
+		r.app.trees.Set(r.key(""), r.cachedTrees().with(root{commit, t}))
 		return t, nil
 	})
 }
 
-// emptyRoot tells a commit that holds no files, whose tree GitHub cannot find,
-// from a commit that does not exist.
-func (r *Repo) emptyRoot(ctx context.Context, commit string) (*tree.Tree, error) {
+// emptyRoot returns the tree of a commit that holds no files. GitHub answers 404
+// for that tree, as it does for a commit that does not exist.
+func (r gitClient) emptyRoot(ctx context.Context, commit string) (*tree.Tree, error) {
 	var c github.Commit
 	if _, err := r.api.get(ctx, r.path("git/commits/%s", commit), &c); err != nil {
 		return nil, err
@@ -143,7 +143,7 @@ type treeListing struct {
 
 // fetchTree takes one call, unless GitHub truncates the listing. It then lists
 // the top level alone, and fetches each folder there that is not known.
-func (r *Repo) fetchTree(ctx context.Context, sha string, known subtrees) (*tree.Tree, error) {
+func (r gitClient) fetchTree(ctx context.Context, sha string, known subtrees) (*tree.Tree, error) {
 	list := func(query string) (treeListing, error) {
 		var l treeListing
 		_, err := r.api.get(ctx, r.path("git/trees/%s%s", sha, query), &l)
@@ -175,7 +175,8 @@ func (r *Repo) fetchTree(ctx context.Context, sha string, known subtrees) (*tree
 		if e.Mode != tree.ModeDir {
 			continue
 		}
-		if e.Sub = known[e.SHA]; e.Sub == nil {
+		e.Sub = known[e.SHA]
+		if e.Sub == nil {
 			g.Go(func() (err error) {
 				e.Sub, err = r.fetchTree(ctx, e.SHA, known)
 				return err

@@ -47,7 +47,7 @@ func (r *Repo) RemoveLabel(ctx context.Context, number int, name string) error {
 	return nil
 }
 
-// RequestReviews takes "@user" and "@org/team", and passes over e-mail
+// RequestReviews takes "@user" and "@org/team", and skips e-mail
 // addresses. If GitHub will not ask one of them it asks none, which is a *Refused.
 func (r *Repo) RequestReviews(ctx context.Context, number int, names []string) error {
 	var request github.ReviewersRequest
@@ -81,7 +81,7 @@ type File struct {
 // Commit adds one commit to branch, which GitHub signs, and returns its id. It
 // returns ErrHeadMoved unless the branch is at expectedHead, and a *Refused
 // where the App may not write. Diff and Blobs need no call for the new commit.
-func (r *Repo) Commit(ctx context.Context, branch, expectedHead, headline, body string, files []File) (string, error) {
+func (r gitClient) Commit(ctx context.Context, branch, expectedHead, headline, body string, files []File) (string, error) {
 	var additions []githubv4.FileAddition
 	for _, f := range files {
 		additions = append(additions, githubv4.FileAddition{

@@ -107,7 +107,7 @@ func (e *exam) owners(ctx context.Context, repo *github.Repo, tip string, files 
 		}
 		var faults []github.OwnerError
 		if err == nil {
-			faults, err = repo.OwnerErrors(ctx, tip)
+			faults, err = repo.Protection.OwnerErrors(ctx, tip)
 		}
 		if err != nil {
 			e.unknown("Whether the owners in "+path+" are valid", err, needContents)

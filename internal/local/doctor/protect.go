@@ -49,7 +49,7 @@ func withRequiredCheck(set github.Ruleset, appID int64) (github.Ruleset, error) 
 // Protect makes a branch, the default one, require the check from this App. It
 // says what became of the ruleset: "created", "mended" or "kept".
 func Protect(ctx context.Context, repo *github.Repo, branch string, appID int64) (outcome string, err error) {
-	old, err := repo.RulesetNamed(ctx, RulesetName)
+	old, err := repo.Protection.RulesetNamed(ctx, RulesetName)
 	if err != nil {
 		return "", err
 	}
@@ -65,14 +65,14 @@ func Protect(ctx context.Context, repo *github.Repo, branch string, appID int64)
 	}
 	if reflect.DeepEqual(set, old) {
 		outcome = "kept"
-	} else if err := repo.PutRuleset(ctx, set); err != nil {
+	} else if err := repo.Protection.PutRuleset(ctx, set); err != nil {
 		return "", err
 	}
 	if len(set.Conditions.RefName.Exclude) == 0 {
 		return outcome, nil
 	}
 	// Only GitHub knows what its patterns match.
-	guards, err := repo.RulesetGuards(ctx, branch)
+	guards, err := repo.Protection.RulesetGuards(ctx, branch)
 	if err == nil && !slices.ContainsFunc(guards, func(g github.Guard) bool { return g.Ruleset == set.ID }) {
 		err = fmt.Errorf("the ruleset %q excludes %s; remove that exclusion in the repository's settings", RulesetName, branch)
 	}

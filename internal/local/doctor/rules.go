@@ -11,11 +11,11 @@ import (
 
 // rules examines the rulesets and the classic protection of the default branch.
 func (e *exam) rules(ctx context.Context, repo *github.Repo, branch string, writesBack bool) {
-	guards, rulesErr := repo.RulesetGuards(ctx, branch)
+	guards, rulesErr := repo.Protection.RulesetGuards(ctx, branch)
 	if rulesErr != nil {
 		e.unknown("The rulesets of "+branch, rulesErr, needAdmin+" A private repository has rulesets only on a paid plan.")
 	}
-	classic, classicErr := repo.ClassicGuard(ctx, branch)
+	classic, classicErr := repo.Protection.ClassicGuard(ctx, branch)
 	if classicErr != nil {
 		e.unknown("The classic protection of "+branch, classicErr, needAdmin)
 	}
@@ -82,7 +82,7 @@ func (e *exam) bypasses(ctx context.Context, repo *github.Repo, binding []github
 	for _, g := range binding {
 		set, err := github.Ruleset{Bypass: []github.Bypasser{}}, error(nil)
 		if g.Ruleset != 0 {
-			set, err = repo.Ruleset(ctx, g.Ruleset)
+			set, err = repo.Protection.Ruleset(ctx, g.Ruleset)
 		}
 		if err == nil && set.Bypass == nil {
 			err = github.ErrNotFound

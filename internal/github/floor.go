@@ -39,13 +39,13 @@ type refNode struct {
 	Target objectNode
 }
 
-type homeNode struct {
+type repoNode struct {
 	nameNode
 	URL              string
 	DefaultBranchRef refNode
 }
 
-func (n homeNode) name() nameNode { return n.nameNode }
+func (n repoNode) name() nameNode { return n.nameNode }
 
 type floorNode struct {
 	nameNode
@@ -64,13 +64,11 @@ func (n *floorNode) floor(installation int64) Floor {
 	return Floor{}
 }
 
-// queryHome is query for a document that also reads the floor. Names outlive
-// their repositories, so it makes sure that r's still leads to r, and that the
-// floor is that of the present owner.
-func queryHome[T interface{ name() nameNode }](
-	ctx context.Context, r *Repo, document string, vars variables,
-) (inRepository[T], error) {
-	data, err := query[T](ctx, r, document, vars)
+// queryFloor is query for a document that also reads the floor. A
+// repository can be renamed or transferred, so it checks that the name still
+// leads to the same id, and reads again if the owner has changed.
+func queryFloor[T interface{ name() nameNode }](ctx context.Context, r *Repo, document string, vars variables) (inRepository[T], error) {
+	data, err := query[T](ctx, r.repoClient, document, vars)
 	if err != nil {
 		return data, err
 	}
@@ -79,7 +77,7 @@ func queryHome[T interface{ name() nameNode }](
 		return data, fmt.Errorf("the name %s has passed from repository %d to %d", r.Repository, r.ID, now.ID)
 	}
 	if !strings.EqualFold(now.Owner, r.Owner) {
-		return query[T](ctx, r.app.Repo(now), document, vars)
+		return query[T](ctx, r.app.Repo(now).repoClient, document, vars)
 	}
 	return data, nil
 }

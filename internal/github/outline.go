@@ -13,10 +13,11 @@ type restRepo struct {
 	Name          string
 	Owner         account
 	DefaultBranch string `json:"default_branch"`
+	Archived      bool
 }
 
-func (r restRepo) repository() Repository {
-	return Repository{ID: r.ID, Owner: r.Owner.Login, Name: r.Name}
+func (r restRepo) repository(installation int64) Repository {
+	return Repository{ID: r.ID, Installation: installation, Owner: r.Owner.Login, Name: r.Name}
 }
 
 // About is what GitHub says of a repository.
@@ -31,15 +32,13 @@ type About struct {
 func (r *Repo) About(ctx context.Context) (About, error) {
 	var reply struct {
 		restRepo
-		Parent   restRepo
-		Archived bool
+		Parent restRepo
 	}
 	if _, err := r.api.get(ctx, strings.TrimSuffix(r.path(""), "/"), &reply); err != nil {
 		return About{}, fmt.Errorf("read %s: %w", r.Repository, err)
 	}
-	about := About{Repo: reply.repository(), Parent: reply.Parent.repository(), DefaultBranch: reply.DefaultBranch, Archived: reply.Archived}
-	about.Repo.Installation = r.Installation
-	return about, nil
+	repo, parent := reply.repository(r.Installation), reply.Parent.repository(0)
+	return About{Repo: repo, Parent: parent, DefaultBranch: reply.DefaultBranch, Archived: reply.Archived}, nil
 }
 
 // Outline is enough of a pull request to find its check.
@@ -70,7 +69,7 @@ type restPull struct {
 func (p restPull) outline() Outline {
 	return Outline{
 		Number: p.Number, URL: p.URL, Open: p.State == "open", Merged: p.MergedAt != "",
-		Head: p.Head.SHA, Branch: p.Head.Ref, HeadRepo: p.Head.Repo.repository(), Fork: p.Head.Repo.ID != p.Base.Repo.ID,
+		Head: p.Head.SHA, Branch: p.Head.Ref, HeadRepo: p.Head.Repo.repository(0), Fork: p.Head.Repo.ID != p.Base.Repo.ID,
 		Target: cmp.Or(p.Stack.Base.Ref, p.Base.Ref), DefaultBranch: p.Base.Repo.DefaultBranch,
 	}
 }
@@ -100,40 +99,11 @@ func (r *Repo) PullsFrom(ctx context.Context, owner, branch string) ([]Outline, 
 // branchPath escapes a branch's name, and keeps its slashes.
 func branchPath(branch string) string { return strings.ReplaceAll(url.PathEscape(branch), "%2F", "/") }
 
-// BranchTip shows a push at once. A pull request's head follows it later.
+// BranchTip returns a branch's commit, which shows a push sooner than a pull request's head does.
 func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
 	var ref struct{ Object struct{ SHA string } }
 	if _, err := r.api.get(ctx, r.path("git/ref/heads/%s", branchPath(branch)), &ref); err != nil {
 		return "", fmt.Errorf("read branch %s of %s: %w", branch, r.Repository, err)
 	}
 	return ref.Object.SHA, nil
-}
-
-// ShownRun is a check run with what it says.
-type ShownRun struct {
-	ID         int64
-	Conclusion string
-	ExternalID string `json:"external_id"`
-	App        struct {
-		ID   int64
-		Slug string
-	}
-	Output struct{ Title, Text string }
-}
-
-// RunsNamed returns each App's newest run of that name on a commit.
-func (r *Repo) RunsNamed(ctx context.Context, head, name string) ([]ShownRun, error) {
-	type page struct {
-		Runs []ShownRun `json:"check_runs"`
-	}
-	var all []ShownRun
-	path := r.path("commits/%s/check-runs?filter=latest&check_name=%s", url.PathEscape(head), url.QueryEscape(name))
-	err := eachPage(ctx, r.api, path, func(p page) bool {
-		all = append(all, p.Runs...)
-		return true
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list the checks on %s: %w", head, err)
-	}
-	return newest(all, func(c ShownRun) (string, int64) { return fmt.Sprint(c.App.ID), c.ID }), nil
 }

@@ -14,7 +14,7 @@ func TestSlowReplyDoesNotTurnASpentQuotaIntoAPause(t *testing.T) {
 	l.record(graphQL, budget{limit: 5000, remaining: 1, reset: reset})
 
 	// The transport has taken the reset header off by now.
-	if until := l.hit(graphQL, http.Header{headerRemaining: {"0"}}, now).Until; !until.Equal(reset) {
+	if until := l.refused(graphQL, http.Header{headerRemaining: {"0"}}, now).Until; !until.Equal(reset) {
 		t.Errorf("waits %s, want the 5s until the reset", until.Sub(now))
 	}
 	if err := l.admit(rest, true, now); err != nil {
