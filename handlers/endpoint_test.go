@@ -89,7 +89,8 @@ func (e *endpoint) deliver(event, guid, body string, headers ...string) (status 
 		"X-Hub-Signature-256", "sha256=" + mac(sha256.New, secret, body),
 	}, headers...)
 	for i := 0; i < len(headers); i += 2 {
-		if req.Header.Set(headers[i], headers[i+1]); headers[i+1] == "" {
+		req.Header.Set(headers[i], headers[i+1])
+		if headers[i+1] == "" {
 			req.Header.Del(headers[i])
 		}
 	}
@@ -165,7 +166,8 @@ func TestABodyOverTheLimitIsRefusedUnread(t *testing.T) {
 			defer func() { _ = conn.Close() }()
 			must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 			sender.Go(func() {
-				_, _ = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: app\r\nX-GitHub-Event: push\r\nX-Hub-Signature-256: sha256=00\r\n"+rest)
+				const start = "POST / HTTP/1.1\r\nHost: app\r\nX-GitHub-Event: push\r\nX-Hub-Signature-256: sha256=00\r\n"
+				_, _ = io.WriteString(conn, start+rest)
 			})
 			resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
 			must(t, err)

@@ -21,7 +21,8 @@ func review(action, state string) string {
 
 func comment(action, body, userType, via string) string {
 	return fmt.Sprintf(`"action": %q, "issue": {"number": 1, "pull_request": {}},
-		"comment": {"id": 9, "body": %q, "user": {"id": 5, "login": "dev", "type": %q}, "performed_via_github_app": %s}`, action, body, userType, via)
+		"comment": {"id": 9, "body": %q, "user": {"id": 5, "login": "dev", "type": %q}, "performed_via_github_app": %s}`,
+		action, body, userType, via)
 }
 
 func push(ref, rest string) string {
@@ -45,7 +46,8 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 			event.Signal{Source: "dismissal:9", Kind: event.Dismissed, Actor: dev, Target: "review:9"},
 		},
 		"a label is not bound": {
-			"pull_request", `"action": "labeled", "label": {"name": "spec-approved"}, "pull_request": {"number": 1, "head": {"sha": "h1"}}`, true,
+			"pull_request", `"action": "labeled", "label": {"name": "spec-approved"},
+				"pull_request": {"number": 1, "head": {"sha": "h1"}}`, true,
 			event.Signal{Source: "labeled:guid", Kind: event.Labeled, Actor: dev, Text: "spec-approved", Head: "h1"},
 		},
 		"a command": {
@@ -62,15 +64,27 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 		"the App's own comment":    {event: "issue_comment", fields: comment("created", command, "Bot", `{"id": 7}`)},
 		"a plain comment":          {event: "issue_comment", fields: comment("created", "Nice.", "User", "null")},
 		"an assignment":            {event: "pull_request", fields: `"action": "assigned", "pull_request": {"number": 1}`},
-		"the App's own check":      {event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 7}}`},
-		"another App's check":      {event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 8}}`, wakes: true},
-		"a re-run":                 {event: "check_run", fields: `"action": "rerequested", "check_run": {"head_sha": "h1", "app": {"id": 7}}`, wakes: true},
-		"code lands on the base":   {event: "push", fields: push("refs/heads/main", `"commits": [{"modified": ["main.go"]}]`)},
-		"the policy changes":       {event: "push", fields: push("refs/heads/main", `"commits": [{"modified": [".github/specwarrant.yml"]}]`), wakes: true},
-		"CODEOWNERS goes":          {event: "push", fields: push("refs/heads/main", `"commits": [{"removed": ["docs/CODEOWNERS"]}]`), wakes: true},
-		"the base is forced":       {event: "push", fields: push("refs/heads/main", `"forced": true, "commits": [{"modified": ["main.go"]}]`), wakes: true},
-		"a tag with its name":      {event: "push", fields: push("refs/tags/main", `"forced": true`)},
-		"a team changes":           {event: "membership", fields: `"action": "removed"`, wakes: true},
+		"the App's own check": {
+			event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 7}}`,
+		},
+		"another App's check": {
+			event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 8}}`, wakes: true,
+		},
+		"a re-run": {
+			event: "check_run", fields: `"action": "rerequested", "check_run": {"head_sha": "h1", "app": {"id": 7}}`, wakes: true,
+		},
+		"code lands on the base": {event: "push", fields: push("refs/heads/main", `"commits": [{"modified": ["main.go"]}]`)},
+		"the policy changes": {
+			event: "push", fields: push("refs/heads/main", `"commits": [{"modified": [".github/specwarrant.yml"]}]`), wakes: true,
+		},
+		"CODEOWNERS goes": {
+			event: "push", fields: push("refs/heads/main", `"commits": [{"removed": ["docs/CODEOWNERS"]}]`), wakes: true,
+		},
+		"the base is forced": {
+			event: "push", fields: push("refs/heads/main", `"forced": true, "commits": [{"modified": ["main.go"]}]`), wakes: true,
+		},
+		"a tag with its name": {event: "push", fields: push("refs/tags/main", `"forced": true`)},
+		"a team changes":      {event: "membership", fields: `"action": "removed"`, wakes: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,7 +107,8 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 			if c.signal.Source != "" {
 				want = append(want, c.signal)
 			}
-			if diff := cmp.Diff(want, record.Signals, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(event.Signal{}, "At", "Framing")); diff != "" {
+			ignored := cmpopts.IgnoreFields(event.Signal{}, "At", "Framing")
+			if diff := cmp.Diff(want, record.Signals, cmpopts.EquateEmpty(), ignored); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -102,7 +117,8 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 
 func TestThePusherIsTheSenderNotTheAuthor(t *testing.T) {
 	e := newEndpoint(t)
-	e.deliver("push", "guid", inRepo(push("refs/heads/topic", `"pusher": {"name": "owner"}, "commits": [{"author": {"username": "owner"}}]`)))
+	const byOwner = `"pusher": {"name": "owner"}, "commits": [{"author": {"username": "owner"}}]`
+	e.deliver("push", "guid", inRepo(push("refs/heads/topic", byOwner)))
 	pushes, err := e.disk.Pushes(t.Context(), repoID, "topic")
 	must(t, err)
 	if diff := cmp.Diff([]event.Push{{Before: "b1", After: "a1", By: dev}}, pushes, cmpopts.IgnoreFields(event.Push{}, "At")); diff != "" {

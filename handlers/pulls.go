@@ -67,7 +67,9 @@ func (e pullEvent) effect(in *intake) bool {
 		in.signal(p.Number, event.Signal{Source: "opened", Kind: event.Opened, At: p.UpdatedAt, Head: p.Head.SHA})
 	// Times are whole seconds, so only the content tells whether a read has caught up.
 	case e.Action == "edited" || e.Action == "closed" || e.Action == "reopened":
-		in.signal(p.Number, event.Signal{Source: "shown:" + in.GUID, Kind: event.Shown, At: p.UpdatedAt, Text: p.State, Framing: p.framing()})
+		in.signal(p.Number, event.Signal{
+			Source: "shown:" + in.GUID, Kind: event.Shown, At: p.UpdatedAt, Text: p.State, Framing: p.framing(),
+		})
 	}
 	return true
 }
@@ -86,12 +88,12 @@ type reviewEvent struct {
 
 func (e reviewEvent) effect(in *intake) bool {
 	r, kind := e.Review, event.Kind(strings.ToLower(e.Review.State))
-	source := fmt.Sprint("review:", r.ID)
+	source, isVote := fmt.Sprint("review:", r.ID), kind == event.Approved || kind == event.Changes
 	switch {
 	case in.Repo.ID == 0 || e.Pull.Number == 0:
 		return false
 	// GitHub may later move a review's commit to a newer head, so it is kept from here.
-	case e.Action == "submitted" && (kind == event.Approved || kind == event.Changes):
+	case e.Action == "submitted" && isVote:
 		in.signal(e.Pull.Number, event.Signal{
 			Source: source, Kind: kind, Actor: r.User.actor(), At: r.SubmittedAt, Text: r.Body,
 			Head: r.CommitID, Bound: r.CommitID != "", Framing: e.Pull.framing(),

@@ -17,8 +17,8 @@ type Run struct {
 	Name, Status, Conclusion, ExternalID string
 }
 
-// Twin is another open pull request of the repository with the same head.
-type Twin struct {
+// SameHeadPull is another open pull request of the repository with the same head.
+type SameHeadPull struct {
 	Number int
 	Base   string
 }
@@ -81,15 +81,15 @@ func (n headNode) runs() ([]Run, error) {
 	return newest(runs, func(r Run) (string, int64) { return r.Name, r.ID }), nil
 }
 
-func (r *Repo) sameHeadPulls(ctx context.Context, head headNode, number int) ([]Twin, error) {
+func (r *Repo) sameHeadPulls(ctx context.Context, head headNode, number int) ([]SameHeadPull, error) {
 	pulls, err := head.AssociatedPullRequests.all(func(cursor *githubv4.String) (connection[associatedNode], error) {
 		page, err := r.head(ctx, head.OID, cursor)
 		return page.AssociatedPullRequests, err
 	})
-	var same []Twin
+	var same []SameHeadPull
 	for _, p := range pulls {
 		if p.Number != number && p.State == githubv4.PullRequestStateOpen && p.HeadRefOID == head.OID && p.Repository.DatabaseID == r.ID {
-			same = append(same, Twin{Number: p.Number, Base: p.BaseRefName})
+			same = append(same, SameHeadPull{Number: p.Number, Base: p.BaseRefName})
 		}
 	}
 	return same, err

@@ -22,8 +22,8 @@ type Listing struct {
 
 // Listed is an open pull request. Its fields mean what Pull's do.
 type Listed struct {
-	Number                     int
-	Head, Base, BaseTip, Stamp string
+	Number                           int
+	Head, Base, BaseTip, Fingerprint string
 }
 
 type stampNode struct {
@@ -66,7 +66,7 @@ func (r *Repo) OpenPulls(ctx context.Context) (Listing, error) {
 		// Descriptions are dropped page by page, as they can be large.
 		listed := make([]Listed, len(pulls.Nodes))
 		for i, n := range pulls.Nodes {
-			listed[i] = Listed{Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, Stamp: n.stamp()}
+			listed[i] = Listed{Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, Fingerprint: n.stamp()}
 		}
 		return connection[Listed]{PageInfo: pulls.PageInfo, Nodes: listed}, nil
 	}

@@ -58,9 +58,9 @@ type Pull struct {
 	// Comment is the id of the App's comment, or 0, and CommentBody its text.
 	Comment     int64
 	CommentBody string
-	Twins       []Twin
-	// Stamp changes with the head, base, description, draft state or timeline.
-	Stamp string
+	SameHead    []SameHeadPull
+	// Fingerprint changes with the head, base, description, draft state or timeline.
+	Fingerprint string
 }
 
 type pullNode struct {
@@ -133,7 +133,7 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	if err != nil {
 		return Pull{}, err
 	}
-	p.Twins, err = r.sameHeadPulls(ctx, head, number)
+	p.SameHead, err = r.sameHeadPulls(ctx, head, number)
 	return p, err
 }
 
@@ -146,7 +146,7 @@ func (n *pullNode) pull(installation int64) Pull {
 		OpenedAt: n.CreatedAt, UpdatedAt: n.UpdatedAt,
 		ReframedAt: n.LastEditedAt, ReframedBy: n.Editor.actor(),
 		MergedAt: n.MergedAt, MergedBy: n.MergedBy.actor(), MergeCommit: n.MergeCommit.OID,
-		Stamp: n.stamp(),
+		Fingerprint: n.stamp(),
 	}
 	for _, label := range n.Labels.Nodes {
 		p.Labels = append(p.Labels, label.Name)

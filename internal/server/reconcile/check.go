@@ -56,7 +56,8 @@ func (c checkWriter) context(name string) checks.Context {
 // mayBeGreen reports whether the head may show a pass, according to GitHub or to our record.
 func (c checkWriter) mayBeGreen() bool {
 	recorded := c.state.Green && c.row.Head == c.pr.Head
-	return c.state.Mode != modeObserve && (recorded || findRun(c.pr.Runs, c.checkName()).AllowsMerge())
+	shown := findRun(c.pr.Runs, c.checkName()).AllowsMerge()
+	return c.state.Mode != modeObserve && (recorded || shown)
 }
 
 func (c checkWriter) revokesSuccess(d gate.Decision) bool {
@@ -91,7 +92,8 @@ func (c checkWriter) postVerdict(ctx context.Context, d gate.Decision, posted fu
 	if plan.Action == checkrun.Post {
 		posted(run)
 		// A worse pull request may have posted while this write was on its way.
-		if shown, err = c.readShown(ctx); err != nil {
+		shown, err = c.readShown(ctx)
+		if err != nil {
 			return err
 		}
 		plan.WakeOwner = checkrun.Owner(self, shown.SameHead) != self.Number
@@ -127,10 +129,10 @@ func (c checkWriter) apply(ctx context.Context, plan checkrun.Plan, run checks.R
 	return nil
 }
 
-// readShown also counts the pull requests on the head that GitHub lists and the store has not heard of.
+// readShown also counts the pull requests on the head that GitHub lists and the store does not have yet.
 func (c checkWriter) readShown(ctx context.Context) (checkrun.Shown, error) {
 	others, err := c.sameHeadPulls(ctx, placeOf(c.row))
-	for _, listed := range c.pr.Twins {
+	for _, listed := range c.pr.SameHead {
 		known := slices.ContainsFunc(others, func(o checkrun.Pull) bool { return o.Number == listed.Number })
 		if !known && listed.Base == c.pr.Base {
 			others = append(others, checkrun.Pull{Number: listed.Number, Severity: checkrun.Waiting})
@@ -186,7 +188,8 @@ func (c checkWriter) wakeDependents(ctx context.Context, was store.PullState, ot
 
 func (c checkWriter) cancelStale(ctx context.Context, all bool) error {
 	for _, at := range c.state.PlanStale(c.row.Check, all) {
-		if err := c.cancel(ctx, at, fmt.Sprintf("This result was for #%d as it once was, and no longer counts.", c.row.Number)); err != nil {
+		why := fmt.Sprintf("This result was for #%d as it once was, and no longer counts.", c.row.Number)
+		if err := c.cancel(ctx, at, why); err != nil {
 			return err
 		}
 		c.state.DropStale(at)

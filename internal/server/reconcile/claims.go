@@ -33,7 +33,8 @@ func nextToCommit(history []ledger.Entry, number int) []ledger.Entry {
 	}
 	var owed []ledger.Entry
 	for _, e := range history {
-		if e.Write && e.PR == number && !written[e.Source] && (owed == nil || owed[0].Source == e.Source) {
+		sameDecision := owed == nil || owed[0].Source == e.Source
+		if e.Write && e.PR == number && !written[e.Source] && sameDecision {
 			owed = append(owed, e)
 		}
 	}
@@ -76,7 +77,8 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 				return d, err
 			}
 		}
-		if d, err = p.settle(ctx); err != nil {
+		d, err = p.settle(ctx)
+		if err != nil {
 			return d, err
 		}
 	}
@@ -87,7 +89,7 @@ func (p *pullSync) advanceHead(ctx context.Context, sha string) error {
 	push := event.Push{Before: p.pr.Head, After: sha, By: p.app.Bot, At: time.Now().Truncate(time.Second)}
 	p.facts.Pushes = append(p.facts.Pushes, push)
 	p.facts.Past[p.pr.Head] = new(p.facts.Change)
-	p.pr.Head, p.facts.Pull.Head, p.pr.Runs, p.pr.Twins = sha, sha, nil, nil
+	p.pr.Head, p.facts.Pull.Head, p.pr.Runs, p.pr.SameHead = sha, sha, nil, nil
 	return p.Store.AddPushes(ctx, p.pr.HeadRepo.ID, p.pr.Branch, []event.Push{push})
 }
 
@@ -159,7 +161,8 @@ func (c claimCommitter) editClaims(entries []ledger.Entry) (files []github.File,
 			if data == nil {
 				data = claim.New(s.ID, c.pr.Branch, s.Path, c.pr.Author.Login, c.pr.OpenedAt)
 			}
-			if data, err = editClaim(data, s, e); err != nil {
+			data, err = editClaim(data, s, e)
+			if err != nil {
 				return nil, nil, err
 			}
 			applied = append(applied, e)

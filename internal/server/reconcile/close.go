@@ -42,7 +42,8 @@ func (p *pullSync) close(ctx context.Context) error {
 func (p *pullSync) recordClose(ctx context.Context) error {
 	p.describe()
 	var err error
-	if p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number)); err != nil {
+	p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number))
+	if err != nil {
 		return err
 	}
 	recorded := slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool { return e.Kind == ledger.Merge && e.PR == p.row.Number })

@@ -78,7 +78,7 @@ func refreshEach[T gate.Team | gate.User](u *refresher, digests map[string]uint6
 // passFacts is the factReader of a finished pass.
 type passFacts struct{ p *pullSync }
 
-func (r passFacts) pull() (string, error)                { return r.p.pr.Stamp, nil }
+func (r passFacts) pull() (string, error)                { return r.p.pr.Fingerprint, nil }
 func (r passFacts) model() (string, error)               { return r.p.modelName(), nil }
 func (r passFacts) rules() (string, error)               { return r.p.state.Rules, nil }
 func (r passFacts) mode() (string, error)                { return r.p.state.Mode, nil }

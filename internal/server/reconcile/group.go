@@ -109,7 +109,7 @@ func (r *Reconciler) queuedState(ctx context.Context, gh *github.Repo, listing g
 		return s, false, err
 	}
 	entries, err := r.Store.Ledger(ctx, s.filter(gh.ID, e.PR))
-	unchanged := slices.ContainsFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR && l.Stamp == s.Pull })
+	unchanged := slices.ContainsFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR && l.Fingerprint == s.Pull })
 	hasReceipt := s.Receipt != nil && s.Receipt.Head == e.PullHead
 	return s, s.complete && unchanged && hasReceipt && lastSeq(entries) <= s.Seq, err
 }
@@ -128,7 +128,8 @@ func (r *Reconciler) postGroup(ctx context.Context, gh *github.Repo, head, name,
 	run := checks.Notice(checks.Context{Name: name}, head, conclusion, finding)
 	runs, err := gh.Runs(ctx, head)
 	// A failure is posted whatever a read says, since the read may lag behind a success.
-	if conclusion != "failure" && (err != nil || findRun(runs, name).ExternalID == run.ExternalID) {
+	skip := err != nil || findRun(runs, name).ExternalID == run.ExternalID
+	if skip && conclusion != "failure" {
 		return err
 	}
 	_, err = gh.PostRun(ctx, head, 0, run)

@@ -29,7 +29,9 @@ func newMetrics(reg prometheus.Registerer) metrics {
 		faults: auto.NewCounter(prometheus.CounterOpts{
 			Name: "specwarrant_reconcile_failures_total", Help: "Passes over a pull request that failed and will be tried again.",
 		}),
-		tokens: auto.NewCounter(prometheus.CounterOpts{Name: "specwarrant_model_tokens_total", Help: "Tokens that the model reviewer has used."}),
+		tokens: auto.NewCounter(prometheus.CounterOpts{
+			Name: "specwarrant_model_tokens_total", Help: "Tokens that the model reviewer has used.",
+		}),
 	}
 }
 

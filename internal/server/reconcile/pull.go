@@ -39,11 +39,13 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 		return err
 	}
 	p := &pullSync{Reconciler: r, task: t, log: r.logger(t), trackedPull: trackedPull{db: r.Store, gh: r.repo(t.Repo)}}
-	if p.record, err = r.Store.Pull(ctx, t.Repo.ID, number); err != nil {
+	p.record, err = r.Store.Pull(ctx, t.Repo.ID, number)
+	if err != nil {
 		return err
 	}
 	p.row = p.record.PullState
-	if p.state, err = stateOf(p.row); err != nil {
+	p.state, err = stateOf(p.row)
+	if err != nil {
 		return err
 	}
 	if err := p.run(ctx); err != nil {
@@ -112,10 +114,12 @@ func (p *pullSync) read(ctx context.Context) error {
 		}
 	}
 	var err error
-	if p.app, err = p.App.Identity(ctx); err != nil {
+	p.app, err = p.App.Identity(ctx)
+	if err != nil {
 		return err
 	}
-	if p.pr, err = p.gh.Pull(ctx, p.row.Number); err != nil {
+	p.pr, err = p.gh.Pull(ctx, p.row.Number)
+	if err != nil {
 		return err
 	}
 	if p.pr.Repo != p.gh.Repository {

@@ -31,7 +31,8 @@ func trace(known []event.Push, head string, latest time.Time) history {
 	for at := head; !h.begun; {
 		best := -1
 		for i, p := range left {
-			if p.After == at && (best < 0 || p.At.After(left[best].At) || p.Before != "") {
+			better := best < 0 || p.At.After(left[best].At) || p.Before != ""
+			if p.After == at && better {
 				best = i
 			}
 		}

@@ -135,7 +135,7 @@ func (t timeline) labelledOn(sig event.Signal) (head, framing string) {
 		if !sameLabelEvent(hint, sig) || hint.At.Sub(sig.At).Abs() > skew {
 			continue
 		}
-		if head != "" && (head != hint.Head || framing != hint.Framing) {
+		if differs := head != hint.Head || framing != hint.Framing; head != "" && differs {
 			return "", ""
 		}
 		head, framing = hint.Head, hint.Framing
@@ -170,7 +170,7 @@ func (t timeline) resolveViaApp(ctx context.Context, gh *github.Repo, signals, f
 	for _, s := range fresh {
 		hooked := slices.ContainsFunc(t.hooks, func(h event.Signal) bool { return h.Source == s.Source })
 		missedComment := s.Kind == event.Comment && !hooked
-		if !s.Actor.Bot && (isLabel(s.Kind) || missedComment) {
+		if unknown := isLabel(s.Kind) || missedComment; unknown && !s.Actor.Bot {
 			sources = append(sources, s.Source)
 		}
 	}
@@ -194,9 +194,9 @@ func (t timeline) resolveViaApp(ctx context.Context, gh *github.Repo, signals, f
 }
 
 func mayBeOverridden(f gate.Facts, head string) bool {
-	return slices.ContainsFunc(f.Ledger, func(e ledger.Entry) bool { return e.Kind == ledger.Override && e.Head == head }) ||
-		slices.ContainsFunc(unprocessed(f.Signals, f), func(s event.Signal) bool {
-			cmd, _ := command.Parse(s.Text)
-			return s.Kind == event.Comment && cmd.Verb == "override"
-		})
+	recorded := slices.ContainsFunc(f.Ledger, func(e ledger.Entry) bool { return e.Kind == ledger.Override && e.Head == head })
+	return recorded || slices.ContainsFunc(unprocessed(f.Signals, f), func(s event.Signal) bool {
+		cmd, _ := command.Parse(s.Text)
+		return s.Kind == event.Comment && cmd.Verb == "override"
+	})
 }

@@ -150,7 +150,7 @@ type sweepFacts struct {
 	record   func() (store.PullRecord, error)
 }
 
-func (s sweepFacts) pull() (string, error)  { return s.listed.Stamp, nil }
+func (s sweepFacts) pull() (string, error)  { return s.listed.Fingerprint, nil }
 func (s sweepFacts) model() (string, error) { return s.r.modelName(), nil }
 
 func (s sweepFacts) rules() (string, error) {
