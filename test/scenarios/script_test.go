@@ -58,7 +58,7 @@ func run(t *testing.T, dir string, vars ...string) {
 		Dir: filepath.Join("testdata", dir), RequireExplicitExec: true, Cmds: commands(),
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, vars...)
-			return setUp(env)
+			return setUp(env, dir)
 		},
 	}
 	if err := gotooltest.Setup(&params); err != nil {
@@ -119,7 +119,7 @@ func (w *world) print(text string) error {
 	return err
 }
 
-func setUp(env *testscript.Env) error {
+func setUp(env *testscript.Env, group string) error {
 	t := env.T().(testing.TB)
 	if err := addCommonFiles(env.WorkDir); err != nil {
 		return err
@@ -138,7 +138,9 @@ func setUp(env *testscript.Env) error {
 	log, out := logrus.New(), &logBuffer{}
 	log.SetOutput(out)
 	data := filepath.Join(env.WorkDir, "data")
-	if w.Harness, err = harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: data, Log: log}, Environ: environ}); err != nil {
+	opts := harness.Options{Sandbox: sandbox.Options{Dir: data, Log: log}, Environ: environ}
+	w.Harness, err = harness.Start(recording(t, group), opts)
+	if err != nil {
 		return err
 	}
 	conform.WatchIfPresent(t, w.Server)
