@@ -21,10 +21,14 @@ func clauses(c spec.Criterion, cite coverage.Citation) []clause {
 // citations. The criterion is cited when there are no findings. A finding's
 // Line is the citation's own line, in whatever text held it.
 func CheckCitations(c spec.Criterion, cites []coverage.Citation, sources map[string]change.Source) ([]CitedLine, []Finding) {
+	return checkCitations(c, cites, func(path string) change.Source { return sources[path] })
+}
+
+func checkCitations(c spec.Criterion, cites []coverage.Citation, source func(path string) change.Source) ([]CitedLine, []Finding) {
 	var lines []CitedLine
 	var found []Finding
 	for _, cite := range cites {
-		line, f := checkCitation(c, cite, sources[cite.File])
+		line, f := checkCitation(c, cite, source(cite.File))
 		if f.Code != "" {
 			f.Blocking, f.Who, f.Line = true, Author, cite.At
 			found = append(found, f)
@@ -70,7 +74,8 @@ func checkCitation(c spec.Criterion, cite coverage.Citation, src change.Source) 
 		case cl.text == "":
 			return fail(codeMisquoted, quoteExactly, "the citation quotes a ", cl.name, " clause, and the spec has none.")
 		default:
-			return fail(codeMisquoted, quoteExactly, "the ", cl.name, " clause is quoted as “", quoted, "”, and the spec says “", cl.text, "”.")
+			return fail(codeMisquoted, quoteExactly, "the ", cl.name, " clause is quoted as “", quoted,
+				"”, and the spec says “", cl.text, "”.")
 		}
 	}
 	if !known {
@@ -98,7 +103,8 @@ func locate(cite coverage.Citation, src change.Source) (n int, why string) {
 	if quote := text.Squash(cite.Quote); quote != "" && (!exists || text.Squash(src.Lines[n-1]) != quote) {
 		best := 0
 		for i, line := range src.Lines {
-			if src.Code[i] && (best == 0 || n-best > i+1-n) && text.Squash(line) == quote {
+			nearer := best == 0 || n-best > i+1-n
+			if src.Code[i] && nearer && text.Squash(line) == quote {
 				best = i + 1
 			}
 		}
@@ -124,11 +130,11 @@ type results struct {
 	fails map[string]coverage.Result
 }
 
-// sortResults files results under the spec's criteria, and returns findings for those that fit none.
-func sortResults(s *standing, all []coverage.Result) (results, []Finding) {
+// groupResults groups results under the spec's criteria, and returns findings for those that fit none.
+func groupResults(s *specState, all []coverage.Result) (results, []Finding) {
 	ids := map[string]string{}
 	for _, c := range s.Criteria {
-		for _, name := range s.names(c) {
+		for _, name := range s.namesOf(c) {
 			ids[strings.ToLower(name)] = c.ID
 		}
 	}
@@ -140,12 +146,13 @@ func sortResults(s *standing, all []coverage.Result) (results, []Finding) {
 			names = append(names, c.ID)
 		}
 		names = slices.CompactFunc(slices.DeleteFunc(names, func(n string) bool { return n == "" }), strings.EqualFold)
-		f := Finding{Code: codeUnknownID, Blocking: true, Who: Author, Line: r.At, Next: "Use the ids that `specwarrant spec " + s.Path + "` prints."}
+		f := Finding{Code: codeUnknownID, Blocking: true, Who: Author, Line: r.At}
+		f.Next = "Use the ids that `specwarrant spec " + s.Path + "` prints."
 		switch {
 		case len(names) == 0:
 			f.Message = "A result names no criterion: it has no `sub_req_id`."
 		case len(names) > 1:
-			f.Code, f.Message, f.Next = codeMixed, "One result speaks of "+ticked(names)+".", "Give each criterion a result of its own."
+			f.Code, f.Message, f.Next = codeMixed, "One result speaks of "+codeList(names)+".", "Give each criterion a result of its own."
 		case ids[strings.ToLower(names[0])] == "":
 			f.Message = fmt.Sprintf("`%s` is not a criterion of `%s`.", names[0], s.Path)
 		default:

@@ -74,7 +74,8 @@ type Code struct {
 // Codes lists every finding code except those of a spec's lint.
 func Codes() []Code {
 	return []Code{
-		{codeUnreadable, "The App could not read the pull request, or could not finish its work. It keeps trying.", "Wait: the App could not read this pull request"},
+		{codeUnreadable, "The App could not read the pull request, or could not finish its work. It keeps trying.",
+			"Wait: the App could not read this pull request"},
 		{codeIncomplete, "The App waits for GitHub to tell it more.", "Wait: the App is reading this pull request"},
 		{codeOverridden, "An overrider passed this head.", ""},
 		{codeQueue, "A merge group passes when each of its pull requests does, and none reuses an approval that one ahead finishes.", ""},
@@ -88,14 +89,17 @@ func Codes() []Code {
 		{codeSpecTooMany, "The pull request has too many specs to read.", "Split this pull request"},
 		{codeClaimInvalid, "A claim file cannot be parsed.", "Fix the claim file"},
 		{codeClaimFindings, "The claim's own reviewers have findings. A P0 blocks approval.", "Resolve the spec's open findings"},
-		{codeSpecNotReviewed, "The author's tools say that the spec is still being drafted, reviewed or revised.", "Finish the spec's own review"},
+		{codeSpecNotReviewed, "The author's tools say that the spec is still being drafted, reviewed or revised.",
+			"Finish the spec's own review"},
 		{codeSpecDisposition, "The spec's disposition is not `proceed`.", "Answer the spec's questions"},
 		{codeSpecPaths, "Code lies outside the paths that the spec declares.", "Keep the code inside the spec's paths"},
 		{codeApprovalMissing, "The spec's text lacks a needed approval.", "A code owner must approve the spec"},
 		{codeApprovalStale, "The spec has changed since it was approved.", "A code owner must approve the changed spec"},
 		{codeApprovalRejected, "The spec's text was rejected.", "Revise the rejected spec"},
-		{codeApprovalFinished, "The spec has been delivered, so its approval unlocks nothing more.", "Write a new spec: this one is finished"},
-		{codeApprovalForged, "The claim holds a warrant that the App did not sign for it.", "A code owner must approve the spec: its warrant is not valid"},
+		{codeApprovalFinished, "The spec has been delivered, so its approval unlocks nothing more.",
+			"Write a new spec: this one is finished"},
+		{codeApprovalForged, "The claim holds a warrant that the App did not sign for it.",
+			"A code owner must approve the spec: its warrant is not valid"},
 		{codeApprovalUnsigned, "The claim says that it is approved, with no warrant. That counts for nothing.", ""},
 		{codeBeforeCode, "The policy wants the spec approved before there is code.", "Get the spec approved before the code"},
 		{codeApprovalRefused, "The latest signal or command was refused.", ""},
@@ -125,7 +129,8 @@ func Codes() []Code {
 		{codeNoScope, "An agent worked with no active scope, or its scope is paused.", "A person must authorize the agent"},
 		{codeOutOfScope, "The change reaches outside the agent's scope.", "Keep the change inside the agent's scope"},
 		{codeScopeEnded, "The agent's scope has ended or expired.", "A person must authorize the agent again"},
-		{codeGrantMissing, "A commit's `aiwf-authorized-by` names no authorization, or a required trailer is absent.", "Fix the commit trailers"},
+		{codeGrantMissing, "A commit's `aiwf-authorized-by` names no authorization, or a required trailer is absent.",
+			"Fix the commit trailers"},
 		{codeIncoherent, "A commit's aiwf trailers are malformed or contradict each other.", "Fix the commit trailers"},
 	}
 }
@@ -155,11 +160,19 @@ func titleOf(findings []Finding) string {
 func Unreadable(cause string) Finding {
 	return Finding{
 		Code: codeUnreadable, Blocking: true, Who: Human, Message: "The App could not judge this: " + cause,
-		Next: "The App tries again by itself. If that does not help, whoever runs it should read its log, and an overrider can comment `/specwarrant override REASON`.",
+		Next: "The App tries again by itself. If that does not help, whoever runs it should read its log, " +
+			"and an overrider can comment `/specwarrant override REASON`.",
 	}
+}
+
+func incomplete(message string) Finding {
+	return Finding{Code: codeIncomplete, Blocking: true, Who: Machine, Message: message, Next: "Wait for the App."}
 }
 
 // Cancelled is the finding that replaces a result which no longer counts.
 func Cancelled(why string) Finding {
-	return Finding{Code: codeCancelled, Blocking: true, Who: Author, Message: why, Next: "Open a pull request with this commit as its head to have it judged again."}
+	return Finding{
+		Code: codeCancelled, Blocking: true, Who: Author, Message: why,
+		Next: "Open a pull request with this commit as its head to have it judged again.",
+	}
 }

@@ -8,97 +8,99 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// judgement is one call of Decide.
-type judgement struct {
-	Facts
-	// book is the ledger with this decision's own entries.
-	book book
-	out  Decision
-	// wanted keeps each want from being listed twice.
-	wanted map[string]bool
-}
-
 // Decide gives the verdict on a pull request. It first turns new signals into
 // ledger entries, then judges the head against the whole ledger, so calling it
 // again with those entries stored gives the same report and no new entry.
 func Decide(f Facts) Decision {
-	j := &judgement{Facts: f, book: newBook(f.Ledger), wanted: map[string]bool{}}
-	j.out.Observe = f.Policy.Observe
-	j.out.Report = Report{Version: 1, Route: Approve, Head: f.Pull.Head, Specs: []SpecReport{}, Findings: []Finding{}}
-	if !f.Local {
-		j.hearSignals()
-	}
+	in := newInputs(&f)
+	recorded := in.authority.recordSignals(in)
+	d := Decision{Observe: f.Policy.Observe, Append: recorded.entries, Deferred: recorded.deferred}
+	d.Report = Report{Version: 1, Route: Approve, Head: f.Pull.Head, Specs: []SpecReport{}}
+	d.Report.Findings = append([]Finding{}, recorded.findings...)
 	if f.Unreadable != "" {
-		j.add(Unreadable(f.Unreadable))
+		d.Report.Findings = append(d.Report.Findings, Unreadable(f.Unreadable))
 	} else {
-		j.judge()
+		d.applyRules(in.current())
 	}
-	j.applyOverride()
-	j.conclude()
-	return j.out
+	if override := standingOverride(in); override != nil {
+		d.applyOverride(override)
+	}
+	d.applyWants(in.lazy.wants)
+	d.applyVerdict()
+	d.applyReplies(replyTo(in))
+	d.Receipt = completeReceipt(d.Receipt, &f, d.Report)
+	if f.Policy.Observe {
+		d.Buttons, d.Request, d.RemoveLabel = nil, nil, false
+	}
+	return d
 }
 
-// judge asks the four questions of the head.
-func (j *judgement) judge() {
-	// A review that is put off came first, and may reject.
-	if !j.Local && !j.out.Deferred {
-		j.issueOwedWarrants()
+// applyRules runs every rule on the head. A rule that needs another's result
+// takes it as an argument, so the compiler keeps them in a valid order.
+func (d *Decision) applyRules(v *snapshot) {
+	specs := checkSpecs(v)
+	scopes := v.authority.checkScopes(v)
+	found := slices.Concat(checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes), checkOtherRuns(v))
+	covered := checkCoverage(v, d.Deferred || blocks(found))
+	review := checkReview(v, covered.needsPerson, specs.unknownOwners)
+
+	r := &d.Report
+	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, review.findings)...)
+	r.Route, r.Needs = v.route, v.needList()
+	for i, report := range specs.reports {
+		report.Criteria = covered.criteria[v.specs[i]]
+		r.Specs = append(r.Specs, report)
 	}
-	v := j.view(&j.Change)
-	j.out.Files = v.files
-	j.out.Report.Route, j.out.Report.Needs = v.route, v.reasons
-	j.checkFiles(v)
-	j.checkSpecs(v)
-	j.checkScopes(v)
-	j.checkTrailers(v)
-	j.checkOtherRuns(v)
-	needsJudge := j.checkCoverage(v)
-	j.checkReview(v, needsJudge)
-	j.fillReceipt(v)
-}
+	r.Scopes, r.ReviewedBy, r.Model = scopes.reports, review.logins, covered.model
+	r.Exceptions = slices.Concat(specs.exceptions, covered.exceptions)
 
-func (j *judgement) add(f Finding) {
-	j.out.Report.Findings = append(j.out.Report.Findings, f)
-}
-
-func (j *judgement) blocked() bool {
-	return slices.ContainsFunc(j.out.Report.Findings, func(f Finding) bool { return f.Blocking })
-}
-
-func (j *judgement) want(list *[]string, kind, name string) {
-	if !j.wanted[kind+name] {
-		j.wanted[kind+name] = true
-		*list = append(*list, name)
+	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v), v.files, scopes.recheck, covered.inquiries
+	d.Buttons, d.Request, d.RemoveLabel = slices.Concat(specs.buttons, review.buttons), specs.request, specs.removeLabel
+	d.Receipt = ledger.Receipt{
+		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
 	}
 }
 
-// applyOverride turns every blocking finding into a note, if an overrider passed this head.
-func (j *judgement) applyOverride() {
-	e, ok := j.book.last(func(e *ledger.Entry) bool {
-		return e.Kind == ledger.Override && e.PR == j.Pull.Number && e.Head == j.Pull.Head && e.Change == j.Pull.Framing
-	})
-	if !ok || j.book.stoppedSince(e) || !j.isOverrider(e.Actor) {
-		return
+// passTitle is the check's title if nothing blocks.
+func passTitle(v *snapshot) string {
+	switch {
+	case v.route == Exempt:
+		return "Nothing is needed: this change is exempt"
+	case v.route == Review:
+		return "Ready to merge: an owner reviewed the code"
+	case v.code == 0:
+		return "The spec is approved: code can follow"
+	case v.route == Verify:
+		return "Ready to merge: each criterion is covered"
 	}
-	for i := range j.out.Report.Findings {
-		j.out.Report.Findings[i].Blocking = false
+	return "Ready to merge: the spec is approved and each criterion is covered"
+}
+
+// applyOverride turns every blocking finding into a note.
+func (d *Decision) applyOverride(e *ledger.Entry) {
+	r := &d.Report
+	for i := range r.Findings {
+		r.Findings[i].Blocking = false
 	}
-	j.out.Inquiries, j.out.Request = nil, nil
-	j.out.Report.Exceptions = append(j.out.Report.Exceptions, ledger.Exception{Kind: e.Kind, By: e.Actor, Reason: e.Reason})
-	j.out.Title = "Overridden by " + e.Actor.Login
-	j.add(Finding{
+	r.Exceptions = append(r.Exceptions, ledger.Exception{Kind: e.Kind, By: e.Actor, Reason: e.Reason})
+	r.Findings = append(r.Findings, Finding{
 		Code: codeOverridden, Message: fmt.Sprintf("%s passed this head: %s", e.Actor.Login, e.Reason),
 		Next: "Nothing. A new push is judged afresh.",
 	})
+	d.Title, d.Inquiries, d.Request = "Overridden by "+e.Actor.Login, nil, nil
 }
 
-func (j *judgement) conclude() {
-	r := &j.out.Report
-	if !j.out.Wants.None() {
-		// Half-informed entries must never be stored, nor a half-informed pass posted.
-		j.out.Append, j.out.Inquiries = nil, nil
-		j.add(Finding{Code: codeIncomplete, Blocking: true, Who: Machine, Message: "Some facts are still being read.", Next: "Wait for the App."})
+// applyWants keeps a decision that lacks facts from passing, and from storing anything.
+func (d *Decision) applyWants(w Wants) {
+	if w.None() {
+		return
 	}
+	d.Wants, d.Append, d.Inquiries = w, nil, nil
+	d.Report.Findings = append(d.Report.Findings, incomplete("Some facts are still being read."))
+}
+
+func (d *Decision) applyVerdict() {
+	r := &d.Report
 	// What blocks comes first, and of that what the author can do now.
 	weight := func(f Finding) int {
 		if !f.Blocking {
@@ -109,35 +111,27 @@ func (j *judgement) conclude() {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(weight(a), weight(b)) })
 
 	switch {
-	case !j.blocked():
+	case !blocks(r.Findings):
 		r.Verdict = Pass
-		j.out.Title = cmp.Or(j.out.Title, j.passTitle())
-	case len(j.out.Inquiries) > 0:
-		r.Verdict = Pending
-		j.out.Title = fmt.Sprintf("The model reviewer has judged %d of %d criteria", r.Model.Judged, r.Model.Total)
+	case len(d.Inquiries) > 0:
+		r.Verdict, d.Title = Pending, fmt.Sprintf("The model reviewer has judged %d of %d criteria", r.Model.Judged, r.Model.Total)
 	case r.Findings[0].Who == Machine:
-		r.Verdict, j.out.Title = Pending, titleOf(r.Findings)
+		r.Verdict, d.Title = Pending, titleOf(r.Findings)
 	default:
-		r.Verdict, j.out.Title = Blocked, titleOf(r.Findings)
-	}
-	j.reply()
-	j.finishReceipt()
-	if j.Policy.Observe {
-		j.out.Buttons, j.out.Request, j.out.RemoveLabel = nil, nil, false
+		r.Verdict, d.Title = Blocked, titleOf(r.Findings)
 	}
 }
 
-func (j *judgement) passTitle() string {
-	r := j.out.Report
-	switch {
-	case r.Route == Exempt:
-		return "Nothing is needed: this change is exempt"
-	case r.Route == Review:
-		return "Ready to merge: an owner reviewed the code"
-	case !slices.ContainsFunc(r.Needs, func(n Need) bool { return n.Need != needApproval.String() }):
-		return "The spec is approved: code can follow"
-	case r.Route == Verify:
-		return "Ready to merge: each criterion is covered"
+func (d *Decision) applyReplies(r replyResult) {
+	d.Replies, d.Show = r.replies, r.show
+	if r.lastRefusal != nil && d.Report.Verdict != Pass {
+		d.Report.Findings = append(d.Report.Findings, Finding{
+			Code: codeApprovalRefused, Who: Human, Message: "To " + r.lastRefusal.Actor.Login + ": " + r.lastRefusal.Reason,
+			Next: "A refused signal stays refused. Give it again once the cause is gone.",
+		})
 	}
-	return "Ready to merge: the spec is approved and each criterion is covered"
+}
+
+func blocks(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Blocking })
 }

@@ -20,7 +20,7 @@ import (
 type content struct{ outcome, code string }
 
 // TestPassNeedsAStandingApproval plays acts in a random order, and lets the
-// gate look only now and then, so that several acts can pile up unheard.
+// gate look only now and then, so that several acts can pile up.
 func TestPassNeedsAStandingApproval(t *testing.T) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
@@ -30,10 +30,10 @@ func TestPassNeedsAStandingApproval(t *testing.T) {
 	verdicts := map[gate.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		now := content{outcome: "The balance falls"}
-		w := newWorld(t, proposal(now.outcome, ""))
+		w := newRepo(t, "").open(author, proposal(now.outcome, ""), "")
 		held := map[string]content{w.facts.Pull.Head: now}
-		// standing holds the owner's approvals, by source, that are neither dismissed nor followed by a rejection.
-		standing := map[string]content{}
+		// valid holds the owner's approvals, by source, that are neither dismissed nor followed by a rejection.
+		valid := map[string]content{}
 		anyone := rapid.SampledFrom(append(people, owner, owner, owner))
 		anyHead := func(t *rapid.T) string {
 			pushes := w.facts.Pushes
@@ -42,10 +42,10 @@ func TestPassNeedsAStandingApproval(t *testing.T) {
 		look := func(t *rapid.T) gate.Verdict {
 			d := w.decide()
 			verdicts[d.Report.Verdict]++
-			approvals := slices.Collect(maps.Values(standing))
+			approvals := slices.Collect(maps.Values(valid))
 			approved := slices.ContainsFunc(approvals, func(c content) bool { return c.outcome == now.outcome })
 			if d.Report.Verdict == gate.Pass && (!approved || now.code != "" && !slices.Contains(approvals, now)) {
-				t.Fatalf("%v passes, and the owner's approvals are %v", now, standing)
+				t.Fatalf("%v passes, and the owner's approvals are %v", now, valid)
 			}
 			for _, f := range d.Report.Findings {
 				if f.Blocking && (f.Next == "" || f.Who == "") {
@@ -60,7 +60,7 @@ func TestPassNeedsAStandingApproval(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"": func(t *rapid.T) {
-				w.facts.Now = w.facts.Now.Add(rapid.SampledFrom([]time.Duration{0, time.Second, time.Hour}).Draw(t, "pause"))
+				w.wait(rapid.SampledFrom([]time.Duration{0, time.Second, time.Hour}).Draw(t, "pause"))
 			},
 			"look": func(t *rapid.T) { look(t) },
 			"push": func(t *rapid.T) {
@@ -72,28 +72,28 @@ func TestPassNeedsAStandingApproval(t *testing.T) {
 			"approve": func(t *rapid.T) {
 				by, head := anyone.Draw(t, "by"), anyHead(t)
 				if source := w.review(by, head); by == owner {
-					standing[source] = held[head]
+					valid[source] = held[head]
 				}
 			},
 			"dismiss": func(t *rapid.T) {
-				if len(standing) == 0 {
+				if len(valid) == 0 {
 					t.Skip("nothing to dismiss")
 				}
-				source := rapid.SampledFrom(slices.Sorted(maps.Keys(standing))).Draw(t, "review")
+				source := rapid.SampledFrom(slices.Sorted(maps.Keys(valid))).Draw(t, "review")
 				w.signal(event.Signal{Kind: event.Dismissed, Actor: owner.Actor, Target: source})
-				delete(standing, source)
+				delete(valid, source)
 			},
 			"reject": func(t *rapid.T) {
 				head := anyHead(t)
-				w.signal(event.Signal{Kind: event.Button, Text: event.RejectSpec, Actor: owner.Actor, Head: head, Bound: true, RunAt: w.facts.Now})
-				maps.DeleteFunc(standing, func(_ string, c content) bool { return c.outcome == held[head].outcome })
+				w.press(owner, event.RejectSpec, head)
+				maps.DeleteFunc(valid, func(_ string, c content) bool { return c.outcome == held[head].outcome })
 			},
 		})
 
 		// Whatever came before, the owner can still let it through: the spec, and then the code.
 		for range 2 {
-			w.facts.Now = w.facts.Now.Add(time.Hour)
-			standing[w.review(owner, w.facts.Pull.Head)] = now
+			w.wait(time.Hour)
+			valid[w.review(owner, w.facts.Pull.Head)] = now
 		}
 		if look(t) != gate.Pass {
 			t.Fatalf("stuck on %+v", w.decide().Report.Findings)
@@ -104,9 +104,9 @@ func TestPassNeedsAStandingApproval(t *testing.T) {
 	}
 }
 
-// A rejection ends the claim's scope, so one that is heard late would end the scope of a warrant that came after it.
-func TestOwedWarrantWaitsForAnUnheardReview(t *testing.T) {
-	w := newWorld(t, proposal("The balance falls", ""))
+// A rejection ends the claim's scope, so one that is recorded late would end the scope of a warrant that came after it.
+func TestOwedWarrantWaitsForADeferredReview(t *testing.T) {
+	w := newRepo(t, "").open(author, proposal("The balance falls", ""), "")
 	first := w.facts.Pull.Head
 	w.push(proposal("The balance rises", ""))
 	second := w.facts.Pull.Head
@@ -135,7 +135,7 @@ func BenchmarkDecide(b *testing.B) {
 			for i := range size {
 				files[fmt.Sprintf("src/part%d/file%d.go", i/100, i)] = "package part\n"
 			}
-			w := newWorld(b, files)
+			w := newRepo(b, "").open(author, files, "")
 			w.review(owner, w.facts.Pull.Head)
 			b.ReportAllocs()
 			for b.Loop() {

@@ -1,5 +1,3 @@
-// Package gate holds the rules. Decide turns facts into a decision, and reads
-// no file, network or clock, so the server and the command line agree.
 package gate
 
 import (

@@ -1,6 +1,9 @@
 package gate
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Route says how much a change needs before it may merge.
 type Route string
@@ -12,6 +15,8 @@ const (
 	Verify  Route = "verify"
 	Approve Route = "approve"
 )
+
+func (r Route) needsSpec() bool { return r == Approve || r == Verify }
 
 // Policy is the policy in force: a repository's file over the defaults,
 // tightened by its organization's floor.
@@ -65,6 +70,8 @@ type ApprovalPolicy struct {
 	WriteBack     bool
 	RequestReview bool
 }
+
+func (p ApprovalPolicy) accepts(channel string) bool { return slices.Contains(p.Signals, channel) }
 
 // CoveragePolicy is the policy's "coverage" section.
 type CoveragePolicy struct {

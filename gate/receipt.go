@@ -9,65 +9,75 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-func (j *judgement) fillReceipt(v *view) {
-	j.out.Receipt.Change = v.Digest()
-	for i, s := range v.specs {
-		// A spec that is only named, or only moved, is not delivered by paper.
-		if s.spent() || !s.Added && !s.Edited && len(s.taken) == 0 {
+// receiptSpecs lists the specs that a merge would deliver, with the evidence for each criterion.
+func receiptSpecs(v *snapshot, covered coverageResult) []ledger.ReceiptSpec {
+	var specs []ledger.ReceiptSpec
+	for _, s := range v.activeSpecs() {
+		// A spec that is only named or moved, with no code for it, is not delivered.
+		if !s.Added && !s.Edited && len(s.taken) == 0 {
 			continue
 		}
 		rs := ledger.ReceiptSpec{Claim: s.ID, Path: s.Path, Digest: s.Digest}
 		if len(s.votes) > 0 {
-			rs.Approvers = j.quorum(v, s, s.votes).people()
+			rs.Approvers = v.quorum(s, s.votes).actors()
 		}
 		taken := map[string]bool{}
-		for _, c := range j.out.Report.Specs[i].Criteria[:len(s.taken)] {
-			taken[c.ID] = true
-			rc := ledger.ReceiptCriterion{ID: c.ID, Key: c.Criterion.Key(), Rung: string(c.Rung), Judge: c.Judge}
-			for _, l := range c.Citations {
-				rc.Citations = append(rc.Citations, fmt.Sprintf("%s:%d", l.File, l.Line))
+		if v.code.has(needCoverage) {
+			for _, c := range covered.criteria[s] {
+				taken[c.ID] = true
+				rs.Criteria = append(rs.Criteria, receiptCriterion(c))
 			}
-			rs.Criteria = append(rs.Criteria, rc)
 		}
-		rs.Holds = keysOf(slices.DeleteFunc(slices.Clone(s.owed), func(c spec.Criterion) bool { return taken[c.ID] }))
-		j.out.Receipt.Specs = append(j.out.Receipt.Specs, rs)
+		rs.Holds = keysOf(filter(s.owed, func(c spec.Criterion) bool { return !taken[c.ID] }))
+		specs = append(specs, rs)
 	}
+	return specs
 }
 
-func (j *judgement) finishReceipt() {
-	r, report := &j.out.Receipt, j.out.Report
-	r.PR, r.Head, r.Author, r.Policy = j.Pull.Number, j.Pull.Head, j.Pull.Author, j.Policy.Digest
-	r.Route, r.Verdict, r.Exceptions = string(report.Route), string(report.Verdict), report.Exceptions
-	if r.Mode = "enforce"; j.Policy.Observe {
+func receiptCriterion(c CriterionReport) ledger.ReceiptCriterion {
+	rc := ledger.ReceiptCriterion{ID: c.ID, Key: c.Criterion.Key(), Rung: string(c.Rung), Judge: c.Judge}
+	for _, l := range c.Citations {
+		rc.Citations = append(rc.Citations, fmt.Sprintf("%s:%d", l.File, l.Line))
+	}
+	return rc
+}
+
+// completeReceipt adds the parts that are known only once there is a verdict.
+func completeReceipt(r ledger.Receipt, f *Facts, report Report) ledger.Receipt {
+	r.PR, r.Head, r.Author, r.Policy = f.Pull.Number, f.Pull.Head, f.Pull.Author, f.Policy.Digest
+	r.Route, r.Verdict, r.Exceptions, r.Mode = string(report.Route), string(report.Verdict), report.Exceptions, "enforce"
+	if f.Policy.Observe {
 		r.Mode = "observe"
 	}
-	r.Bypassed = report.Verdict != Pass && !j.Policy.Observe
-	for _, f := range report.Findings {
-		if f.Blocking && !slices.Contains(r.Blocking, f.Code) {
-			r.Blocking = append(r.Blocking, f.Code)
+	r.Bypassed = report.Verdict != Pass && !f.Policy.Observe
+	for _, finding := range report.Findings {
+		if finding.Blocking {
+			r.Blocking = appendNew(r.Blocking, finding.Code)
 		}
 	}
+	return r
 }
 
 // Merged returns the entries that record a merge, given its receipt and the
 // entries on its claims and digests. Only a merge into the default branch
 // delivers criteria, and so can finish a claim.
 func Merged(r ledger.Receipt, intoDefault bool, past []ledger.Entry) []ledger.Entry {
-	base := ledger.Entry{Source: fmt.Sprintf("merge:%d", r.PR), Kind: ledger.Merge, At: r.MergedAt, Actor: r.MergedBy, PR: r.PR, Head: r.Head}
+	source := fmt.Sprintf("merge:%d", r.PR)
+	base := ledger.Entry{Source: source, Kind: ledger.Merge, At: r.MergedAt, Actor: r.MergedBy, PR: r.PR, Head: r.Head}
 	entries := []ledger.Entry{base}
 	entries[0].Receipt = &r
-	b := newBook(past)
+	index := newLedgerIndex(past)
 	for _, rs := range r.Specs {
 		if !intoDefault {
 			break
 		}
 		// Another pull request may have delivered some since the receipt was drawn up.
-		h := b.history(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
+		h := index.historyOf(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
 		e := base
 		e.Kind, e.Claim, e.Path, e.Digest = ledger.Deliver, rs.Claim, rs.Path, rs.Digest
 		e.Holds = slices.Clone(rs.Holds)
 		for _, c := range rs.Criteria {
-			// A merge past the check covers only what it showed some evidence for.
+			// A merge that bypassed the check covers only what it showed some evidence for.
 			if r.Verdict == string(Pass) || c.Rung != string(RungNone) {
 				e.Delivered = append(e.Delivered, c.Key)
 			} else {
@@ -75,7 +85,7 @@ func Merged(r ledger.Receipt, intoDefault bool, past []ledger.Entry) []ledger.En
 			}
 		}
 		e.Holds = slices.DeleteFunc(e.Holds, func(key string) bool { return h.finished || h.delivered[key] })
-		held := set(e.Holds)
+		held := setOf(e.Holds)
 		e.Delivered = slices.DeleteFunc(e.Delivered, func(key string) bool { return held[key] })
 		e.Finished = len(e.Holds) == 0
 		entries = append(entries, e)
@@ -103,9 +113,9 @@ func Queued(group []ledger.Receipt) (Verdict, Finding) {
 			stop.Message = fmt.Sprintf("The check on #%d does not pass.", r.PR)
 			return Blocked, stop
 		}
-		b := newBook(ahead)
+		index := newLedgerIndex(ahead)
 		for _, rs := range r.Specs {
-			h := b.history(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
+			h := index.historyOf(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
 			owes := slices.ContainsFunc(rs.Criteria, func(c ledger.ReceiptCriterion) bool { return !h.delivered[c.Key] })
 			if len(rs.Criteria) > 0 && (h.finished || !owes) {
 				stop.Message = fmt.Sprintf("A pull request ahead of #%d already covers its criteria of `%s`.", r.PR, rs.Path)

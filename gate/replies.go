@@ -8,46 +8,49 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// reply answers this pull request's signals, once each, from the ledger.
-func (j *judgement) reply() {
+// replyResult holds the App's answers to this pull request's signals.
+type replyResult struct {
+	replies []Reply
+	// show is true when the latest answer is to a request for the brief.
+	show bool
+	// lastRefusal is set while no other signal has decided anything since.
+	lastRefusal *ledger.Entry
+}
+
+// replyTo answers each signal once, from the ledger.
+func replyTo(in inputs) replyResult {
 	warranted := map[[2]string]bool{}
-	for e := range j.book.all() {
+	for e := range in.index.all() {
 		if e.Kind == ledger.Warrant {
 			warranted[[2]string{e.Source, e.Digest}] = true
 		}
 	}
-	var refusal *ledger.Entry
-	for e := range j.book.all() {
-		if e.PR != j.Pull.Number || e.Kind == ledger.Commit {
+	var r replyResult
+	var sentences []string
+	for e := range in.index.all() {
+		if e.PR != in.Pull.Number || e.Kind == ledger.Commit {
 			continue
 		}
 		if e.Kind == ledger.Refusal {
-			refusal = e
-		} else if refusal != nil && refusal.Source != e.Source && e.Kind != ledger.Noted {
-			refusal = nil
+			r.lastRefusal = e
+		} else if r.lastRefusal != nil && r.lastRefusal.Source != e.Source && e.Kind != ledger.Noted {
+			r.lastRefusal = nil
 		}
-		text := j.answer(e, warranted[[2]string{e.Source, e.Digest}])
+		text := answer(e, warranted[[2]string{e.Source, e.Digest}])
 		if text == "" {
 			continue
 		}
-		j.out.Show = e.Kind == ledger.Noted && e.Code == "show"
-		if last := len(j.out.Replies) - 1; last >= 0 && j.out.Replies[last].Source == e.Source {
-			if !strings.Contains(j.out.Replies[last].Text, text) {
-				j.out.Replies[last].Text += " " + text
-			}
-			continue
+		r.show = e.Kind == ledger.Noted && e.Code == "show"
+		if len(r.replies) == 0 || r.replies[len(r.replies)-1].Source != e.Source {
+			r.replies, sentences = append(r.replies, Reply{Source: e.Source, To: e.Actor.Login, Refused: e.Kind == ledger.Refusal}), nil
 		}
-		j.out.Replies = append(j.out.Replies, Reply{Source: e.Source, To: e.Actor.Login, Text: text, Refused: e.Kind == ledger.Refusal})
+		sentences = appendNew(sentences, text)
+		r.replies[len(r.replies)-1].Text = strings.Join(sentences, " ")
 	}
-	if refusal != nil && j.out.Report.Verdict != Pass {
-		j.add(Finding{
-			Code: codeApprovalRefused, Who: Human, Message: "To " + refusal.Actor.Login + ": " + refusal.Reason,
-			Next: "A refused signal stays refused. Give it again once the cause is gone.",
-		})
-	}
+	return r
 }
 
-func (j *judgement) answer(e *ledger.Entry, warranted bool) string {
+func answer(e *ledger.Entry, warranted bool) string {
 	switch e.Kind {
 	case ledger.Refusal:
 		return e.Reason
@@ -63,7 +66,8 @@ func (j *judgement) answer(e *ledger.Entry, warranted bool) string {
 		if warranted {
 			return ""
 		}
-		return fmt.Sprintf("Your approval of `%s` at `%.19s` is recorded. The check says who else is needed, or that the text has changed.", e.Path, e.Digest)
+		return fmt.Sprintf("Your approval of `%s` at `%.19s` is recorded. ", e.Path, e.Digest) +
+			"The check says who else is needed, or that the text has changed."
 	case ledger.Warrant:
 		return fmt.Sprintf("`%s` is approved at `%.19s`.", e.Path, e.Digest)
 	case ledger.Reject:
@@ -94,13 +98,13 @@ func scopeAnswer(e *ledger.Entry) string {
 	default:
 		text := agent + " has an active scope"
 		if len(e.Scope.Paths) > 0 {
-			text += " on " + ticked(e.Scope.Paths)
+			text += " on " + codeList(e.Scope.Paths)
 		}
 		if !e.Scope.Expires.IsZero() {
-			text += " until " + stamp(e.Scope.Expires)
+			text += " until " + timestamp(e.Scope.Expires)
 		}
 		if len(e.Scope.Accepted) > 0 {
-			text += ", which accepts its pushes " + short(e.Scope.Accepted)
+			text += ", which accepts its pushes " + shortSHAs(e.Scope.Accepted)
 		}
 		return text + "."
 	}

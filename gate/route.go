@@ -1,15 +1,13 @@
 package gate
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"specwarrant/internal/change"
+	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/spec"
 )
 
 // needs is a set of the things that a route can ask for.
@@ -60,42 +58,40 @@ func (p Policy) needsOf(r Route) needs {
 	return needApproval | needCoverage
 }
 
-// matches reports whether a glob, or a folder that it names, covers file.
-func matches(globs []string, file string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.Trim(change.CleanPath(glob), "/")
-		if ok, _ := doublestar.Match(glob, file); ok {
-			return true
-		}
-		name := path.Base(glob)
-		if strings.Contains(name[1:], ".") {
-			return false
-		}
-		return strings.HasPrefix(file, glob+"/") || !strings.ContainsAny(name, "*?[{") && doublestar.MatchUnvalidated(glob+"/**", file)
-	})
-}
-
-func (r Rule) covers(file string) bool {
-	return (len(r.Paths) == 0 || matches(r.Paths, file)) && !matches(r.Except, file)
+func (r Rule) matchesPath(file string) bool {
+	return (len(r.Paths) == 0 || glob.Match(r.Paths, file)) && !glob.Match(r.Except, file)
 }
 
 // CountsLines reports whether a rule's max_lines could apply to the file.
 func (p Policy) CountsLines(file string) bool {
-	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.MaxLines > 0 && r.covers(file) })
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.MaxLines > 0 && r.matchesPath(file) })
 }
 
 // guarded reports whether a file steers the gate, CI or an agent. Letter case
 // is ignored because some file systems ignore it.
 func guarded(file string) bool {
-	lower := strings.ToLower(file)
-	return lower == ".github/specwarrant.yml" || lower == "specwarrant.yml" || lower == ".github/copilot-instructions.md" ||
-		slices.ContainsFunc(owners.Paths, func(p string) bool { return strings.EqualFold(p, file) }) ||
-		slices.Contains([]string{"claude.md", "claude.local.md", "agents.md"}, path.Base(lower)) ||
-		strings.HasPrefix(lower, ".github/workflows/") || strings.Contains("/"+lower+"/", "/.claude/")
+	isFile := func(name string) bool { return strings.EqualFold(name, file) }
+	isPolicy := isFile(".github/specwarrant.yml") || isFile("specwarrant.yml")
+	return isPolicy || slices.ContainsFunc(owners.Paths, isFile) || spec.IsInstructions(file)
 }
 
-// fallback is the route of a file that no rule matches, and its reason.
-func fallback(file string, otherwise Route, name string) (Route, string) {
+// cause is a rule, of the policy or built in, that gives a file a route.
+type cause struct {
+	name string
+	// isDefault is true for the repository's or the organization's default_route, which no-spec can lower.
+	isDefault bool
+}
+
+var (
+	byDefault      = cause{name: "default_route", isDefault: true}
+	byFloorDefault = cause{name: "the organization's default_route", isDefault: true}
+	byGuard        = builtIn("guarded file")
+)
+
+func builtIn(what string) cause { return cause{name: "built-in: " + what} }
+
+// builtInRoute is the route of a file that no rule matches, if its name alone decides that.
+func builtInRoute(file string) (Route, cause, bool) {
 	lower := strings.ToLower(file)
 	ext := path.Ext(lower)
 	stem := strings.TrimSuffix(path.Base(lower), ext)
@@ -105,43 +101,45 @@ func fallback(file string, otherwise Route, name string) (Route, string) {
 	}
 	// With no extension, a name in lower case is as likely a script's.
 	script := ext == "" && path.Base(file) == stem && path.Base(path.Dir(file)) != "debian"
-	prose := markdown || !script && slices.Contains([]string{"", ".txt", ".rst", ".adoc"}, ext)
+	plainText := !script && slices.Contains([]string{"", ".txt", ".rst", ".adoc"}, ext)
+	wellKnown := (markdown || plainText) && (stem == "readme" || stem == "changelog")
 	switch {
 	case guarded(file):
-		return Review, ruleGuarded
-	case prose && (stem == "readme" || stem == "changelog"), markdown && strings.HasPrefix(file, "docs/"):
-		return Exempt, "built-in: documentation"
+		return Review, byGuard, true
+	case wellKnown, markdown && strings.HasPrefix(file, "docs/"):
+		return Exempt, builtIn("documentation"), true
 	case markdown:
-		return Review, "built-in: Markdown"
+		return Review, builtIn("Markdown"), true
 	}
-	return otherwise, name
+	return "", cause{}, false
 }
-
-const (
-	ruleGuarded = "built-in: guarded file"
-	ruleDefault = "default_route"
-)
 
 // RouteOf routes one code file as if nothing were known of its pull request.
 func RouteOf(p Policy, file string) FileRoute {
-	r := router{policy: p, holds: make([]bool, len(p.Rules))}
-	for i, rule := range p.Rules {
-		r.holds[i] = len(rule.Types)+len(rule.Actors)+rule.MaxLines == 0
+	r := router{policy: p}
+	for _, rule := range p.Rules {
+		r.conditionsMet = append(r.conditionsMet, !slices.ContainsFunc(conditions, func(c condition) bool { return c.isSet(rule) }))
 	}
 	return r.route(file)
+}
+
+// reason is the first file for which a cause asks for a need.
+type reason struct {
+	need  needs
+	cause cause
+	file  string
 }
 
 // router routes the files of one pull request.
 type router struct {
 	policy Policy
-	// holds says, for each rule, whether the pull request meets its conditions.
-	holds []bool
+	// conditionsMet says, for each rule, whether the pull request meets its conditions.
+	conditionsMet []bool
 	// noSpec is true when an approver lowered the default route.
 	noSpec bool
-	// raise says why all that is not exempt goes to approve, if it does.
-	raise string
-	// reasons collects the first file behind each need and rule.
-	reasons []Need
+	// escalation is set when all that is not exempt goes to approve.
+	escalation *cause
+	reasons    []reason
 }
 
 func (r *router) route(file string) FileRoute {
@@ -149,25 +147,25 @@ func (r *router) route(file string) FileRoute {
 	floored := false
 	for i, rule := range r.policy.Rules {
 		switch {
-		case !rule.covers(file):
-		case r.holds[i]:
+		case !rule.matchesPath(file):
+		case r.conditionsMet[i]:
 			f.matched, floored = append(f.matched, rule), floored || rule.Floor
-			r.apply(&f, rule.Route, rule.Name)
+			r.apply(&f, rule.Route, cause{name: rule.Name})
 		default:
 			f.Unless = append(f.Unless, rule.Name)
 		}
 	}
 	if len(f.matched) == 0 {
-		r.applyDefault(&f, r.policy.DefaultRoute, ruleDefault)
+		r.applyDefault(&f, r.policy.DefaultRoute, byDefault)
 	}
 	if r.policy.FloorRoute != "" && !floored {
-		r.applyDefault(&f, r.policy.FloorRoute, "the organization's default_route")
+		r.applyDefault(&f, r.policy.FloorRoute, byFloorDefault)
 	}
 	if guarded(file) {
-		r.apply(&f, Review, ruleGuarded)
+		r.apply(&f, Review, byGuard)
 	}
-	if r.raise != "" && f.boundBySpec() {
-		r.apply(&f, Approve, r.raise)
+	if r.escalation != nil && f.boundBySpec() {
+		r.apply(&f, Approve, *r.escalation)
 	}
 	f.Route = f.needs.route()
 	return f
@@ -175,82 +173,29 @@ func (r *router) route(file string) FileRoute {
 
 // boundBySpec reports whether a spec's declared risk and paths hold for the
 // file. Only a rule that exempts it, or its being documentation, frees it.
-func (f FileRoute) boundBySpec() bool {
-	return f.needs != 0 || slices.Contains(f.Rules, ruleDefault)
-}
+func (f FileRoute) boundBySpec() bool { return f.needs != 0 || f.onDefault }
 
-func (r *router) applyDefault(f *FileRoute, route Route, name string) {
-	route, name = fallback(f.Path, route, name)
+func (r *router) applyDefault(f *FileRoute, route Route, why cause) {
+	if byName, nameCause, ok := builtInRoute(f.Path); ok {
+		route, why = byName, nameCause
+	}
 	if r.noSpec && r.policy.needsOf(route).has(needCoverage) {
-		route, name = Review, "no-spec"
+		route, why = Review, cause{name: "no-spec"}
 	}
-	r.apply(f, route, name)
+	f.onDefault = f.onDefault || why == byDefault
+	r.apply(f, route, why)
 }
 
-func (r *router) apply(f *FileRoute, route Route, rule string) {
-	if !slices.Contains(f.Rules, rule) {
-		f.Rules = append(f.Rules, rule)
-	}
+func (r *router) apply(f *FileRoute, route Route, why cause) {
 	n := r.policy.needsOf(route)
-	f.needs |= n
-	r.because(n, rule, f.Path)
+	f.Rules, f.needs = appendNew(f.Rules, why.name), f.needs|n
+	r.addReason(n, why, f.Path)
 }
 
-func (r *router) because(n needs, rule, file string) {
+func (r *router) addReason(n needs, why cause, file string) {
 	for _, one := range []needs{needApproval, needCoverage, needReview} {
-		if n.has(one) && !slices.ContainsFunc(r.reasons, func(o Need) bool { return o.Need == one.String() && o.Rule == rule }) {
-			r.reasons = append(r.reasons, Need{Need: one.String(), Rule: rule, File: file})
+		if n.has(one) && !slices.ContainsFunc(r.reasons, func(o reason) bool { return o.need == one && o.cause == why }) {
+			r.reasons = append(r.reasons, reason{one, why, file})
 		}
 	}
 }
-
-// meets reports whether the pull request meets a rule's conditions.
-func (j *judgement) meets(rule Rule, v *view) bool {
-	if len(rule.Types) > 0 {
-		live := v.live()
-		if len(live) == 0 {
-			return false
-		}
-		typed := func(s *standing) bool { return slices.Contains(rule.Types, s.Order.Type) }
-		// One spec is enough to bring a stricter rule in; all must agree to a laxer one.
-		strict := rule.Route == Approve
-		if strict && !slices.ContainsFunc(live, typed) || !strict && slices.ContainsFunc(live, func(s *standing) bool { return !typed(s) }) {
-			return false
-		}
-	}
-	if len(rule.Actors) > 0 && !j.soleActor(rule.Actors) {
-		return false
-	}
-	if rule.MaxLines == 0 {
-		return true
-	}
-	lines := 0
-	for _, f := range v.Code {
-		if rule.covers(f.Path) {
-			if lines += f.Lines; f.Lines < 0 || lines > rule.MaxLines {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// soleActor reports whether one of logins opened the pull request and made every push.
-func (j *judgement) soleActor(logins []string) bool {
-	if j.Local || !named(logins, j.Pull.Author.Login) || len(j.Pushes) == 0 {
-		return false
-	}
-	for _, p := range j.Pushes {
-		if p.By.ID != j.Pull.Author.ID && !j.isApp(p.By) {
-			return false
-		}
-	}
-	return true
-}
-
-// named reports whether login is in a list whose names may start with "@".
-func named(list []string, login string) bool {
-	return login != "" && slices.ContainsFunc(list, func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), login) })
-}
-
-func byNeed(a, b Need) int { return cmp.Compare(a.Need, b.Need) }

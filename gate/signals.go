@@ -10,181 +10,194 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// act is a signal being heard.
-type act struct {
+// signal is something that a person did, with its command if it is a comment.
+type signal struct {
 	event.Signal
 	cmd command.Command
 }
 
-// maxReason bounds the people's words that an entry keeps, in characters.
-const maxReason = 2000
-
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > maxReason {
-		return string(runes[:maxReason]) + "…"
-	}
-	return text
+// refusal says why a signal does not count.
+type refusal struct {
+	code, why string
+	// deferred is true for a review that is not refused yet, because its webhook may still explain it.
+	deferred bool
 }
 
-// entry starts a ledger entry for the act.
-func (j *judgement) entry(a act, kind ledger.Kind) ledger.Entry {
-	return ledger.Entry{
-		Source: a.Source, Kind: kind, At: a.At, Actor: a.Actor, Head: cmp.Or(a.Head, j.Pull.Head),
-		Reason: clip(a.cmd.Reason), Self: j.isAuthor(a.Actor),
-	}
+func refuse(code, why string) *refusal { return &refusal{code: code, why: why} }
+
+// recorded is the result of the first phase.
+type recorded struct {
+	entries []ledger.Entry
+	// deferred is true when a review, and all that follows it, is left for a later decision.
+	deferred bool
+	findings []Finding
 }
 
-// refuse records why an act does not count. It is never heard again.
-func (j *judgement) refuse(a act, code, why string) {
-	e := j.entry(a, ledger.Refusal)
-	e.Code, e.Reason = code, clip(why)
-	j.record(e)
+// recorder turns signals into ledger entries. Only it adds to the ledger's
+// index, so each signal is read against the entries of those before it.
+type recorder struct {
+	inputs
+	entries []ledger.Entry
 }
 
-// note records an act that changes nothing.
-func (j *judgement) note(a act) {
-	e := j.entry(a, ledger.Noted)
-	e.Code = a.cmd.Verb
-	j.record(e)
-}
-
-func (j *judgement) accepts(channel string) bool {
-	return slices.Contains(j.Policy.Approval.Signals, channel)
-}
-
-func (j *judgement) hearSignals() {
-	for i, sig := range j.Signals {
-		if j.out.Deferred {
-			return
-		}
-		if j.book.sources[sig.Source] || j.isApp(sig.Actor) {
+func recordSignals(in inputs) recorded {
+	r := &recorder{inputs: in}
+	for i, given := range in.Signals {
+		if in.index.sources[given.Source] || in.people.isApp(given.Actor) {
 			continue
 		}
-		a := act{Signal: sig}
-		if sig.Kind == event.Comment {
-			j.hearCommand(a)
-			continue
-		}
-		if j.Unreadable != "" {
-			continue
-		}
-		switch label := strings.EqualFold(sig.Text, j.Policy.Approval.Label); {
-		case sig.Kind == event.Approved:
-			j.hearApprovingReview(a)
-		case sig.Kind == event.Changes:
-			j.hearChangesRequested(a)
-		case sig.Kind == event.Dismissed:
-			j.hearDismissal(a)
-		case sig.Kind == event.Labeled && label:
-			j.hearApproval(a, "label")
-		case sig.Kind == event.Unlabeled && label:
-			j.hearUnlabel(a, j.Signals[:i])
-		case sig.Kind == event.Button:
-			j.hearButton(a)
+		sig := signal{Signal: given}
+		switch refused := r.apply(&sig, in.Signals[:i]); {
+		case refused == nil:
+		case refused.deferred:
+			// The deferred review may be a rejection, so no warrant is issued ahead of it.
+			waiting := incomplete("GitHub has yet to say which commit " + sig.Actor.Login + " reviewed.")
+			return recorded{entries: r.entries, deferred: true, findings: []Finding{waiting}}
+		default:
+			r.recordRefusal(sig, refused)
 		}
 	}
+	if in.Unreadable == "" {
+		issueOwedWarrants(r)
+	}
+	return recorded{entries: r.entries}
 }
 
-func (j *judgement) hearButton(a act) {
-	switch a.Text {
+// apply records what one signal decides, or returns why it is refused.
+func (r *recorder) apply(sig *signal, earlier []event.Signal) *refusal {
+	isOurLabel := strings.EqualFold(sig.Text, r.Policy.Approval.Label)
+	switch {
+	case sig.Kind == event.Comment:
+		cmd, ok := command.Parse(sig.Text)
+		if !ok {
+			return nil
+		}
+		sig.cmd = cmd
+		return r.applyCommand(*sig)
+	case r.Unreadable != "":
+		// It stays unprocessed until the content can be read.
+	case sig.Kind == event.Approved:
+		return applyApprovingReview(r, *sig)
+	case sig.Kind == event.Changes:
+		return applyChangesRequested(r, *sig)
+	case sig.Kind == event.Dismissed:
+		return applyDismissal(r, *sig)
+	case sig.Kind == event.Labeled && isOurLabel:
+		return applyApproval(r, *sig, "label")
+	case sig.Kind == event.Unlabeled && isOurLabel:
+		applyUnlabel(r, *sig, earlier)
+	case sig.Kind == event.Button:
+		return r.applyButton(sig)
+	}
+	return nil
+}
+
+func (r *recorder) applyButton(sig *signal) *refusal {
+	switch sig.Text {
 	case event.ApproveSpec:
-		j.hearApproval(a, "button")
+		return applyApproval(r, *sig, "button")
 	case event.RejectSpec:
-		a.cmd.Reason = "No reason was given with the button."
-		j.hearRejection(a)
+		sig.cmd.Reason = "No reason was given with the button."
+		return applyRejection(r, *sig)
 	case event.ApproveCode:
-		j.hearCodeButton(a)
+		return applyCodeButton(r, *sig)
 	}
+	return nil
 }
 
-func (j *judgement) hearCommand(a act) {
-	var ok bool
-	if a.cmd, ok = command.Parse(a.Text); !ok {
-		return
-	}
-	verb := a.cmd.Verb
+func (r *recorder) applyCommand(sig signal) *refusal {
+	verb, policy := sig.cmd.Verb, r.Policy.Approval
 	loosens := slices.Contains([]string{"approve", "no-spec", "waive", "override", "authorize", "resume"}, verb)
 	switch {
-	case a.cmd.Err != "":
-		j.refuse(a, "malformed", a.cmd.Err)
+	case sig.cmd.Err != "":
+		return refuse("malformed", sig.cmd.Err)
 	case verb == "help" || verb == "show":
-		j.note(a)
-	case loosens && !j.accepts("command"):
-		j.refuse(a, "signal-off", "`/specwarrant "+verb+"` loosens the gate, and the policy's `approval.signals` leaves out `command`. "+
-			"To approve a spec, "+j.ways()+". An admin can add `command` to the policy.")
+		r.recordNote(sig)
+		return nil
+	case loosens && !policy.accepts("command"):
+		return refuse("signal-off", "`/specwarrant "+verb+"` loosens the gate, and the policy's `approval.signals` leaves out `command`. "+
+			"To approve a spec, "+policy.help()+". An admin can add `command` to the policy.")
 	case verb == "override":
-		j.hearOverride(a)
-	case j.Unreadable != "":
+		return applyOverride(r, sig)
+	case r.Unreadable != "":
+		return nil
 	case verb == "approve":
-		j.hearApproval(a, "command")
+		return applyApproval(r, sig, "command")
 	case verb == "reject":
-		j.hearRejection(a)
+		return applyRejection(r, sig)
 	case verb == "no-spec":
-		j.hearNoSpec(a)
+		return applyNoSpec(r, sig)
 	case verb == "waive":
-		j.hearWaiver(a)
-	default:
-		j.hearScope(a)
+		return applyWaiver(r, sig)
+	}
+	return applyScopeCommand(r, sig)
+}
+
+// record adds an entry to the decision, unless the ledger has it.
+func (r *recorder) record(e ledger.Entry) {
+	e.PR = r.Pull.Number
+	e.Key = ledger.KeyOf(e)
+	e.Write = e.Write && r.Policy.Approval.WriteBack && !r.Policy.Observe
+	if !r.index.keys[e.Key] {
+		r.index.add(e)
+		r.entries = append(r.entries, e)
 	}
 }
 
-// ways says how the policy lets a spec be approved.
-func (j *judgement) ways() string {
-	var ways []string
-	for _, way := range [][2]string{
-		{"review", "submit an approving review"},
-		{"label", "add the label `" + j.Policy.Approval.Label + "`"},
-		{"button", "press Approve spec on the check"},
-		{"command", "comment `/specwarrant approve`"},
-	} {
-		if j.accepts(way[0]) {
-			ways = append(ways, way[1])
-		}
-	}
-	switch last := len(ways) - 1; last {
-	case -1:
-		return "first add a signal to the policy's `approval.signals`"
-	case 0:
-		return ways[0]
-	default:
-		return "do one of these: " + strings.Join(ways[:last], ", ") + ", or " + ways[last]
+// recordRefusal marks the signal as processed, so that it stays refused.
+func (r *recorder) recordRefusal(sig signal, refused *refusal) {
+	e := r.entryFor(sig, ledger.Refusal)
+	e.Code, e.Reason = refused.code, clip(refused.why)
+	r.record(e)
+}
+
+// recordNote marks a signal as processed, if it has led to no other entry.
+func (r *recorder) recordNote(sig signal) {
+	if !r.index.sources[sig.Source] {
+		e := r.entryFor(sig, ledger.Noted)
+		e.Code = sig.cmd.Verb
+		r.record(e)
 	}
 }
 
-// refuseActor refuses an act because of who did it, and reports whether it did.
-func (j *judgement) refuseActor(a act, why string) bool {
+// entryFor starts a ledger entry for the signal.
+func (in inputs) entryFor(sig signal, kind ledger.Kind) ledger.Entry {
+	return ledger.Entry{
+		Source: sig.Source, Kind: kind, At: sig.At, Actor: sig.Actor, Head: cmp.Or(sig.Head, in.Pull.Head),
+		Reason: clip(sig.cmd.Reason), Self: in.people.isAuthor(sig.Actor),
+	}
+}
+
+// actorRefusal refuses a signal because of who gave it. It is nil if why is empty.
+func actorRefusal(in inputs, sig signal, why string) *refusal {
 	if why == "" {
-		return false
+		return nil
 	}
-	next := "An approver can " + j.ways() + "."
-	if a.Kind == event.Comment {
-		next = "Someone who may can comment `" + form(a.cmd.Verb) + "`."
+	next := "An approver can " + in.Policy.Approval.help() + "."
+	if sig.Kind == event.Comment {
+		next = "Someone who may can comment `" + usage(sig.cmd.Verb) + "`."
 	}
-	j.refuse(a, "not-allowed", "This does not count: "+why+". "+next)
-	return true
+	return refuse("not-allowed", "This does not count: "+why+". "+next)
 }
 
-func form(verb string) string {
-	switch verb {
-	case "approve":
-	case "waive":
-		verb += " ID REASON"
-	case "authorize":
-		verb += " @AGENT"
-	default:
-		verb += " REASON"
-	}
-	return "/specwarrant " + verb
+func approverRefusal(in inputs, sig signal) *refusal {
+	return actorRefusal(in, sig, in.people.whyNotApprover(sig.Actor, sig.ViaApp))
 }
 
-// overtaken refuses an act that loosens the gate when a later stop was heard
-// first, as when its webhook came late, and reports whether it did.
-func (j *judgement) overtaken(a act) bool {
-	stop, ok := j.book.last(func(e *ledger.Entry) bool {
-		return e.Kind.Tightens() && e.Kind != ledger.Withdraw && e.At.After(a.At)
+// lateRefusal refuses a signal that loosens the gate when a later stop was
+// recorded first, as happens when its webhook is late.
+func lateRefusal(in inputs, sig signal) *refusal {
+	stop := in.index.last(func(e *ledger.Entry) bool {
+		return e.Kind.Tightens() && e.Kind != ledger.Withdraw && e.At.After(sig.At)
 	})
-	if ok {
-		j.refuse(a, "overtaken", "This reached the App after a later decision by "+stop.Actor.Login+", so it does not count. Do it again if it still holds.")
+	if stop == nil {
+		return nil
 	}
-	return ok
+	return refuse("overtaken", "This reached the App after a later decision by "+stop.Actor.Login+
+		", so it does not count. Do it again if it still holds.")
+}
+
+// looseningRefusal holds the two checks that every approver's signal to loosen the gate must pass.
+func looseningRefusal(in inputs, sig signal) *refusal {
+	return cmp.Or(approverRefusal(in, sig), lateRefusal(in, sig))
 }

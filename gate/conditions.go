@@ -1,0 +1,45 @@
+package gate
+
+import "slices"
+
+// condition is a key of a policy rule that depends on the pull request, and not on a file's path alone.
+type condition struct {
+	isSet func(Rule) bool
+	isMet func(Rule, *snapshot) bool
+}
+
+// conditions is the one list of them. RouteOf, which has no pull request, takes each that is set as unmet.
+var conditions = []condition{
+	{func(r Rule) bool { return len(r.Types) > 0 }, hasTypes},
+	{func(r Rule) bool { return len(r.Actors) > 0 }, func(r Rule, v *snapshot) bool { return v.soleActor(r.Actors) }},
+	{func(r Rule) bool { return r.MaxLines > 0 }, withinMaxLines},
+}
+
+func conditionsMet(rule Rule, v *snapshot) bool {
+	return !slices.ContainsFunc(conditions, func(c condition) bool { return c.isSet(rule) && !c.isMet(rule, v) })
+}
+
+// hasTypes lets one spec bring in a stricter rule, while all must agree to a laxer one.
+func hasTypes(rule Rule, v *snapshot) bool {
+	specs, typed := v.activeSpecs(), 0
+	for _, s := range specs {
+		if slices.Contains(rule.Types, s.Order.Type) {
+			typed++
+		}
+	}
+	return typed > 0 && (rule.Route == Approve || typed == len(specs))
+}
+
+func withinMaxLines(rule Rule, v *snapshot) bool {
+	lines := 0
+	for _, f := range v.change.Code {
+		if !rule.matchesPath(f.Path) {
+			continue
+		}
+		lines += f.Lines
+		if f.Lines < 0 || lines > rule.MaxLines {
+			return false
+		}
+	}
+	return true
+}

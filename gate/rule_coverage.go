@@ -1,0 +1,207 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"specwarrant/internal/change"
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
+)
+
+// coverageResult says how far each criterion's evidence goes.
+type coverageResult struct {
+	findings []Finding
+	// criteria holds, for each spec, those that the code takes on, or all that are owed if it needs no coverage.
+	criteria   map[*specState][]CriterionReport
+	exceptions []ledger.Exception
+	model      *ModelReport
+	inquiries  []Inquiry
+	// needsPerson is true when the code review has criteria to judge.
+	needsPerson bool
+}
+
+// criterion is one criterion on its way up the rungs.
+type criterion struct {
+	*CriterionReport
+	spec *specState
+	// own holds the author's citations, once they have passed the first rung.
+	own []CitedLine
+	// handedOver is true when a machine tried to judge it and could not. Note says why.
+	handedOver bool
+}
+
+func (c *criterion) isProse() bool { return c.spec.Format == spec.Prose }
+
+// isDecided reports whether the criterion has passed or failed, and so needs no further judge.
+func (c *criterion) isDecided() bool { return c.Failed || (c.Rung != RungNone && c.Rung != RungCited) }
+
+func (c *criterion) handOver(why string) { c.Note, c.handedOver = why, true }
+
+func (c *criterion) waiveCommand() string { return "`/specwarrant waive " + c.ID + " REASON`" }
+
+func (c *criterion) fixOrWaive() string {
+	return "Make the code do it and push. If the verdict is wrong, an approver can comment " + c.waiveCommand() + "."
+}
+
+func (r *coverageResult) add(found ...Finding) { r.findings = append(r.findings, found...) }
+
+// block adds a blocking finding about a criterion, at its line in the spec unless the finding has a place.
+func (r *coverageResult) block(c *criterion, f Finding) {
+	f.Blocking = true
+	if f.File == "" {
+		f.File, f.Line = c.Criterion.File, c.Criterion.Line
+	}
+	c.Note, c.Failed = cmp.Or(c.Note, f.Message), c.Failed || f.Who == Author
+	r.add(f)
+}
+
+// checkCoverage takes each criterion as high as its evidence goes. If blocked
+// is true, the pull request cannot pass anyway, and the model is not asked.
+func checkCoverage(v *snapshot, blocked bool) coverageResult {
+	r := coverageResult{criteria: map[*specState][]CriterionReport{}}
+	for _, s := range v.specs {
+		shown := s.owed
+		if v.code.has(needCoverage) {
+			shown = s.taken
+		}
+		r.criteria[s] = make([]CriterionReport, len(shown))
+		for i, c := range shown {
+			r.criteria[s][i] = CriterionReport{ID: c.ID, Rung: RungNone, Criterion: c}
+		}
+	}
+	specs := v.activeSpecs()
+	if !v.code.has(needCoverage) || len(specs) == 0 {
+		return r
+	}
+	r.add(checkCoversLine(v)...)
+	var all []*criterion
+	waivers := standingWaivers(v)
+	for _, s := range specs {
+		if !s.isInvalid() {
+			all = append(all, r.readCitations(v, s, waivers)...)
+		}
+	}
+	if len(all) == 0 {
+		if !slices.ContainsFunc(specs, (*specState).isInvalid) {
+			r.add(Finding{
+				Code: codeNothingOwed, Blocking: true, Who: Author,
+				Message: "The code needs coverage, but this pull request adds or changes no criterion, " +
+					"and its claim holds none that it takes on.",
+				Next: "Add a criterion that says what this code does. " +
+					"For a fix or a revert, an approver can comment `/specwarrant no-spec REASON`.",
+			})
+		}
+		return r
+	}
+	r.applyVerifiers(v, all)
+	forPeople := r.applyModel(v, all, blocked || blocks(r.findings))
+	r.applyCodeReview(v, forPeople)
+	if len(r.inquiries) == 0 {
+		r.add(checkInsideDiff(all)...)
+	}
+	r.applyTestReports(v, all)
+	r.needsPerson = len(forPeople) > 0
+	return r
+}
+
+func checkCoversLine(v *snapshot) []Finding {
+	if len(v.change.Covers) > 0 && !v.Policy.Coverage.Partial {
+		return []Finding{{
+			Code: codeCovers, Who: Author, Message: "The `Covers:` line is ignored, because the policy does not set `coverage.partial`.",
+			Next: "Cover every criterion in this pull request.",
+		}}
+	}
+	unknown := filter(v.change.Covers, func(name string) bool {
+		return !slices.ContainsFunc(v.specs, func(s *specState) bool {
+			return slices.ContainsFunc(s.Criteria, func(c spec.Criterion) bool { return s.isNamed(c, name) })
+		})
+	})
+	if len(unknown) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Code: codeCovers, Blocking: true, Who: Author,
+		Message: "The `Covers:` line names " + codeList(unknown) + ", which no spec here has.",
+		Next:    "Edit the description, so that the line holds only ids that `specwarrant spec PATH` prints.",
+	}}
+}
+
+// waiverKey names a criterion by its id and by its words.
+type waiverKey struct{ id, key string }
+
+// standingWaivers returns the waivers that were given for this code.
+func standingWaivers(v *snapshot) map[waiverKey]*ledger.Entry {
+	found, code := map[waiverKey]*ledger.Entry{}, v.change.CodeDigest()
+	for e := range v.index.all() {
+		if e.Kind == ledger.Waive && e.PR == v.Pull.Number && e.Change == code {
+			found[waiverKey{e.Criterion, e.Target}] = e
+		}
+	}
+	return found
+}
+
+// readCitations applies waivers, and checks the author's coverage file.
+func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[waiverKey]*ledger.Entry) []*criterion {
+	file := coverage.Path(s.ID)
+	evidence, strays := groupResults(s, s.Evidence)
+	for _, f := range strays {
+		f.File = file
+		r.add(f)
+	}
+	unparsed := slices.ContainsFunc(v.change.Faults, func(f change.Fault) bool { return f.File == file })
+	var all []*criterion
+	for i := range r.criteria[s] {
+		c := &criterion{CriterionReport: &r.criteria[s][i], spec: s}
+		all = append(all, c)
+		failure, failed := evidence.fails[c.ID]
+		switch w, cites := waivers[waiverKey{c.ID, c.Criterion.Key()}], evidence.cites[c.ID]; {
+		case w != nil:
+			c.Rung, c.Judge, c.Note = RungWaived, w.Actor.Login, w.Reason
+			r.exceptions = append(r.exceptions, ledger.Exception{Kind: w.Kind, By: w.Actor, Criterion: c.ID, Reason: w.Reason})
+		case unparsed:
+			c.Failed, c.Note = true, "The coverage file cannot be read."
+		case failed:
+			r.block(c, Finding{
+				Code: codeFailed, Who: Author, File: file, Line: failure.At,
+				Message: fmt.Sprintf("%s: the author's own result is FAIL: %s", c.ID, failure.Reason), Next: c.fixOrWaive(),
+			})
+		case len(cites) > 0 && !c.isProse():
+			lines, found := CheckCitations(c.Criterion, cites, v.change.Sources)
+			if len(found) == 0 {
+				c.Rung, c.Citations, c.own = RungCited, lines, lines
+			}
+			for _, f := range found {
+				f.File = file
+				r.block(c, f)
+			}
+		}
+	}
+	return all
+}
+
+// checkInsideDiff keeps a change from passing on code that was there already.
+func checkInsideDiff(all []*criterion) []Finding {
+	var first *criterion
+	for _, c := range all {
+		if c.Rung == RungNone && !c.isProse() {
+			return nil // Its citations are still to come, and may lie inside the diff.
+		}
+		for _, l := range slices.Concat(c.own, c.Citations) {
+			if !l.Outside {
+				return nil
+			}
+			first = cmp.Or(first, c)
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return []Finding{{
+		Code: codeOutsideDiff, Blocking: true, Who: Author, File: first.Citations[0].File, Line: first.Citations[0].Line,
+		Message: "Every citation lies in a line that this pull request does not change.",
+		Next:    "Cite a line that it adds or changes. If it only removes code, an approver can waive the criteria.",
+	}}
+}

@@ -1,0 +1,209 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/glob"
+	"specwarrant/internal/record/ledger"
+)
+
+// scopeResult says whether each agent was authorized.
+type scopeResult struct {
+	findings []Finding
+	reports  []ScopeReport
+	receipts []ledger.ReceiptScope
+	// recheck is when the first active scope expires.
+	recheck time.Time
+}
+
+func (r scopeResult) anyActive() bool {
+	return slices.ContainsFunc(r.reports, func(s ScopeReport) bool { return s.State == ScopeActive })
+}
+
+func checkLedgerScopes(v *snapshot) scopeResult {
+	var r scopeResult
+	scopes := scopesAt(v, v.Now)
+	var stopped []ledger.Actor
+	for _, s := range scopes {
+		r.describe(v.index, s)
+		if s.state != ScopeActive && stopBlocks(v, s, scopes) && !hasActor(stopped, s.Agent) {
+			stopped = append(stopped, s.Agent)
+			r.findings = append(r.findings, stoppedFinding(v, s, scopes))
+		}
+	}
+	paths := pathsNeedingScope(v)
+	if len(paths) == 0 {
+		return r
+	}
+	for _, agent := range v.agents() {
+		if !hasActor(stopped, agent) {
+			r.findings = append(r.findings, checkAgent(v, agent, scopes, paths)...)
+		}
+	}
+	r.findings = append(r.findings, checkUnknownPushers(v, scopes)...)
+	return r
+}
+
+func (r *scopeResult) describe(index *ledgerIndex, s *scope) {
+	// A scope's id is its commit. Until that is made, or where none can be, it is its source.
+	id := s.open.Source
+	if c := index.commitOf(id); c != nil {
+		id = cmp.Or(c.Head, id)
+	}
+	r.reports = append(r.reports, ScopeReport{
+		ID: id, Claim: s.open.Claim, Agent: s.Agent.Login, State: s.state, By: s.last.Actor.Login,
+		Paths: s.Paths, Expires: s.Expires, Reason: s.last.Reason,
+	})
+	r.receipts = append(r.receipts, ledger.ReceiptScope{ID: id, Agent: s.Agent, By: s.open.Actor, State: s.state, Paths: s.Paths})
+	expiresFirst := r.recheck.IsZero() || s.Expires.Before(r.recheck)
+	if s.state == ScopeActive && !s.Expires.IsZero() && expiresFirst {
+		r.recheck = s.Expires
+	}
+}
+
+// stopBlocks reports whether a scope that is paused or ended blocks this pull request.
+func stopBlocks(v *snapshot, s *scope, scopes []*scope) bool {
+	agentWroteCode := func() bool { return hasActor(v.agents(), s.Agent) && v.wroteCode(s.Agent) }
+	if s.endedWithItsClaim() {
+		// The rejection or the finished spec has a finding of its own. The scope matters only once the agent has code here.
+		claimDelivered := slices.ContainsFunc(v.specs, func(st *specState) bool { return st.isDelivered() && onClaim(&s.open, st.Spec) })
+		return v.code != 0 && !claimDelivered && agentWroteCode()
+	}
+	replaced := slices.ContainsFunc(scopes, func(o *scope) bool { return o.state == ScopeActive && o.open.Seq > s.last.Seq })
+	return !replaced || agentWroteCode()
+}
+
+func pathsNeedingScope(v *snapshot) []string {
+	requiredOn := v.Policy.Scopes.RequiredOn
+	required := slices.Contains(requiredOn, v.route)
+	return v.pathsWhere(func(f FileRoute) bool {
+		byPullRoute := required && f.needs != 0
+		return byPullRoute || slices.Contains(requiredOn, f.Route)
+	})
+}
+
+func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
+	f := Finding{
+		Code: codeScopeEnded, Blocking: true, Who: Human, Message: fmt.Sprintf("The scope of %s %s", s.Agent.Login, s.howStopped()),
+		Next: "The agent must stop. An approver can open a new scope with `/specwarrant authorize @" + s.Agent.Login + "`.",
+	}
+	if s.state == ScopePaused {
+		f.Code, f.Next = codeNoScope, "The agent must wait. An approver can comment `/specwarrant resume REASON`."
+	}
+	if s.last.Kind == ledger.Reject && s.stop == nil && v.Policy.Scopes.OnApproval {
+		f.Next = "Approving a revised spec opens a new one."
+	}
+	if heads := unscopedHeads(v.inputs, s.Agent, scopes); len(heads) > 0 {
+		f.Message = strings.TrimSuffix(f.Message, ".") + ". Pushed since, and accepted by the next grant: " + shortSHAs(heads) + "."
+	}
+	return f
+}
+
+func checkAgent(v *snapshot, agent ledger.Actor, scopes []*scope, paths []string) []Finding {
+	active := filter(scopes, func(s *scope) bool { return s.Agent.ID == agent.ID && s.state == ScopeActive })
+	var globs []string
+	for _, s := range active {
+		if len(s.Paths) == 0 {
+			return nil
+		}
+		globs = append(globs, s.Paths...)
+	}
+	outside := filter(paths, func(p string) bool { return !glob.Match(globs, p) })
+	if len(outside) == 0 || !v.wroteCode(agent) {
+		return nil
+	}
+	grant := "`/specwarrant authorize @" + agent.Login
+	if len(active) > 0 {
+		return []Finding{{
+			Code: codeOutOfScope, Blocking: true, Who: Author, File: outside[0], Line: 1,
+			Message: fmt.Sprintf("The scope of %s covers %s, and the change reaches %s.", agent.Login, codeList(globs), codeList(outside)),
+			Next:    "Take those files out, or have an approver widen the scope with " + grant + " --paths GLOB…`.",
+		}}
+	}
+	f := Finding{
+		Code: codeNoScope, Blocking: true, Who: Human,
+		Message: agent.Login + " has no active scope.", Next: "An approver can comment " + grant + "`.",
+	}
+	if heads := unscopedHeads(v.inputs, agent, scopes); len(heads) > 0 {
+		f.Message += " Pushed without one, and accepted by the next grant: " + shortSHAs(heads) + "."
+	}
+	if v.Policy.Scopes.OnApproval && (len(v.activeSpecs()) == 0 || v.awaitsFirstApproval()) {
+		f.Next = "Approving the spec opens one. Or an approver can comment " + grant + "`."
+	}
+	return []Finding{f}
+}
+
+// checkUnknownPushers blocks on a push that may have been an agent's. What a
+// fork held when its pull request was opened is the author's own.
+func checkUnknownPushers(v *snapshot, scopes []*scope) []Finding {
+	pushes := v.Pushes
+	if v.Pull.Fork {
+		pushes = v.pushesSinceOpening()
+	}
+	var heads []string
+	for _, p := range pushes {
+		if p.By.ID == 0 && !slices.ContainsFunc(scopes, func(s *scope) bool { return slices.Contains(s.Accepted, p.After) }) {
+			heads = append(heads, p.After)
+		}
+	}
+	if len(heads) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Code: codeNoScope, Blocking: true, Who: Human,
+		Message: "GitHub has not said who pushed " + shortSHAs(heads) + ", so it may have been an agent with no scope.",
+		Next: "An approver can accept it with `/specwarrant authorize @AGENT`. " +
+			"Or the author can push the work to a new branch and open a new pull request.",
+	}}
+}
+
+// ClaimStops returns those of a claim's scopes that stop work on a checkout,
+// which cannot tell which agent is at work: each paused one, and the ended ones
+// if none is active. An expired scope is returned as ended.
+func ClaimStops(scopes []claim.Scope, now time.Time) []claim.Scope {
+	scopes = withExpiry(scopes, now)
+	anyActive := slices.ContainsFunc(scopes, func(s claim.Scope) bool { return s.State == ScopeActive })
+	return filter(scopes, func(s claim.Scope) bool { return s.State == ScopePaused || !anyActive })
+}
+
+func withExpiry(scopes []claim.Scope, now time.Time) []claim.Scope {
+	scopes = slices.Clone(scopes)
+	for i, s := range scopes {
+		if expired(s.Expires, now) {
+			scopes[i].State = ScopeEnded
+		}
+	}
+	return scopes
+}
+
+// checkClaimScopes reads the copies of the scopes that the claims hold.
+func checkClaimScopes(v *snapshot) scopeResult {
+	var r scopeResult
+	for _, s := range v.activeSpecs() {
+		if s.Claim == nil {
+			continue
+		}
+		for _, sc := range withExpiry(s.Claim.Scopes, v.Now) {
+			r.reports = append(r.reports, ScopeReport{
+				Claim: s.ID, Agent: sc.Agent, State: sc.State, By: sc.By, Paths: sc.Paths, Expires: sc.Expires, Reason: sc.Reason,
+			})
+		}
+		for _, sc := range ClaimStops(s.Claim.Scopes, v.Now) {
+			f := Finding{
+				Code: codeScopeEnded, Blocking: true, Who: Human,
+				Message: fmt.Sprintf("The claim says that the scope of %s is %s.", sc.Agent, sc.State),
+				Next:    "An approver can comment `/specwarrant authorize @" + sc.Agent + "`.",
+			}
+			if sc.State == ScopePaused {
+				f.Code, f.Next = codeNoScope, "An approver can comment `/specwarrant resume REASON`."
+			}
+			r.findings = append(r.findings, f)
+		}
+	}
+	return r
+}

@@ -1,0 +1,173 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"specwarrant/internal/record/event"
+)
+
+// A person decides on what they saw. This file works out what that was.
+
+func isDigest(pin string) bool { return strings.HasPrefix(pin, "sha256:") }
+
+// reviewedHead returns the head on which a signal was given, or the reason why that cannot be told.
+func reviewedHead(in inputs, sig signal, subject fingerprint) (head, reason string) {
+	if sig.Framing != "" && sig.Framing != in.Pull.Framing {
+		return "", framingWords + " changed since"
+	}
+	if sig.Bound {
+		return sig.Head, ""
+	}
+	for _, pin := range sig.cmd.Pins {
+		if !isDigest(pin) {
+			return pinnedHead(in, pin)
+		}
+	}
+	// A digest names a spec's text, and says nothing of the code that a waiver or an override is about.
+	if len(sig.cmd.Pins) > 0 && sig.cmd.Verb != "waive" && sig.cmd.Verb != "override" {
+		return in.Pull.Head, ""
+	}
+	if reason := recentChange(in, sig, subject); reason != "" {
+		return "", reason
+	}
+	if sig.Head != "" {
+		return sig.Head, ""
+	}
+	for _, p := range in.pushesSinceOpening() {
+		if p.At.After(sig.At) && !in.people.isApp(p.By) {
+			return p.Before, ""
+		}
+	}
+	return in.Pull.Head, ""
+}
+
+func pinnedHead(in inputs, pin string) (head, reason string) {
+	if strings.HasPrefix(in.Pull.Head, pin) {
+		return in.Pull.Head, ""
+	}
+	for _, p := range in.Pushes {
+		if strings.HasPrefix(p.After, pin) {
+			return p.After, ""
+		}
+	}
+	return "", "`" + pin + "` has never been this pull request's head"
+}
+
+// recentChange says who else changed a signal's subject, from the policy's settle time before the signal onward.
+func recentChange(in inputs, sig signal, subject fingerprint) string {
+	settle := in.Policy.Approval.Settle
+	from := sig.At.Add(-settle)
+	recent := func(t time.Time) bool {
+		if t.Equal(from) {
+			// With no settle time, a tie within GitHub's one second goes to the person.
+			return settle > 0
+		}
+		return t.After(from)
+	}
+	when := fmt.Sprintf("within %s before this, or after it", settle)
+	if recent(in.Pull.ReframedAt) && in.Pull.ReframedBy.ID != sig.Actor.ID {
+		return framingWords + " changed " + when
+	}
+	reason, compared := "", 0
+	for _, p := range in.pushesSinceOpening() {
+		if !recent(p.At) || p.By.ID == sig.Actor.ID || in.people.isApp(p.By) {
+			continue
+		}
+		// The loop goes on after a hit, so that all the heads are fetched in one round.
+		compared++
+		if compared > maxCompared || in.pushChanged(p, subject) {
+			reason = fmt.Sprintf("%s changed it %s", pusherName(p), when)
+		}
+	}
+	return reason
+}
+
+func pusherName(p event.Push) string {
+	if p.By.ID == 0 {
+		return "someone"
+	}
+	return p.By.Login
+}
+
+// reviewedSnapshot returns what the person saw when they gave the signal.
+func reviewedSnapshot(in inputs, sig signal, subject fingerprint) (*snapshot, *refusal) {
+	head, reason := reviewedHead(in, sig, subject)
+	if reason == "" {
+		if c := in.lazy.content(head); c != nil {
+			return in.snapshotOf(c), nil
+		}
+		reason = "GitHub no longer has the commit that it was given on"
+	}
+	if awaitsWebhook(in, sig) {
+		return nil, &refusal{deferred: true}
+	}
+	return nil, unseenRefusal(in, sig, reason)
+}
+
+// awaitsWebhook reports whether a review's webhook may still come and say which commit it was given on.
+func awaitsWebhook(in inputs, sig signal) bool {
+	isReview := sig.Kind == event.Approved || sig.Kind == event.Changes
+	return isReview && !sig.Bound && !in.Overdue
+}
+
+func unseenRefusal(in inputs, sig signal, reason string) *refusal {
+	next := "Look at it as it is now, then do it again."
+	mayComment := in.Policy.Approval.accepts("command") || sig.cmd.Verb == "reject"
+	if pinned := pinnedCommand(in, sig); pinned != "" && mayComment {
+		next = "Look at it as it is now, then comment `" + pinned + "`."
+	}
+	return refuse("unseen", "The App cannot tell that you saw what this would cover: "+reason+". "+next)
+}
+
+// pinnedCommand spells out the command that does what the signal meant, on the content as it is.
+func pinnedCommand(in inputs, sig signal) string {
+	pins := specsFingerprint(&in.Change)
+	switch {
+	case sig.cmd.Verb == "override":
+		return "/specwarrant override " + in.Pull.Head + " REASON"
+	case sig.cmd.Verb == "waive":
+		return "/specwarrant waive " + sig.cmd.ID + " " + in.Pull.Head + " REASON"
+	case pins == "" || sig.Text == event.ApproveCode:
+		return ""
+	case len(in.Change.Specs) > 3:
+		pins = in.Pull.Head
+	}
+	if sig.cmd.Verb == "reject" || sig.Kind == event.Changes || sig.Text == event.RejectSpec {
+		return "/specwarrant reject " + pins + " REASON"
+	}
+	if sig.Kind == event.Approved && !in.current().awaitsFirstApproval() {
+		return ""
+	}
+	return "/specwarrant approve " + pins
+}
+
+// reviewedSpecs returns the specs that an approval or a rejection is about.
+func reviewedSpecs(in inputs, sig signal) (*snapshot, []*specState, *refusal) {
+	v, refused := reviewedSnapshot(in, sig, specsFingerprint)
+	if refused != nil {
+		return nil, nil, refused
+	}
+	var picked []*specState
+	for _, pin := range filter(sig.cmd.Pins, isDigest) {
+		i := slices.IndexFunc(v.specs, func(s *specState) bool { return strings.HasPrefix(s.Digest, pin) })
+		if i < 0 {
+			return nil, nil, unseenRefusal(in, sig, "no spec here has the digest `"+pin+"`")
+		}
+		picked = append(picked, v.specs[i])
+	}
+	if picked == nil {
+		picked = v.activeSpecs()
+	}
+	switch {
+	case len(picked) > 0:
+		return v, picked, nil
+	case len(v.specs) > 0:
+		return nil, nil, refuse("finished", "The spec `"+v.specs[0].Path+
+			"` is finished: merged pull requests cover all its criteria. New work needs a new or changed spec.")
+	}
+	return nil, nil, refuse("no-spec", "This pull request has no spec to decide on. "+
+		"The author can add one, or name one in the description with `Spec: PATH`.")
+}

@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"specwarrant/internal/record/ledger"
+)
+
+func applyOverride(r *recorder, sig signal) *refusal {
+	why := r.people.whyNotWriter(sig.Actor, sig.ViaApp)
+	if why == "" && !r.people.isOverrider(sig.Actor) {
+		why = "only " + describeOverriders(r.Policy) + " can override"
+	}
+	if refused := cmp.Or(actorRefusal(r.inputs, sig, why), lateRefusal(r.inputs, sig)); refused != nil {
+		return refused
+	}
+	head, reason := reviewedHead(r.inputs, sig, nil)
+	if reason == "" && head != r.Pull.Head {
+		reason = "the head has moved on"
+	}
+	if reason != "" {
+		return unseenRefusal(r.inputs, sig, reason)
+	}
+	e := r.entryFor(sig, ledger.Override)
+	e.Head, e.Change = head, r.Pull.Framing
+	r.record(e)
+	return nil
+}
+
+func describeOverriders(p Policy) string {
+	if all := slices.Concat(p.Overriders...); len(all) > 0 {
+		return "an overrider (" + joinCapped(all, ", ") + ")"
+	}
+	return "a repository admin"
+}
+
+// standingOverride returns the override of this head, unless a stop has followed it or its sender is no longer an overrider.
+func standingOverride(in inputs) *ledger.Entry {
+	e := in.lastHere(func(e *ledger.Entry) bool {
+		return e.Kind == ledger.Override && e.Head == in.Pull.Head && e.Change == in.Pull.Framing
+	})
+	if e == nil {
+		return nil
+	}
+	stop := in.index.last(func(later *ledger.Entry) bool { return later.Seq > e.Seq && later.Kind.Tightens() })
+	if stop != nil || !in.people.isOverrider(e.Actor) {
+		return nil
+	}
+	return e
+}
+
+func applyNoSpec(r *recorder, sig signal) *refusal {
+	if refused := looseningRefusal(r.inputs, sig); refused != nil {
+		return refused
+	}
+	if rejection := r.current().rejection; rejection != nil {
+		return refuse("rejected", "`no-spec` cannot lower a pull request whose spec "+rejection.Actor.Login+
+			" rejected. It needs a revised spec, approved.")
+	}
+	r.record(r.entryFor(sig, ledger.NoSpec))
+	return nil
+}
+
+func applyWaiver(r *recorder, sig signal) *refusal {
+	if refused := looseningRefusal(r.inputs, sig); refused != nil {
+		return refused
+	}
+	v, refused := reviewedSnapshot(r.inputs, sig, codeAndSpecsFingerprint)
+	if refused != nil {
+		return refused
+	}
+	var found []ledger.Entry
+	var owed, qualified []string
+	for _, s := range v.specs {
+		for _, c := range s.taken {
+			owed = append(owed, c.ID)
+			if s.isNamed(c, sig.cmd.ID) {
+				e := s.entry(r.entryFor(sig, ledger.Waive), ledger.Waive)
+				e.Head, e.Change, e.Criterion, e.Target = v.change.Head, v.change.CodeDigest(), c.ID, c.Key()
+				found, qualified = append(found, e), append(qualified, s.ID+":"+c.ID)
+			}
+		}
+	}
+	switch {
+	case len(found) == 1:
+		r.record(found[0])
+		return nil
+	case len(found) > 1:
+		return refuse("malformed", "Several specs have `"+sig.cmd.ID+"`. Name one of "+codeList(qualified)+" in `"+usage("waive")+"`.")
+	case len(owed) == 0:
+		return refuse("malformed", "This pull request's code owes no criterion, so there is nothing to waive.")
+	}
+	return refuse("malformed", "This pull request does not owe `"+sig.cmd.ID+"`. Name one of "+codeList(owed)+" in `"+usage("waive")+"`.")
+}

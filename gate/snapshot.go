@@ -1,0 +1,190 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"specwarrant/internal/change"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
+)
+
+// snapshot is the content at one head, read against the policy and the ledger.
+// Nothing changes it once it is built, so a new ledger entry calls for a new one.
+type snapshot struct {
+	inputs
+	change *change.Change
+	specs  []*specState
+	files  []FileRoute
+	// code is what the files need; route also counts what the specs need.
+	code    needs
+	route   Route
+	reasons []reason
+	// rejection is the rejection that keeps the pull request on the approve route.
+	rejection *ledger.Entry
+	// noSpec is the decision that lowered the default route.
+	noSpec *ledger.Entry
+}
+
+// current is the snapshot of the pull request's head.
+func (in inputs) current() *snapshot { return in.snapshotOf(&in.Change) }
+
+func (in inputs) snapshotOf(c *change.Change) *snapshot {
+	v := &snapshot{inputs: in, change: c}
+	for i := range c.Specs {
+		v.specs = append(v.specs, newSpecState(&c.Specs[i], in.index))
+	}
+	v.rejection = holdingRejection(v)
+	if v.rejection == nil {
+		v.noSpec = in.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.NoSpec })
+	}
+	r := router{policy: in.Policy, escalation: escalation(v), noSpec: v.noSpec != nil}
+	for _, rule := range in.Policy.Rules {
+		r.conditionsMet = append(r.conditionsMet, conditionsMet(rule, v))
+	}
+	for _, f := range c.Code {
+		v.files = append(v.files, r.route(f.Path))
+	}
+	for _, path := range c.Deleted {
+		f := FileRoute{Path: path, Route: Review}
+		r.apply(&f, Review, builtIn("a spec is deleted"))
+		v.files = append(v.files, f)
+	}
+	for _, f := range v.files {
+		v.code |= f.needs
+	}
+
+	all := v.code
+	for _, s := range v.activeSpecs() {
+		why := approvalCause(v, s, r.escalation)
+		s.needsApproval = why != nil || v.code.has(needApproval)
+		if why != nil {
+			all |= needApproval
+			r.addReason(needApproval, *why, s.Path)
+		}
+		if v.code.has(needCoverage) {
+			s.taken = takenCriteria(v, s)
+		}
+	}
+	if v.rejection != nil && !all.has(needApproval) && len(v.files) > 0 {
+		all |= needApproval
+		r.addReason(needApproval, *r.escalation, v.rejection.Path)
+	}
+	slices.SortStableFunc(r.reasons, func(a, b reason) int { return cmp.Compare(a.need, b.need) })
+	v.route, v.reasons = all.route(), r.reasons
+	return v
+}
+
+// approvalCause says why a spec needs approval whatever the code's route. It is nil if it does not.
+func approvalCause(v *snapshot, s *specState, escalation *cause) *cause {
+	shipsWithCode := !s.finished && v.code.has(needCoverage)
+	switch {
+	case s.Edited:
+		return new(builtIn("a spec is changed"))
+	case s.Added && !shipsWithCode:
+		return new(builtIn("a spec is added"))
+	case s.lastRejection != nil && len(v.files) > 0:
+		return escalation
+	}
+	return nil
+}
+
+// escalation says why the pull request goes to approve whatever the rules say. It is nil if it does not.
+func escalation(v *snapshot) *cause {
+	if v.rejection != nil {
+		return new(builtIn("rejected by " + v.rejection.Actor.Login))
+	}
+	for _, s := range v.activeSpecs() {
+		switch o := s.Order; {
+		case o.Type == "public-api" || o.Type == "unknown":
+			return new(builtIn("the spec's type is " + o.Type))
+		case !slices.Contains([]string{"", "low", "medium"}, o.Risk):
+			return new(builtIn("the spec's risk is " + o.Risk))
+		}
+	}
+	return nil
+}
+
+// holdingRejection returns the rejection, of this pull request or of one of
+// its claims, that no approval has followed.
+func holdingRejection(v *snapshot) *ledger.Entry {
+	approvedAt := int64(0)
+	for _, s := range v.specs {
+		switch {
+		case len(s.rejections) > 0:
+			return &s.rejections[0]
+		case s.lastRejection != nil:
+			return s.lastRejection
+		case s.lastWarrant != nil:
+			approvedAt = max(approvedAt, s.lastWarrant.Seq)
+		}
+	}
+	e := v.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.Reject || e.Kind == ledger.Warrant })
+	if e != nil && e.Kind == ledger.Reject && e.Seq > approvedAt {
+		return e
+	}
+	return nil
+}
+
+// takenCriteria narrows what is owed to the "Covers:" line, where the policy allows one.
+func takenCriteria(v *snapshot, s *specState) []spec.Criterion {
+	if !v.Policy.Coverage.Partial || len(v.change.Covers) == 0 {
+		return s.owed
+	}
+	covers := map[string]bool{}
+	for _, name := range v.change.Covers {
+		covers[strings.ToLower(name)] = true
+	}
+	return filter(s.owed, func(c spec.Criterion) bool {
+		return slices.ContainsFunc(s.namesOf(c), func(name string) bool { return covers[strings.ToLower(name)] })
+	})
+}
+
+// activeSpecs leaves out the specs that are delivered and unchanged.
+func (v *snapshot) activeSpecs() []*specState {
+	return filter(v.specs, func(s *specState) bool { return !s.isDelivered() })
+}
+
+func (v *snapshot) pathsWhere(match func(FileRoute) bool) []string {
+	var paths []string
+	for _, f := range v.files {
+		if match(f) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+func (v *snapshot) needList() []Need {
+	var list []Need
+	for _, r := range v.reasons {
+		list = append(list, Need{Need: r.need.String(), Rule: r.cause.name, File: r.file})
+	}
+	return list
+}
+
+// isApproved reports whether the spec's text stands approved for this pull request.
+func (v *snapshot) isApproved(s *specState) bool { return v.authority.isApproved(v, s) }
+
+// awaitsFirstApproval reports whether an approving review would be for a spec, and not for the code.
+func (v *snapshot) awaitsFirstApproval() bool {
+	return slices.ContainsFunc(v.specs, func(s *specState) bool { return s.needsApproval && !s.approvedBefore && !v.isApproved(s) })
+}
+
+func (v *snapshot) trustedKeys() []string { return slices.Concat(v.Keys, v.Policy.Keys) }
+
+// claimWarrant checks the warrant in a spec's claim file.
+func (v *snapshot) claimWarrant(s *specState) (warrant.Statement, error) {
+	return warrant.Check(s.Claim.Warrant, v.trustedKeys(), warrant.Expect{RepoID: v.RepoID, Claim: s.ID, Digest: s.Digest})
+}
+
+// carriesWarrant reports whether the spec's claim file holds a valid warrant for this text.
+func (v *snapshot) carriesWarrant(s *specState) bool {
+	if s.Claim == nil || s.Claim.Warrant == nil {
+		return false
+	}
+	_, err := v.claimWarrant(s)
+	return err == nil
+}

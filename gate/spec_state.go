@@ -1,0 +1,116 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"specwarrant/internal/change"
+	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
+)
+
+// specState is a spec, its history, and what this pull request needs of it.
+type specState struct {
+	*change.Spec
+	specHistory
+	needsApproval bool
+	// owed holds the criteria still to be covered, and taken those of them that this pull request's code takes on.
+	owed, taken []spec.Criterion
+}
+
+func newSpecState(from *change.Spec, index *ledgerIndex) *specState {
+	s := &specState{Spec: from, specHistory: index.historyOf(from)}
+	if s.isDelivered() {
+		return s
+	}
+	fresh, restated := setOf(s.Fresh), setOf(s.Restated)
+	// If a spec is only named, and no merge or warrant accounts for it, all its criteria are open.
+	allOpen := !s.Added && !s.Edited && !s.merged && len(s.held) == 0
+	s.owed = filter(s.Criteria, func(c spec.Criterion) bool {
+		key := c.Key()
+		isNew := fresh[key] && !s.delivered[key]
+		neverBuilt := allOpen && !restated[key]
+		return s.held[key] || isNew || neverBuilt
+	})
+	return s
+}
+
+// isDelivered reports whether the spec is finished and the pull request leaves it as it is.
+func (s *specState) isDelivered() bool { return s.finished && !s.Added && !s.Edited }
+
+// namesOf lists the ways to write a criterion's id, with its claim's and without.
+func (s *specState) namesOf(c spec.Criterion) []string {
+	return []string{c.ID, s.ID + ":" + c.ID, s.ID + "/" + c.ID}
+}
+
+func (s *specState) isNamed(c spec.Criterion, name string) bool {
+	return slices.ContainsFunc(s.namesOf(c), func(n string) bool { return strings.EqualFold(n, name) })
+}
+
+// blockers lists the open P0 findings, which keep the spec from being approved.
+func (s *specState) blockers() []string {
+	var open []string
+	for _, f := range s.Findings {
+		if f.Level == spec.P0 {
+			open = append(open, fmt.Sprintf("line %d: %s", f.Line, f.Message))
+		}
+	}
+	if s.Broken {
+		open = append(open, "`"+claim.Path(s.ID)+"` cannot be read")
+	}
+	for _, r := range s.claimReviews() {
+		if r.P0 > 0 {
+			open = append(open, describeReview(r))
+		}
+	}
+	return open
+}
+
+func (s *specState) isInvalid() bool { return len(s.blockers()) > 0 }
+
+func (s *specState) claimReviews() []claim.Review {
+	if s.Claim == nil {
+		return nil
+	}
+	return s.Claim.Reviews
+}
+
+func describeReview(r claim.Review) string {
+	text := fmt.Sprintf("%s found %d P0, %d P1, %d P2", r.Kind, r.P0, r.P1, r.P2)
+	if len(r.Details) > 0 {
+		text += " (" + joinCapped(r.Details, "; ") + ")"
+	}
+	return text
+}
+
+// draftState returns the claim's subStatus while the author's own tools are at work on the spec.
+func (v *snapshot) draftState(s *specState) string {
+	if s.Claim == nil {
+		return ""
+	}
+	state := s.Claim.SubStatus
+	revising := state == claim.Revising && v.authority.authorIsRevising(v, s)
+	if revising || state == claim.Drafting || state == claim.ReviewRequested {
+		return state
+	}
+	return ""
+}
+
+// entry makes base an entry of the kind about this spec.
+func (s *specState) entry(base ledger.Entry, kind ledger.Kind) ledger.Entry {
+	base.Kind, base.Claim, base.Path, base.Digest = kind, s.ID, s.Path, s.Digest
+	if s.Claim != nil {
+		base.Iteration = s.Claim.Iteration
+	}
+	return base
+}
+
+func keysOf(criteria []spec.Criterion) []string {
+	keys := make([]string, len(criteria))
+	for i, c := range criteria {
+		keys[i] = c.Key()
+	}
+	return keys
+}
