@@ -1,6 +1,7 @@
 package github
 
 import (
+	"errors"
 	"net/http"
 	"testing"
 	"time"
@@ -19,5 +20,62 @@ func TestSlowReplyDoesNotTurnASpentQuotaIntoAPause(t *testing.T) {
 	}
 	if err := l.admit(rest, true, now); err != nil {
 		t.Errorf("GraphQL's quota holds up REST: %v", err)
+	}
+}
+
+var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func TestTheEndOfABudgetIsKeptForUrgentCalls(t *testing.T) {
+	for name, tc := range map[string]struct {
+		remaining    int
+		resetIn      time.Duration
+		urgent, want bool
+	}{
+		"at the reserve":         {remaining: 100, resetIn: time.Hour, want: true},
+		"in the reserve":         {remaining: 99, resetIn: time.Hour},
+		"urgent, in the reserve": {remaining: 1, resetIn: time.Hour, urgent: true, want: true},
+		"urgent, with none left": {remaining: 0, resetIn: time.Hour, urgent: true},
+		"at the reset":           {remaining: 0, want: true},
+	} {
+		var l limits
+		reset := noon.Add(tc.resetIn)
+		l.record(rest, budget{limit: 5000, remaining: tc.remaining, reset: reset})
+		limited, refused := errors.AsType[*RateLimited](l.admit(rest, tc.urgent, noon))
+		if refused == tc.want {
+			t.Errorf("%s: admitted is %t", name, !refused)
+		}
+		if refused && !limited.Until.Equal(reset) {
+			t.Errorf("%s: waits until %s, want the reset", name, limited.Until)
+		}
+	}
+}
+
+func TestPausesAfterSecondaryLimits(t *testing.T) {
+	var l limits
+	now := noon
+	for i, step := range []struct {
+		after      time.Duration
+		retryAfter string
+		want       time.Duration
+	}{
+		{want: time.Minute},
+		{after: 10 * time.Second, want: 50 * time.Second}, // A call that was under way adds nothing.
+		{after: 51 * time.Second, want: 2 * time.Minute},
+		{after: 121 * time.Second, want: 4 * time.Minute},
+		{after: 241 * time.Second, want: 8 * time.Minute},
+		{after: 481 * time.Second, want: 16 * time.Minute},
+		{after: 961 * time.Second, want: 16 * time.Minute},
+		{after: time.Hour, want: time.Minute},
+		{after: time.Hour, retryAfter: "30", want: 30 * time.Second},
+		{retryAfter: "5", want: 30 * time.Second},
+		{after: time.Hour, retryAfter: "0", want: time.Second},
+	} {
+		now = now.Add(step.after)
+		if got := l.refused(rest, http.Header{"Retry-After": {step.retryAfter}}, now).Until.Sub(now); got != step.want {
+			t.Errorf("step %d pauses for %s, want %s", i, got, step.want)
+		}
+		if l.admit(graphQL, true, now) == nil {
+			t.Errorf("step %d does not pause the other API", i)
+		}
 	}
 }
