@@ -11,6 +11,7 @@ linters:
     - errorlint
     - forbidigo
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -70,6 +71,9 @@ linters:
           msg: gate does no I/O; return a finding
         - pattern: ^(warrant\.(Open|Load|Rotate)|change\.Load|doublestar\.(Filepath)?Glob(Walk)?)$
           msg: gate reads no files; put what it needs in Facts
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -85,6 +89,9 @@ linters:
         path-except: ^gate/
       - linters: [forbidigo]
         path: _test\.go$
+      # A struct tag cannot be wrapped, and these hold whole sentences.
+      - linters: [lll]
+        source: '`.*\b(doc|jsonschema):"'
 
 formatters:
   enable: [gofmt, goimports]
