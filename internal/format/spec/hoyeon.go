@@ -15,12 +15,16 @@ var bookkeeping = lazy(`^\W*(?i:source|priority|fulfills|status|confidence|depen
 
 func (hoyeonReader) format() Format { return Hoyeon }
 
+func matchHoyeonHeading(l line) []string {
+	if l.heading == 0 {
+		return nil
+	}
+	return hoyeonHeading().FindStringSubmatch(plain(l.text))
+}
+
 func (hoyeonReader) detect(d *document) bool {
 	for i, l := range d.lines {
-		if l.heading == 0 {
-			continue
-		}
-		m := hoyeonHeading().FindStringSubmatch(plain(l.text))
+		m := matchHoyeonHeading(l)
 		if m == nil {
 			continue
 		}
@@ -45,10 +49,7 @@ func hasClauseBullet(lines []line) bool {
 
 func (hoyeonReader) read(d *document, out *reading) {
 	for i, l := range d.lines {
-		if l.heading == 0 {
-			continue
-		}
-		m := hoyeonHeading().FindStringSubmatch(plain(l.text))
+		m := matchHoyeonHeading(l)
 		if m == nil {
 			continue
 		}

@@ -20,14 +20,14 @@ const (
 	glance   = 150 * time.Millisecond
 )
 
-// deed is something that a visitor can do to a pull request.
-type deed struct {
+// userAction is something that a visitor can do to a pull request.
+type userAction struct {
 	done string
 	do   func(ctx context.Context, api user.Client, number int, form url.Values) error
 }
 
 // Reviews and merges name the head that the page showed, as GitHub's own page does.
-var deeds = map[string]deed{
+var userActions = map[string]userAction{
 	"click": {"The App has your click. See Replies, in the check.",
 		func(ctx context.Context, api user.Client, _ int, form url.Values) error {
 			run, err := strconv.ParseInt(form.Get("run"), 10, 64)
@@ -67,12 +67,12 @@ func (v *visit) act() error {
 		return err
 	}
 	name := v.r.PostFormValue("do")
-	deed, ok := deeds[name]
+	action, ok := userActions[name]
 	if !ok {
 		return errNotFound
 	}
-	before, _ := v.look()
-	if refused := deed.do(v.r.Context(), v.api, v.number(), v.r.PostForm); refused != nil {
+	before, _ := v.checkSummary()
+	if refused := action.do(v.r.Context(), v.api, v.number(), v.r.PostForm); refused != nil {
 		view, err := v.loadPull()
 		if err != nil {
 			return err
@@ -87,8 +87,8 @@ func (v *visit) act() error {
 	return nil
 }
 
-// look sums up the checks on the head, and says whether there are any.
-func (v *visit) look() (summary string, checked bool) {
+// checkSummary sums up the checks on the head, and says whether there are any.
+func (v *visit) checkSummary() (summary string, checked bool) {
 	runs, err := v.api.Checks(v.r.Context(), user.Head(v.number()))
 	var b strings.Builder
 	for _, run := range runs {
@@ -108,7 +108,7 @@ func (v *visit) awaitChange(before string) {
 			return
 		case <-time.After(glance):
 		}
-		now, checked := v.look()
+		now, checked := v.checkSummary()
 		if checked && now != before && now == last {
 			return
 		}

@@ -93,7 +93,7 @@ func (v *visit) showPull() error {
 	if err != nil {
 		return err
 	}
-	view.Done = deeds[v.r.URL.Query().Get("did")].done
+	view.Done = userActions[v.r.URL.Query().Get("did")].done
 	v.Refresh = slices.ContainsFunc(view.Checks, func(c checkView) bool { return c.Check.GetStatus() != "completed" })
 	return v.render(http.StatusOK, "pull", view)
 }
