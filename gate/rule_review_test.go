@@ -23,6 +23,6 @@ var reviewRows = []row{
 	{name: "the spec's approval reviews no code", want: "review-missing", play: func(r *repo) *pull { return feature(r, author) }},
 	{name: "a rule's approvers", policy: `rules: [{route: review, approvers: ["@acme/api"]}]`, play: reviewedCode,
 		want: "review-missing", says: "@acme/api"},
-	{name: "too few of them", policy: `rules: [{route: review, approvers: ["@owner"], approvals: 2}]`,
+	{name: "too few of them", policy: `rules: [{route: review, approvers: ["@acme/api"], approvals: 2}]`,
 		play: reviewedCode, want: "review-missing", says: "Only 1 of"},
 }
