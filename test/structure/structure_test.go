@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"checks", "config", "internal/evidence", "internal/record/audit"},
 	{"internal/facts", "internal/github"},
 	{"handlers", "internal/local", "internal/server"},
-	{"internal/sandbox/demo", "internal/sandbox/harness", "internal/sandbox/page"},
+	{"internal/sandbox/demo", "internal/sandbox/golden", "internal/sandbox/harness", "internal/sandbox/page"},
 	{"internal/cli"},
 	{"cmd", "deploy", "test"},
 }
