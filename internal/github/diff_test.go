@@ -84,8 +84,9 @@ func TestDiffBelievesOnlyAListThatGivesTheHeadsTree(t *testing.T) {
 			believed: true, want: []tree.Change{edited, {Path: "lib/b.go", Head: id("3")}},
 		},
 		"a list that is cut short": {
-			head: []string{readme, script, "100644 4 lib/a.go", "100644 5 z.go"}, listed: []compareFile{listed("modified", "lib/a.go", "4")},
-			want: []tree.Change{edited, {Path: "z.go", Head: id("5")}},
+			head:   []string{readme, script, "100644 4 lib/a.go", "100644 5 z.go"},
+			listed: []compareFile{listed("modified", "lib/a.go", "4")},
+			want:   []tree.Change{edited, {Path: "z.go", Head: id("5")}},
 		},
 		"a list with the wrong content": {
 			head: []string{readme, script, "100644 4 lib/a.go"}, listed: []compareFile{listed("modified", "lib/a.go", "5")},

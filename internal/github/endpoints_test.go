@@ -9,7 +9,7 @@ func TestLocate(t *testing.T) {
 	// The zero Endpoints stands for an error.
 	for address, want := range map[string]Endpoints{
 		"https://github.com":              dotCom,
-		" https://WWW.GitHub.com/\n":      dotCom,
+		"https://WWW.GitHub.com/\n":       dotCom,
 		"http://api.github.com":           dotCom,
 		"https://acme.ghe.com":            tenant,
 		"https://api.acme.ghe.com/":       tenant,

@@ -66,7 +66,9 @@ func (r *Repo) OpenPulls(ctx context.Context) (Listing, error) {
 		// Descriptions are dropped page by page, as they can be large.
 		listed := make([]Listed, len(pulls.Nodes))
 		for i, n := range pulls.Nodes {
-			listed[i] = Listed{Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, Fingerprint: n.stamp()}
+			listed[i] = Listed{
+				Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, Fingerprint: n.stamp(),
+			}
 		}
 		return connection[Listed]{PageInfo: pulls.PageInfo, Nodes: listed}, nil
 	}

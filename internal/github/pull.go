@@ -106,7 +106,8 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	p.DefaultBranch, p.DefaultTip = repo.DefaultBranchRef.Name, repo.DefaultBranchRef.Target.OID
 
 	items, err := n.TimelineItems.all(func(cursor *githubv4.String) (connection[timelineItem], error) {
-		page, err := query[struct{ PullRequest timelineNode }](ctx, r.repoClient, timelineQuery, variables{"number": number, "cursor": cursor})
+		vars := variables{"number": number, "cursor": cursor}
+		page, err := query[struct{ PullRequest timelineNode }](ctx, r.repoClient, timelineQuery, vars)
 		if err != nil {
 			return connection[timelineItem]{}, err
 		}

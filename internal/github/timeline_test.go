@@ -57,7 +57,9 @@ func TestReadTimeline(t *testing.T) {
 		},
 		"a command": {
 			items: []string{comment + `, "fullDatabaseId": "5000000000", "body": "/SpecWarrant help"}`},
-			want:  signals(event.Signal{Source: "comment:5000000000", Kind: event.Comment, Actor: ann, At: noon, Text: "/SpecWarrant help"}),
+			want: signals(event.Signal{
+				Source: "comment:5000000000", Kind: event.Comment, Actor: ann, At: noon, Text: "/SpecWarrant help",
+			}),
 		},
 		"an edited command, and a plain comment": {items: []string{
 			comment + `, "fullDatabaseId": "1", "body": "/specwarrant approve", "lastEditedAt": "2026-01-01T12:05:00Z"}`,
