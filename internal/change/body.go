@@ -53,7 +53,8 @@ func linked(markdown string) string {
 }
 
 func pathLike(word string) bool {
-	return strings.Contains(word, "/") && !strings.EqualFold(word, "n/a") || readable(word)
+	hasFolder := strings.Contains(word, "/") && !strings.EqualFold(word, "n/a")
+	return hasFolder || readable(word)
 }
 
 // readable reports whether a file's name lets it be a spec.

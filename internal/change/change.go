@@ -33,7 +33,7 @@ type Blobs interface {
 	Blobs(ctx context.Context, shas []string) (map[string]Blob, error)
 }
 
-// Diff is a head against its merge base. The head's tree is Base with Files applied.
+// Diff is a head against its merge base.
 type Diff struct {
 	Head      string
 	MergeBase string
@@ -42,6 +42,9 @@ type Diff struct {
 	Files   []tree.Change
 	Commits []Commit
 }
+
+// HeadTree returns the head's files.
+func (d Diff) HeadTree() *tree.Tree { return d.Base.Apply(d.Files) }
 
 // Commit is one commit between the merge base and the head, oldest first.
 type Commit struct {

@@ -9,8 +9,8 @@ import (
 	"specwarrant/internal/format/spec"
 )
 
-// held is a claim, and the spec that it points at.
-type held struct {
+// linkedClaim is a claim, and the spec that it points at.
+type linkedClaim struct {
 	claim.Claim
 	// root is empty when the claim names no spec that exists.
 	root string
@@ -27,7 +27,7 @@ func (l *loader) readClaims() {
 		}
 		c, err := l.parseClaim(it.Path, l.head.Blob(it.Path))
 		if err == nil {
-			l.claims = append(l.claims, held{Claim: c, root: l.rootOfClaim(c)})
+			l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c)})
 		} else if _, changed := l.changed[it.Path]; changed {
 			l.fault(BadClaim, it.Path, err)
 		}
@@ -35,7 +35,7 @@ func (l *loader) readClaims() {
 	for _, p := range l.out.Paper {
 		if _, ok := claim.IDOf(p); ok && l.changed[p].Base != "" {
 			if c, err := l.parseClaim(p, l.changed[p].Base); err == nil {
-				l.claims = append(l.claims, held{Claim: c, root: l.rootOfClaim(c), past: true})
+				l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c), past: true})
 			}
 		}
 	}
@@ -72,28 +72,30 @@ func (l *loader) rootOfClaim(c claim.Claim) string {
 // holds the ids that this change's other specs have.
 func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 	own := l.defaultID(s.Path)
-	var best *held
+	var best *linkedClaim
 	for i := range l.claims {
 		c := &l.claims[i]
 		if c.root != s.Path {
 			continue
 		}
 		s.Aliases = append(s.Aliases, c.ID)
-		if !c.past && !taken[c.ID] && (best == nil || l.rank(c, own) >= l.rank(best, own)) {
+		available := !c.past && !taken[c.ID]
+		if available && (best == nil || l.rank(c, own) >= l.rank(best, own)) {
 			best = c
 		}
 	}
 	if best == nil {
 		best = l.current(own)
-		if taken[own] || best != nil && best.root != "" {
-			// Another spec has this name.
+		namesOtherSpec := best != nil && best.root != ""
+		if taken[own] || namesOtherSpec {
 			var h hasher
 			h.add(s.Path)
 			own += "-" + h.hex()[:6]
 			best = l.current(own)
 		}
 	}
-	if s.ID = own; best != nil {
+	s.ID = own
+	if best != nil {
 		s.ID, s.Claim = best.ID, &best.Claim
 	}
 	if rival := l.current(own); rival == nil || rival.root == "" {
@@ -114,7 +116,7 @@ func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 }
 
 // rank orders the claims that point at one spec.
-func (l *loader) rank(c *held, own string) int {
+func (l *loader) rank(c *linkedClaim, own string) int {
 	_, changed := l.changed[claim.Path(c.ID)]
 	switch {
 	case c.Branch == l.opts.Branch && changed:
@@ -129,8 +131,8 @@ func (l *loader) rank(c *held, own string) int {
 	return 0
 }
 
-func (l *loader) current(id string) *held {
-	i := slices.IndexFunc(l.claims, func(c held) bool { return c.ID == id && !c.past })
+func (l *loader) current(id string) *linkedClaim {
+	i := slices.IndexFunc(l.claims, func(c linkedClaim) bool { return c.ID == id && !c.past })
 	if i < 0 {
 		return nil
 	}

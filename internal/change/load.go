@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/coverage"
-	"specwarrant/internal/format/spec"
 	"specwarrant/internal/format/text"
 )
 
@@ -36,13 +36,13 @@ type loader struct {
 	base, head *tree.Tree
 	changed    map[string]tree.Change
 	read       map[string]Blob
-	claims     []held
+	claims     []linkedClaim
 	out        Change
 }
 
 func newLoader(blobs Blobs, d Diff, o Options) *loader {
 	l := &loader{
-		blobs: blobs, diff: d, opts: o, base: d.Base, head: d.Base.Apply(d.Files),
+		blobs: blobs, diff: d, opts: o, base: d.Base, head: d.HeadTree(),
 		changed: make(map[string]tree.Change, len(d.Files)), read: map[string]Blob{},
 	}
 	for _, f := range d.Files {
@@ -87,17 +87,18 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	return l.out, nil
 }
 
-// paper reports whether path is a spec, a named companion of one, a claim or
-// a coverage file.
-func (l *loader) paper(path string) bool {
-	if _, ok := claim.IDOf(path); ok || isCoverage(path) {
-		return true
-	}
-	place := spec.Locate(path, l.opts.SpecGlobs)
-	if place.Role == spec.Companion {
-		return len(l.rootsIn(l.head, place.Dir))+len(l.rootsIn(l.base, place.Dir)) > 0
-	}
-	return place.Role == spec.Source
+func (l *loader) paper(file string) bool {
+	return IsPaper(file, l.opts.SpecGlobs, func(dir string) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			for _, t := range []*tree.Tree{l.head, l.base} {
+				for it := range t.Files(dir) {
+					if !yield(it.Path) {
+						return
+					}
+				}
+			}
+		}
+	})
 }
 
 // demoteStrays makes code of each claim or coverage file that is written for no spec.
@@ -122,12 +123,6 @@ func (l *loader) demoteStrays() {
 	slices.SortFunc(l.out.Code, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-func isCoverage(path string) bool {
-	name, ok := strings.CutPrefix(path, coverage.Dir+"/")
-	id, json := strings.CutSuffix(name, ".json")
-	return ok && json && claim.ValidID(id)
-}
-
 // firstBatch lists all that is known to be needed before any file is read.
 func (l *loader) firstBatch(touched, named []string) []string {
 	var shas []string
@@ -143,7 +138,8 @@ func (l *loader) firstBatch(touched, named []string) []string {
 		} else if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
 			shas = append(shas, sha)
 			cache, ok := l.blobs.(interface{ Cached(sha string) bool })
-			newEvidence = newEvidence || ok && !cache.Cached(sha)
+			uncached := ok && !cache.Cached(sha)
+			newEvidence = newEvidence || uncached
 		}
 	}
 	for _, name := range named {

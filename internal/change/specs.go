@@ -98,7 +98,8 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	fixed := slices.Concat(touched, l.claimedRoots())
 	roots := slices.Concat(fixed, l.namedRoots(named))
 	slices.Sort(roots)
-	if roots = slices.Compact(roots); len(roots) > MaxSpecs {
+	roots = slices.Compact(roots)
+	if len(roots) > MaxSpecs {
 		l.fault(TooManySpecs, "", fmt.Errorf("it has more than %d specs", MaxSpecs))
 		return nil
 	}
@@ -209,7 +210,8 @@ func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
 	if slices.Equal(before, s.Blobs) {
 		return
 	}
-	if s.Added = len(before) == 0; !s.Added {
+	s.Added = len(before) == 0
+	if !s.Added {
 		old := ReadSpec(before, l.read, prose)
 		s.Edited = old.Digest != s.Digest
 		learn(old)

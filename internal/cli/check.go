@@ -70,8 +70,9 @@ func checkCommand() *cobra.Command {
 		Use:   "check [--report FILE...]",
 		Short: "Make the App's decision on this working tree",
 		Long: `Check compares the working tree, uncommitted and untracked files included, with
-its merge base. The policy, its keys and CODEOWNERS come from the base. What only
-GitHub knows, such as reviews, is shown as waiting.
+its merge base. The policy and its keys come from the default branch, and
+CODEOWNERS from the base. What only GitHub knows, such as reviews, is shown as
+waiting.
 
 It exits 0 when the author has nothing left to do, and 1 otherwise.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -88,7 +89,7 @@ It exits 0 when the author has nothing left to do, and 1 otherwise.`,
 				return err
 			}
 			defer func() { err = cmp.Or(work.Close(), err) }()
-			work.Facts.Runs = runs.Resolve(work.Diff.Base.Apply(work.Diff.Files))
+			work.Facts.Runs = runs.Resolve(work.Diff.HeadTree())
 			d, err := work.Decide(cmd.Context())
 			if err != nil {
 				return err
@@ -149,7 +150,7 @@ func addReport(runs *testrun.Report, name string) error {
 func describeCheck(d gate.Decision, work *checkout.Work) *screen {
 	var out screen
 	out.linef("%s", d.Title)
-	out.linef("\nRoute: %s, against %s%s", d.Report.Route, work.Base.Name, policyNote(work.Configured))
+	out.linef("\nRoute: %s, against %s", d.Report.Route, describeBase(work.Base))
 	out.report(d.Report)
 	switch {
 	case d.Report.AuthorMustAct():
@@ -163,9 +164,12 @@ func describeCheck(d gate.Decision, work *checkout.Work) *screen {
 	return &out
 }
 
-func policyNote(configured bool) string {
-	if configured {
-		return ""
+func describeBase(base checkout.Base) string {
+	switch {
+	case base.Configured:
+		return base.Name
+	case base.PolicyRef == base.Name:
+		return base.Name + " (it has no policy, so the defaults apply)"
 	}
-	return " (it has no policy, so the defaults apply)"
+	return base.Name + " (" + base.PolicyRef + " has no policy, so the defaults apply)"
 }

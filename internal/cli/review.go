@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"specwarrant/gate"
-	"specwarrant/internal/change"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/spec"
 )
@@ -44,6 +43,7 @@ It exits 0 when all pass, 1 when one fails, and 2 when the model could not tell.
 				return err
 			}
 			defer func() { err = cmp.Or(model.work.Close(), err) }()
+			model.input = facts.ModelInput{Blobs: model.work, Diff: model.work.Diff, Change: model.work.Facts.Change}
 			if request != "" {
 				return answerRequest(cmd.Context(), cmd.OutOrStdout(), model, request)
 			}
@@ -68,7 +68,7 @@ func reviewOwed(ctx context.Context, w io.Writer, model *localModel, only []stri
 	if err != nil {
 		return err
 	}
-	if model.diff, model.unread, err = change.Patch(ctx, model.work, model.work.Facts.Change.Code); err != nil {
+	if err := model.input.LoadPatch(ctx); err != nil {
 		return err
 	}
 	count := map[coverage.Outcome]int{}
@@ -81,7 +81,7 @@ func reviewOwed(ctx context.Context, w io.Writer, model *localModel, only []stri
 			}
 		}
 		for _, c := range s.Criteria {
-			v, err := model.review(ctx, c.Criterion, path.Join(path.Dir(c.Criterion.File), "contracts.md"))
+			v, err := model.review(ctx, c.Criterion, facts.ContractsPath(c.Criterion))
 			if err != nil {
 				return fmt.Errorf("%s is not verified: %w", c.ID, err)
 			}

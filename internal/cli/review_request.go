@@ -74,21 +74,26 @@ func judgeRequest(ctx context.Context, model *localModel, req verifyRequest) (v 
 	}
 	contracts := ""
 	if req.Contracts != "" {
-		if contracts, err = model.work.Relative(req.Contracts); err != nil || model.head().Blob(contracts) == "" {
+		if contracts, err = model.work.Relative(req.Contracts); err != nil || model.work.Diff.HeadTree().Blob(contracts) == "" {
 			return v, unanswerable(fmt.Sprintf("contracts_path: the repository has no file %q", req.Contracts))
 		}
 	}
-	model.diff = req.Diff
+	model.input.Patch = req.Diff
 	return model.review(ctx, c, contracts)
 }
 
 func requestedCriterion(ctx context.Context, model *localModel, dir, id string) (spec.Criterion, error) {
 	for _, name := range []string{"requirements.md", "spec.md"} {
 		file := path.Join(dir, name)
-		blob, err := model.file(ctx, file)
+		sha := model.work.Diff.HeadTree().Blob(file)
+		if sha == "" {
+			continue
+		}
+		blobs, err := model.work.Blobs(ctx, []string{sha})
 		if err != nil {
 			return spec.Criterion{}, err
 		}
+		blob := blobs[sha]
 		if blob.Size == 0 {
 			continue
 		}

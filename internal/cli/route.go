@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"specwarrant/gate"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/local/checkout"
 )
 
@@ -21,9 +22,8 @@ type routing struct {
 	Paper []string    `json:"paper"`
 	Needs []gate.Need `json:"needs,omitempty"`
 
-	base       string
-	configured bool
-	faults     []gate.Fault
+	base   checkout.Base
+	faults []gate.Fault
 }
 
 // routes is in order, from least to most.
@@ -35,9 +35,9 @@ func routeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "route [PATH...]",
 		Short: "Explain the route of each changed file, or of the given paths",
-		Long: `Route names the rules behind each file's route, under the base's policy. A given
-path need not exist. It is routed alone, so a rule that depends on the spec's
-type, the size of the change or its author is only named.`,
+		Long: `Route names the rules behind each file's route, under the default branch's policy.
+A given path need not exist. It is routed alone, so a rule that depends on the
+spec's type, the size of the change or its author is only named.`,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			r := routing{Route: gate.Exempt, Files: []gate.FileRoute{}, Paper: []string{}}
 			if len(paths) > 0 {
@@ -48,8 +48,8 @@ type, the size of the change or its author is only named.`,
 			if err != nil {
 				return err
 			}
-			if err := (checkout.Policy{Faults: r.faults}).Err(); err != nil {
-				return fmt.Errorf("the policy on %s cannot be used: %w", r.base, err)
+			if err := facts.Unusable(r.faults); err != nil {
+				return fmt.Errorf("the policy on %s cannot be used: %w", r.base.PolicyRef, err)
 			}
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), r)
@@ -68,7 +68,7 @@ func (r *routing) addChanges(ctx context.Context, pull pullFlags) error {
 		return err
 	}
 	d, err := work.Decide(ctx)
-	r.base, r.configured, r.faults = work.Base.Name, work.Configured, work.Facts.Faults
+	r.base, r.faults = work.Base, work.Facts.Faults
 	r.Route, r.Needs = d.Report.Route, d.Report.Needs
 	r.Files, r.Paper = append(r.Files, d.Files...), append(r.Paper, work.Facts.Change.Paper...)
 	return errors.Join(err, work.Close())
@@ -79,20 +79,24 @@ func (r *routing) addPaths(ctx context.Context, baseName string, paths []string)
 	if err != nil {
 		return err
 	}
-	base, policy, err := repo.Base(ctx, baseName)
+	base, err := repo.Base(ctx, baseName)
 	if err != nil {
 		return err
 	}
-	r.base, r.configured, r.faults = base.Name, policy.Configured, policy.Faults
+	r.base, r.faults = base, base.Faults
 	if paths, err = expand(ctx, repo, paths); err != nil {
 		return err
 	}
 	for _, path := range paths {
-		if checkout.Paper(path, policy.Specs) {
+		paper, err := repo.IsPaper(ctx, base, path, paths...)
+		if err != nil {
+			return err
+		}
+		if paper {
 			r.Paper = append(r.Paper, path)
 			continue
 		}
-		f := gate.RouteOf(policy.Policy, path)
+		f := gate.RouteOf(base.Policy, path)
 		r.Files = append(r.Files, f)
 		r.Route = routes[max(slices.Index(routes, r.Route), slices.Index(routes, f.Route))]
 	}
@@ -134,7 +138,7 @@ func (r *routing) describe() *screen {
 	if out.Len() == 0 {
 		out.linef("Nothing has changed.")
 	}
-	out.linef("\nRoute: %s, against %s%s", r.Route, r.base, policyNote(r.configured))
+	out.linef("\nRoute: %s, against %s", r.Route, describeBase(r.base))
 	out.report(gate.Report{Needs: r.Needs})
 	for _, f := range r.faults {
 		out.linef("Warning: %s: %s", position(f.File, f.Line), f.Message)

@@ -33,6 +33,10 @@ var lookCommands = map[string]command{
 		}
 	},
 
+	// agree CODE... follows `specwarrant check --json`. It wants the App to give the same route, and the same
+	// blocking findings for the author or on the policy, which must have exactly those codes.
+	"agree": func(w *world, args []string) error { return w.agree(args) },
+
 	// reply prints the App's comment, and wants no second one.
 	"reply": func(w *world, _ []string) error {
 		comments, err := w.as("owner").Comments(w.ctx, w.pr)

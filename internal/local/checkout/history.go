@@ -10,6 +10,7 @@ import (
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
@@ -88,18 +89,19 @@ func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, vi
 		if d.Files, err = r.changes(ctx, l.parent, l.Commit); err != nil {
 			return err
 		}
-		facts, err := localFacts(ctx, r, d, p, "", l.Message)
+		f := localFacts(facts.Rules{Policy: p}, l.Commit)
+		f.Change, err = facts.LoadChange(ctx, r, d, p, "", l.Message)
 		if err != nil {
 			return fmt.Errorf("replay %.12s: %w", l.Commit, err)
 		}
 		// A local decision never matches a rule's actors.
-		facts.Local = false
-		facts.Pull.Author = ledger.Actor{ID: 1, Login: l.author, Bot: strings.HasSuffix(l.author, "[bot]")}
-		facts.Pushes = []event.Push{{After: l.Commit, By: facts.Pull.Author}}
-		if err := visit(l, gate.Decide(facts)); err != nil {
+		f.Local = false
+		f.Pull.Author = ledger.Actor{ID: 1, Login: l.author, Bot: strings.HasSuffix(l.author, "[bot]")}
+		f.Pushes = []event.Push{{After: l.Commit, By: f.Pull.Author}}
+		if err := visit(l, gate.Decide(f)); err != nil {
 			return err
 		}
-		base = base.Apply(d.Files)
+		base = d.HeadTree()
 	}
 	return nil
 }

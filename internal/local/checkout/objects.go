@@ -5,17 +5,26 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
+	"specwarrant/internal/facts"
 )
 
 // object is zero for a name that stands for nothing.
 type object struct {
 	sha, kind string
 	change.Blob
+}
+
+func (o object) version() facts.Version {
+	if o.kind != "blob" {
+		return facts.Version{}
+	}
+	return facts.Version{SHA: o.sha, Content: &o.Blob}
 }
 
 // read looks up any names that git understands, in one call.
@@ -90,13 +99,31 @@ func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob
 	return blobs, nil
 }
 
-// FilesAt returns a commit's version of each path that is a file there.
-func (r *Repo) FilesAt(ctx context.Context, commit string, paths ...string) (map[string]change.Blob, error) {
+func (r *Repo) readAt(ctx context.Context, commit string, paths []string) ([]object, error) {
 	names := make([]string, len(paths))
 	for i, path := range paths {
 		names[i] = commit + ":" + path
 	}
-	objects, err := r.read(ctx, names...)
+	return r.read(ctx, names...)
+}
+
+var commitID = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
+
+// CommitMessage implements facts.Source.
+func (r *Repo) CommitMessage(ctx context.Context, id string) (string, error) {
+	if !commitID.MatchString(id) {
+		return "", nil
+	}
+	found, err := r.read(ctx, id)
+	if err != nil || found[0].kind != "commit" {
+		return "", err
+	}
+	return parseCommit(found[0]).message, nil
+}
+
+// FilesAt returns a commit's version of each path that is a file there.
+func (r *Repo) FilesAt(ctx context.Context, commit string, paths ...string) (map[string]change.Blob, error) {
+	objects, err := r.readAt(ctx, commit, paths)
 	files := map[string]change.Blob{}
 	for i, o := range objects {
 		if o.kind == "blob" {

@@ -3,91 +3,88 @@ package checkout
 import (
 	"context"
 	"errors"
-	"fmt"
+	"iter"
+	"strconv"
 	"strings"
 
 	"specwarrant/config"
-	"specwarrant/gate"
-	"specwarrant/internal/change"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/format/owners"
-	"specwarrant/internal/format/text"
 )
 
-// Policy is the policy in force at a commit. An organization's floor cannot be
-// seen from a checkout.
-type Policy struct {
-	gate.Policy
-	// Configured is false where there is no policy file, and the defaults apply.
+// Base is the branch that work would merge into, and the rules for doing so. An organization's floor cannot be seen from a checkout.
+type Base struct {
+	Ref
+	facts.Rules
+	// PolicyRef names the branch that the policy is from. Configured is false if it has none, and the defaults apply.
+	PolicyRef  string
 	Configured bool
-	// Faults holds the file's error, if it has one. The last good version
-	// applies then, unless the fault is Fatal.
-	Faults []gate.Fault
 }
 
-// Base resolves a name as Resolve does, and reads the policy there.
-func (r *Repo) Base(ctx context.Context, name string) (Ref, Policy, error) {
-	ref, o, err := r.resolve(ctx, name)
-	if err != nil || o.kind != "blob" {
-		return ref, Policy{Policy: config.Merge(nil, nil)}, err
-	}
-	file, parseErr := parsePolicy(o.Blob)
-	if parseErr == nil {
-		return ref, Policy{Policy: config.Merge(nil, file), Configured: true}, nil
-	}
-	fault := gate.Fault{File: config.PolicyPath, Line: 1, Message: parseErr.Error()}
-	if at, ok := errors.AsType[*text.Error](parseErr); ok {
-		fault.Line, fault.Message = at.Line, at.Message
-	}
-	file, err = r.lastGoodPolicy(ctx, ref.Commit)
-	fault.Fatal = file == nil
-	return ref, Policy{Policy: config.Merge(nil, file), Configured: true, Faults: []gate.Fault{fault}}, err
+// Base resolves a name as Resolve does, and reads the policy in force. It leaves out CODEOWNERS.
+// As on GitHub, the policy is the default branch's. Only a checkout that has no default branch falls back on the base's.
+func (r *Repo) Base(ctx context.Context, name string) (Base, error) {
+	return r.base(ctx, name, false)
 }
 
-// Err is the fault of a policy that has no good version to fall back on.
-func (p Policy) Err() error {
-	for _, f := range p.Faults {
-		if f.Fatal {
-			return fmt.Errorf("%s:%d: %s", f.File, f.Line, f.Message)
-		}
-	}
-	return nil
-}
-
-func parsePolicy(b change.Blob) (*config.PolicyFile, error) {
-	if b.Size > change.MaxBlob {
-		return nil, fmt.Errorf("the file is over %d MB", change.MaxBlob>>20)
-	}
-	return config.ReadPolicy(b.Data)
-}
-
-// lastGoodPolicy is nil if none of the file's latest versions can be read.
-func (r *Repo) lastGoodPolicy(ctx context.Context, commit string) (good *config.PolicyFile, err error) {
-	out, err := r.git(ctx, "rev-list", "--first-parent", "--max-count=20", commit, "--", config.PolicyPath)
+func (r *Repo) base(ctx context.Context, name string, withOwners bool) (Base, error) {
+	ref, policy, err := r.resolve(ctx, name)
 	if err != nil {
-		return nil, err
+		return Base{}, err
 	}
-	names := strings.Fields(out)
-	for i := range names {
-		names[i] += ":" + config.PolicyPath
-	}
-	versions, err := r.read(ctx, names...)
-	for _, v := range versions {
-		if file, parseErr := parsePolicy(v.Blob); v.kind == "blob" && parseErr == nil {
-			return file, err
+	policyRef := ref
+	if name != "" {
+		if main, mainPolicy, err := r.resolve(ctx, ""); err == nil {
+			policyRef, policy = main, mainPolicy
+		} else if !errors.Is(err, ErrNoDefaultBranch) {
+			return Base{}, err
 		}
 	}
-	return nil, err
+	files := facts.RuleFiles{Policy: facts.File{Source: r, Ref: policyRef.Commit, Path: config.PolicyPath, Version: policy.version()}}
+	if withOwners {
+		files.Owners, err = r.ownersFile(ctx, ref.Commit)
+		if err != nil {
+			return Base{}, err
+		}
+	}
+	rules, err := facts.ReadRules(ctx, files, facts.Caches{})
+	return Base{Ref: ref, Rules: rules, PolicyRef: policyRef.Name, Configured: files.Policy.SHA != ""}, err
+}
+
+// Versions implements facts.Source.
+func (r *Repo) Versions(ctx context.Context, ref, path string, limit int) iter.Seq2[facts.Version, error] {
+	return func(yield func(facts.Version, error) bool) {
+		out, listErr := r.git(ctx, "rev-list", "--first-parent", "--max-count="+strconv.Itoa(limit), ref, "--", path)
+		var names []string
+		for commit := range strings.FieldsSeq(out) {
+			names = append(names, commit+":"+path)
+		}
+		objects, err := r.read(ctx, names...)
+		if err := errors.Join(listErr, err); err != nil {
+			yield(facts.Version{}, err)
+			return
+		}
+		for _, o := range objects {
+			if !yield(o.version(), nil) {
+				return
+			}
+		}
+	}
 }
 
 // Owners reads CODEOWNERS at a commit. It is zero where there is none.
 func (r *Repo) Owners(ctx context.Context, commit string) (owners.File, error) {
-	files, err := r.FilesAt(ctx, commit, owners.Paths...)
-	for _, path := range owners.Paths {
-		if blob, ok := files[path]; ok && blob.Size >= owners.MaxBytes {
-			return owners.Oversized(path), err
-		} else if ok {
-			return owners.Parse(path, blob.Data), err
+	file, findErr := r.ownersFile(ctx, commit)
+	rules, err := facts.ReadRules(ctx, facts.RuleFiles{Owners: file}, facts.Caches{})
+	return rules.Owners, errors.Join(findErr, err)
+}
+
+func (r *Repo) ownersFile(ctx context.Context, commit string) (facts.File, error) {
+	objects, err := r.readAt(ctx, commit, owners.Paths)
+	for i, o := range objects {
+		if o.kind == "blob" {
+			return facts.File{Path: owners.Paths[i], Version: o.version()}, err
 		}
 	}
-	return owners.File{}, err
+	return facts.File{}, err
 }

@@ -1,27 +1,42 @@
 package checkout
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"specwarrant/internal/format/claim"
-	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/change"
 	"specwarrant/internal/format/spec"
 )
 
-// Paper reports whether a path's name makes it a spec, a companion of one, a
-// claim or a coverage file.
-func Paper(file string, globs []string) bool {
-	_, isClaim := claim.IDOf(file)
-	id := strings.TrimSuffix(path.Base(file), ".json")
-	return isClaim || claim.ValidID(id) && file == coverage.Path(id) || spec.Locate(file, globs).Role != spec.None
+// IsPaper is change.IsPaper for a file of the working tree. The file, and the others in planned, need not exist yet.
+func (r *Repo) IsPaper(ctx context.Context, base Base, file string, planned ...string) (paper bool, err error) {
+	paper = change.IsPaper(file, base.Policy.Specs, func(dir string) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			files := slices.DeleteFunc(slices.Clone(planned), func(f string) bool { return !strings.HasPrefix(f, dir+"/") })
+			// A folder that cannot be read, as when it does not exist yet, holds no spec.
+			_ = fs.WalkDir(os.DirFS(r.Root), dir, func(name string, _ fs.DirEntry, err error) error {
+				files = append(files, name)
+				return err
+			})
+			declines := func(f string) bool { return !yield(f) }
+			// The spec is nearly always on disk, which spares the hook a call to git.
+			if !slices.ContainsFunc(files, declines) {
+				var out string
+				out, err = r.withoutIndex().git(ctx, "ls-tree", "-r", "-z", "--name-only", base.Commit, "--", "./"+dir)
+				_ = slices.ContainsFunc(fields(out), declines)
+			}
+		}
+	})
+	return paper, err
 }
 
 // ClaimedSpec reads, from the working tree at root, the spec that a claim or a

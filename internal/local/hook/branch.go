@@ -30,7 +30,7 @@ type branch struct {
 	now    time.Time
 	// all returns every claim in the working tree.
 	all    func() (claimFiles, error)
-	claims []standing
+	claims []claimState
 }
 
 // mayEdit judges an edit to a code file.
@@ -39,7 +39,7 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 		return err
 	}
 	// A spec that lies outside the usual places must stay open to revision too.
-	if slices.ContainsFunc(b.claims, func(s standing) bool { return s.SpecFile == path && s.Digest != "" && isProse(path) }) {
+	if slices.ContainsFunc(b.claims, func(s claimState) bool { return s.SpecFile == path && s.Digest != "" && isProse(path) }) {
 		return nil
 	}
 	for _, s := range b.claims {
@@ -61,6 +61,9 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 		if !errors.As(err, &refusal) {
 			return err
 		}
+	}
+	if place := spec.Locate(path, b.policy.Specs); place.Role == spec.Companion {
+		refusal.Next = "write the spec in " + place.Dir + " first. Beside a spec this file is paper, and needs no approval."
 	}
 	refusal.Why = fmt.Sprintf("%s is on the approve route (%s), and %s", path, route.Rules[len(route.Rules)-1], refusal.Why)
 	return refusal
@@ -166,7 +169,7 @@ func (b *branch) unclaimedSpecs(ctx context.Context) ([]change.Spec, error) {
 
 // approved returns a *Refusal unless a valid warrant matches the claim's spec
 // as it stands in the working tree.
-func (b *branch) approved(ctx context.Context, s standing) error {
+func (b *branch) approved(ctx context.Context, s claimState) error {
 	const ask = "push the spec and run `specwarrant wait`."
 	finished := &Refusal{Why: "claim " + s.ID + " is finished, so its approval unlocks nothing more.", Next: "write a new spec for this work."}
 	switch {
@@ -200,7 +203,7 @@ func (b *branch) approved(ctx context.Context, s standing) error {
 
 // delivered reports whether the default branch holds this same approval with
 // evidence for every criterion, which is how a finished claim looks in git.
-func (b *branch) delivered(ctx context.Context, s standing) (bool, error) {
+func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
 	claimPath, evidencePath := claim.Path(s.ID), coverage.Path(s.ID)
 	files, err := b.repo.FilesAt(ctx, b.base.Commit, claimPath, evidencePath)
 	if err != nil {
@@ -220,5 +223,6 @@ func (b *branch) delivered(ctx context.Context, s standing) (bool, error) {
 		}
 	}
 	open := slices.ContainsFunc(s.Criteria, func(c spec.Criterion) bool { return !cited[[2]string{c.ID, c.Then}] })
-	return merged.SubStatus == claim.Merged || len(results) > 0 && !open, nil
+	covered := len(results) > 0 && !open
+	return merged.SubStatus == claim.Merged || covered, nil
 }

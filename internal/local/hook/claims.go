@@ -19,8 +19,8 @@ import (
 	"specwarrant/internal/record/warrant"
 )
 
-// standing is the latest that is known of one of the branch's claims.
-type standing struct {
+// claimState is the latest that is known of one of the branch's claims.
+type claimState struct {
 	ID, SpecFile string
 	Warrant      json.RawMessage
 	Scopes       []claim.Scope
@@ -41,7 +41,7 @@ func (b *branch) readClaims(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mine := map[string]standing{}
+	mine := map[string]claimState{}
 	for _, c := range all.naming(b.repo.Branch) {
 		mine[c.ID] = fromClaim(c)
 	}
@@ -51,7 +51,7 @@ func (b *branch) readClaims(ctx context.Context) error {
 		}
 		switch c := all.get(id); {
 		case k.Seen == fingerprint(c):
-			mine[id] = standing{ID: id, SpecFile: k.SpecFile, Warrant: k.Warrant, Scopes: k.Scopes, Finished: k.Finished}
+			mine[id] = claimState{ID: id, SpecFile: k.SpecFile, Warrant: k.Warrant, Scopes: k.Scopes, Finished: k.Finished}
 		case c.ID != "":
 			mine[id] = fromClaim(c)
 		}
@@ -78,11 +78,11 @@ func (b *branch) readClaims(ctx context.Context) error {
 	return nil
 }
 
-func fromClaim(c claim.Claim) standing {
-	return standing{ID: c.ID, SpecFile: c.SpecFile, Warrant: c.Warrant, Scopes: c.Scopes, Finished: c.SubStatus == claim.Merged}
+func fromClaim(c claim.Claim) claimState {
+	return claimState{ID: c.ID, SpecFile: c.SpecFile, Warrant: c.Warrant, Scopes: c.Scopes, Finished: c.SubStatus == claim.Merged}
 }
 
-func (b *branch) readSpec(s *standing) (err error) {
+func (b *branch) readSpec(s *claimState) (err error) {
 	if s.SpecFile == "" {
 		// A warrant that is not valid names no path, and is reported later.
 		signed, _ := warrant.Verify(s.Warrant, b.policy.Keys)
@@ -121,7 +121,8 @@ func (f claimFiles) naming(branch string) (found []claim.Claim) {
 	quoted := []byte(`"` + branch + `"`)
 	for id, data := range f {
 		// An escape, or UTF-16, could spell the name in another way.
-		if branch == "" || !bytes.Contains(data, quoted) && !bytes.ContainsAny(data, "\\\x00") {
+		mayName := bytes.Contains(data, quoted) || bytes.ContainsAny(data, "\\\x00")
+		if branch == "" || !mayName {
 			continue
 		}
 		if c := f.get(id); c.Branch == branch {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"specwarrant/config"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/local/checkout"
 )
@@ -69,7 +70,7 @@ func run(ctx context.Context, input io.Reader, now time.Time) error {
 		return err
 	}
 	for _, target := range targets {
-		if err := judge(ctx, c, target, now); err != nil {
+		if err := checkEdit(ctx, c, target, now); err != nil {
 			return err
 		}
 	}
@@ -105,7 +106,7 @@ func (c call) targets() ([]string, error) {
 	return slices.Compact(targets), nil
 }
 
-func judge(ctx context.Context, c call, target string, now time.Time) error {
+func checkEdit(ctx context.Context, c call, target string, now time.Time) error {
 	if isKept(target) {
 		return &Refusal{
 			Why:  target + " is the App's word on a claim, and is not to be edited.",
@@ -118,12 +119,12 @@ func judge(ctx context.Context, c call, target string, now time.Time) error {
 	} else if err != nil {
 		return err
 	}
-	claims := early(func() (claimFiles, error) { return readClaims(repo.Root) })
-	base, policy, err := repo.Base(ctx, "")
+	claims := inBackground(func() (claimFiles, error) { return readClaims(repo.Root) })
+	base, err := repo.Base(ctx, "")
 	if errors.Is(err, checkout.ErrNoDefaultBranch) {
 		return nil
 	}
-	if err != nil || !policy.Configured || policy.Observe {
+	if err != nil || !base.Configured || base.Policy.Observe {
 		return err
 	}
 	path, err := repo.Relative(target)
@@ -133,15 +134,18 @@ func judge(ctx context.Context, c call, target string, now time.Time) error {
 	if _, ok := claim.IDOf(path); ok {
 		return guardClaim(c, target, path)
 	}
-	// The policy stays editable, so that a broken one can be repaired.
-	if checkout.Paper(path, policy.Specs) || policy.Err() != nil && path == config.PolicyPath {
-		return nil
+	if paper, err := repo.IsPaper(ctx, base, path); paper || err != nil {
+		return err
 	}
-	if err := policy.Err(); err != nil {
+	if err := facts.Unusable(base.Faults); err != nil {
+		// The policy stays editable, so that a broken one can be repaired.
+		if path == config.PolicyPath {
+			return nil
+		}
 		return fmt.Errorf("on %s, %w", base.Name, err)
 	}
-	b := branch{repo: repo, base: base, policy: policy.Policy, now: now, all: claims}
-	ignored := early(func() (bool, error) { return repo.Ignored(ctx, path) })
+	b := branch{repo: repo, base: base.Ref, policy: base.Policy, now: now, all: claims}
+	ignored := inBackground(func() (bool, error) { return repo.Ignored(ctx, path) })
 	verdict := b.mayEdit(ctx, path)
 	// A file that git ignores never reaches a pull request.
 	if harmless, err := ignored(); verdict != nil && (harmless || err != nil) {
@@ -150,9 +154,9 @@ func judge(ctx context.Context, c call, target string, now time.Time) error {
 	return verdict
 }
 
-// early starts work at once, and returns a function that waits for its result.
+// inBackground starts work at once, and returns a function that waits for its result.
 // A panic in work is raised again by that function.
-func early[T any](work func() (T, error)) func() (T, error) {
+func inBackground[T any](work func() (T, error)) func() (T, error) {
 	result := sync.OnceValues(work)
 	go func() {
 		defer func() { _ = recover() }()
@@ -164,7 +168,8 @@ func early[T any](work func() (T, error)) func() (T, error) {
 func existingParent(path string) string {
 	for {
 		dir := filepath.Dir(path)
-		if info, err := os.Stat(dir); err == nil && info.IsDir() || dir == path {
+		info, err := os.Stat(dir)
+		if exists := err == nil && info.IsDir(); exists || dir == path {
 			return dir
 		}
 		path = dir

@@ -2,16 +2,15 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
@@ -20,8 +19,7 @@ import (
 // stop the others, since an override can do without most.
 func (p *pullSync) gather(ctx context.Context) error {
 	p.describe()
-	var err error
-	if p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number)); err != nil {
+	if err := p.readLedger(ctx); err != nil {
 		return err
 	}
 	timeline := p.timeline()
@@ -40,12 +38,12 @@ func (p *pullSync) gather(ctx context.Context) error {
 			g.Go(func() error { _, _ = p.gh.User(ctx, sig.Actor.Login, p.record.Epoch); return nil })
 		}
 	}
-	err = g.Wait()
+	err := g.Wait()
 	p.facts.Pushes, p.facts.Signals, p.state.NoActivityLog = pushes, signals, pushReader.noActivityLog
 	if err != nil {
 		return err
 	}
-	return p.follow(ctx)
+	return p.subscribe(ctx)
 }
 
 // describe fills in the facts that take no call.
@@ -57,33 +55,14 @@ func (p *pullSync) describe() {
 	}
 	f := &p.facts
 	f.Now, f.RepoID, f.App, f.Keys = time.Now(), pr.Repo.ID, p.app.Bot, p.Keys.Public()
+	graceExpired := !s.DeferredAt.IsZero() && !within(s.DeferredAt, webhookGrace)
 	// A closed pull request waits for no webhook.
-	f.Overdue = pr.State != "open" || !s.DeferredAt.IsZero() && !within(s.DeferredAt, webhookGrace)
+	f.Overdue = pr.State != "open" || graceExpired
 	f.Pull = gate.Pull{
 		Number: pr.Number, Author: pr.Author, Draft: pr.Draft, Fork: pr.Fork, Head: pr.Head, Labels: pr.Labels,
 		OpenedAt: pr.OpenedAt, OpenedHead: p.timeline().openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
 	}
-	f.Past, f.Texts, f.Grants = map[string]*change.Change{}, map[string]string{}, map[string]string{}
-	f.Users, f.Teams = map[string]gate.User{}, map[string]gate.Team{}
-}
-
-// content reads what the pull request would hold at head.
-func (p *pullSync) content(ctx context.Context, head string) (change.Diff, change.Change, error) {
-	base := p.pr.BaseTip
-	if p.pr.State == "merged" || base == "" {
-		base = p.pr.BaseOID
-	}
-	d, _, err := p.gh.Diff(ctx, base, base, head)
-	// The base can show a merge before the pull request does, which would leave nothing to judge.
-	if err == nil && d.MergeBase == p.pr.Head && base != p.pr.BaseOID {
-		d, _, err = p.gh.Diff(ctx, p.pr.BaseOID, p.pr.BaseOID, head)
-	}
-	if err != nil {
-		return d, change.Change{}, fmt.Errorf("compare %.7s with %s: %w", head, p.pr.Base, err)
-	}
-	policy := p.facts.Policy
-	c, err := change.Load(ctx, p.gh, d, change.Options{Branch: p.pr.Branch, Body: p.pr.Body, SpecGlobs: policy.Specs, CountLines: policy.CountsLines})
-	return d, c, err
+	f.Past = map[string]*change.Change{}
 }
 
 // readHead reads all that belongs to the head.
@@ -91,17 +70,12 @@ func (p *pullSync) readHead(ctx context.Context) error {
 	f, head := &p.facts, p.pr.Head
 	var g errgroup.Group
 	g.Go(func() (err error) {
-		if p.diff, f.Change, err = p.content(ctx, head); err != nil {
+		p.diff, err = diffAt(ctx, p.gh, p.pr, head)
+		if err != nil {
 			return err
 		}
 		p.state.BaseTip = p.pr.BaseTip
-		proposed, err := config.ProposedFaults(ctx, p.gh, p.diff.Files)
-		// What the change does to a file replaces what is wrong with it now.
-		f.Faults = slices.DeleteFunc(f.Faults, func(fault gate.Fault) bool {
-			return fault.Proposed || slices.ContainsFunc(f.Change.Code, func(c change.File) bool { return c.Path == fault.File })
-		})
-		f.Faults = append(f.Faults, proposed...)
-		return err
+		return facts.LoadHead(ctx, f, p.gh, p.diff, p.pr.Branch, p.pr.Body)
 	})
 	if policy := f.Policy.Coverage; len(policy.Checks)+len(policy.Verifiers) > 0 {
 		g.Go(func() (err error) { f.Checks, err = p.gh.CheckRuns(ctx, head); return err })
@@ -113,7 +87,7 @@ func (p *pullSync) readHead(ctx context.Context) error {
 		return err
 	}
 	if f.Runs != nil {
-		f.Runs = f.Runs.Resolve(p.diff.Base.Apply(p.diff.Files))
+		f.Runs = f.Runs.Resolve(p.diff.HeadTree())
 	}
 	if p.Judge == nil {
 		return nil
@@ -124,9 +98,9 @@ func (p *pullSync) readHead(ctx context.Context) error {
 	return err
 }
 
-// follow links the pull request to the claims and digests that its facts
+// subscribe links the pull request to the claims and digests that its facts
 // name, and only then reads their entries, so that none can be missed.
-func (p *pullSync) follow(ctx context.Context) error {
+func (p *pullSync) subscribe(ctx context.Context) error {
 	var claims, digests []string
 	add := func(c *change.Change) {
 		for _, s := range c.Specs {
@@ -153,7 +127,10 @@ func (p *pullSync) follow(ctx context.Context) error {
 		return err
 	}
 	p.state.Claims, p.state.Digests = claims, digests
-	var err error
+	return p.readLedger(ctx)
+}
+
+func (p *pullSync) readLedger(ctx context.Context) (err error) {
 	p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number))
 	return err
 }

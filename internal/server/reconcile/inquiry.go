@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/github"
 	"specwarrant/internal/server/store"
@@ -52,11 +52,13 @@ func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) erro
 	p.state.Inquiries = nil
 	var wakes []store.Job
 	for _, q := range open {
-		if p.state.Inquiries = append(p.state.Inquiries, q.Key); slices.Contains(started, q.Key) {
+		p.state.Inquiries = append(p.state.Inquiries, q.Key)
+		if slices.Contains(started, q.Key) {
 			continue
 		}
 		payload, err := json.Marshal(inquiry{
-			Inquiry: q, PR: p.row.Number, Base: p.pr.BaseTip, Head: p.pr.Head, Code: p.facts.Change.CodeDigest(), SpecGlobs: p.facts.Policy.Specs,
+			Inquiry: q, PR: p.row.Number, Base: p.pr.BaseTip, Head: p.pr.Head,
+			Code: p.facts.Change.CodeDigest(), SpecGlobs: p.facts.Policy.Specs,
 		})
 		if err != nil {
 			return err
@@ -185,30 +187,13 @@ func (r *Reconciler) review(ctx context.Context, gh *github.Repo, q inquiry, bud
 	if err != nil {
 		return coverage.Verdict{}, err
 	}
-	req := judge.Request{Criterion: q.Criterion, Head: diff.Base.Apply(diff.Files), Blobs: gh, Budget: budget}
-	if req.Diff, req.Unread, err = change.Patch(ctx, gh, c.Code); err != nil {
+	in := facts.ModelInput{Blobs: gh, Diff: diff, Change: c}
+	if err := in.LoadPatch(ctx); err != nil {
 		return coverage.Verdict{}, err
 	}
-	if sha := req.Head.Blob(path.Join(path.Dir(q.SpecPath), "contracts.md")); sha != "" {
-		blob, err := readBlob(ctx, gh, sha)
-		if err != nil {
-			return coverage.Verdict{}, err
-		}
-		if req.Contracts = string(blob.Data); blob.Size > change.MaxBlob {
-			req.Unread = append(req.Unread, "contracts.md: too large")
-		}
-	}
-	req.Check = func(ctx context.Context, cites []coverage.Citation) ([]string, error) {
-		var paths, problems []string
-		for _, cite := range cites {
-			paths = append(paths, cite.File)
-		}
-		err := change.LoadSources(ctx, gh, diff, &c, paths)
-		_, found := gate.CheckCitations(q.Criterion, cites, c.Sources)
-		for _, f := range found {
-			problems = append(problems, f.Message)
-		}
-		return problems, err
+	req, err := in.Request(ctx, q.Criterion, facts.ContractsPath(q.Criterion), budget)
+	if err != nil {
+		return coverage.Verdict{}, err
 	}
 	return r.Judge.Review(ctx, req)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/internal/evidence/judge"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/format/owners"
 	"specwarrant/internal/github"
 	"specwarrant/internal/github/cache"
@@ -42,9 +43,7 @@ type Config struct {
 type Reconciler struct {
 	Config
 	metrics metrics
-	// policies and owners are keyed by repository and content.
-	policies *cache.Cache[string, policyFile]
-	owners   *cache.Cache[string, owners.File]
+	parsed  facts.Caches
 	// sizes holds the number of repositories in each installation.
 	sizes *cache.Cache[int64, int]
 }
@@ -52,11 +51,10 @@ type Reconciler struct {
 // New makes no call.
 func New(c Config) *Reconciler {
 	return &Reconciler{
-		Config:   c,
-		metrics:  newMetrics(c.Registerer),
-		policies: cache.New[string, policyFile](1000),
-		owners:   cache.New[string, owners.File](200),
-		sizes:    cache.New[int64, int](10000),
+		Config:  c,
+		metrics: newMetrics(c.Registerer),
+		parsed:  facts.Caches{Policies: cache.New[string, facts.ParsedPolicy](1000), Owners: cache.New[string, owners.File](200)},
+		sizes:   cache.New[int64, int](10000),
 	}
 }
 

@@ -1,0 +1,104 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"specwarrant/config"
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+)
+
+const (
+	// maxRounds bounds the times that a decision goes back for facts, and maxReads the reads that run at once.
+	maxRounds = 50
+	maxReads  = 16
+)
+
+// LoadChange reads a diff as the policy sees it. The branch and the description say which specs belong to it.
+func LoadChange(ctx context.Context, blobs change.Blobs, d change.Diff, p gate.Policy, branch, body string) (change.Change, error) {
+	return change.Load(ctx, blobs, d, change.Options{Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines})
+}
+
+// LoadHead sets f.Change under f.Policy, and brings f.Faults up to date with it. It may be called again for a later head.
+func LoadHead(ctx context.Context, f *gate.Facts, blobs change.Blobs, d change.Diff, branch, body string) (err error) {
+	f.Change, err = LoadChange(ctx, blobs, d, f.Policy, branch, body)
+	if err != nil {
+		return err
+	}
+	proposed, err := config.ProposedFaults(ctx, blobs, d.Files)
+	// A file that the change rewrites is judged by its new content alone, so that a repair can merge.
+	f.Faults = slices.DeleteFunc(slices.Clone(f.Faults), func(fault gate.Fault) bool {
+		return fault.Proposed || slices.ContainsFunc(f.Change.Code, func(c change.File) bool { return c.Path == fault.File })
+	})
+	f.Faults = append(f.Faults, proposed...)
+	return err
+}
+
+// Decide runs the gate, and adds to f what it asks for until it has all that it needs. On a checkout, remote is nil.
+func Decide(ctx context.Context, f *gate.Facts, diff change.Diff, source Source, remote Remote) (gate.Decision, error) {
+	for range maxRounds {
+		d := gate.Decide(*f)
+		if d.Wants.None() {
+			Observe(ctx, *f, d)
+			return d, nil
+		}
+		if err := supply(ctx, f, d.Wants, diff, source, remote); err != nil {
+			return gate.Decision{}, err
+		}
+	}
+	return gate.Decision{}, errors.New("the decision keeps asking for more facts")
+}
+
+func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, source Source, remote Remote) error {
+	var s supplier
+	s.SetLimit(maxReads)
+	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts) > 0 {
+		if remote == nil {
+			return errors.New("the decision needs facts that a checkout does not have")
+		}
+		fill(ctx, &s, &f.Users, w.Users, remote.User)
+		fill(ctx, &s, &f.Teams, w.Teams, remote.Team)
+		fill(ctx, &s, &f.Past, w.Past, remote.ChangeAt)
+	}
+	for _, e := range w.Texts {
+		fill(ctx, &s, &f.Texts, []string{e.Digest}, func(context.Context, string) (string, error) { return remote.ApprovedText(ctx, e) })
+	}
+	fill(ctx, &s, &f.Grants, w.Grants, source.CommitMessage)
+	if len(w.Sources) > 0 {
+		s.Go(func() error { return change.LoadSources(ctx, source, diff, &f.Change, w.Sources) })
+	}
+	if err := s.Wait(); err != nil || len(w.Past) == 0 {
+		return err
+	}
+	return remote.Subscribe(ctx)
+}
+
+// supplier reads facts in parallel.
+type supplier struct {
+	errgroup.Group
+	mu sync.Mutex
+}
+
+// fill reads each key into the map, which may be nil.
+func fill[T any](ctx context.Context, s *supplier, into *map[string]T, keys []string, read func(context.Context, string) (T, error)) {
+	for _, key := range keys {
+		s.Go(func() error {
+			value, err := read(ctx, key)
+			if err != nil {
+				return err
+			}
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if *into == nil {
+				*into = map[string]T{}
+			}
+			(*into)[key] = value
+			return nil
+		})
+	}
+}

@@ -1,2 +1,0 @@
-// Package facts gathers what the gate decides on.
-package facts
