@@ -50,7 +50,8 @@ func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Reg
 	if s.PrivateKeyFile != "" {
 		var err error
 		setting = "SPECWARRANT_PRIVATE_KEY_FILE"
-		if key, err = readSecret(setting, s.PrivateKeyFile); err != nil {
+		key, err = readSecret(setting, s.PrivateKeyFile)
+		if err != nil {
 			return nil, err
 		}
 	}

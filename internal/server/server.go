@@ -44,13 +44,16 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	parts := reconcile.Config{
 		Budget: settings.ModelBudget, Judges: settings.ModelParallel, Unconfigured: settings.Unconfigured, Log: log, Registerer: registry,
 	}
-	if parts.App, err = newApp(settings, log, registry); err != nil {
+	parts.App, err = newApp(settings, log, registry)
+	if err != nil {
 		return nil, err
 	}
-	if parts.Judge, err = NewJudge(settings); err != nil {
+	parts.Judge, err = NewJudge(settings)
+	if err != nil {
 		return nil, err
 	}
-	if parts.Mirror, err = newMirror(settings); err != nil {
+	parts.Mirror, err = newMirror(settings)
+	if err != nil {
 		return nil, err
 	}
 	s := &Server{app: parts.App, log: log, done: make(chan struct{})}
@@ -59,13 +62,15 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 			err = errors.Join(err, s.release())
 		}
 	}()
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", settings.Listen); err != nil {
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", settings.Listen)
+	if err != nil {
 		return nil, fmt.Errorf("%w; give a free HOST:PORT with --listen or SPECWARRANT_LISTEN", err)
 	}
 	if err := checkGitHub(ctx, s.app, log); err != nil {
 		return nil, err
 	}
-	if s.store, parts.Keys, err = openState(ctx, settings, log); err != nil {
+	s.store, parts.Keys, err = openState(ctx, settings, log)
+	if err != nil {
 		return nil, err
 	}
 	parts.Store = s.store

@@ -58,7 +58,7 @@ func BenchmarkAccept(b *testing.B) {
 					for i := sender; i < len(took); i += 20 {
 						start, head := time.Now(), rand.Text()
 						must(s.Accept(b.Context(), store.Delivery{
-							GUID: head, Repo: shop, Jobs: []store.Job{wake(i)},
+							GUID: head, Repo: shop, Jobs: []store.Job{pullJob(i)},
 							Notices: []store.Notice{{PR: i, Head: head, UpdatedAt: start}},
 							Pushes:  []store.BranchPush{{HeadRepo: shop.ID, Branch: fmt.Sprint(i), Push: event.Push{After: head}}},
 						}))
@@ -75,12 +75,16 @@ func BenchmarkAccept(b *testing.B) {
 	})
 }
 
-func BenchmarkWakeToStart(b *testing.B) {
+func BenchmarkEnqueueToStart(b *testing.B) {
 	benchEach(b, func(b *testing.B, s *store.Store) {
 		started := make(chan struct{})
 		run(b, s, func(context.Context, store.Task) error { started <- struct{}{}; return nil }, store.Pull)
 		for i := 0; b.Loop(); i++ {
-			ok(b, s.Enqueue(b.Context(), wake(i)))
+			// The pauses spread the jobs evenly over the 50 ms between River's polls of SQLite.
+			b.StopTimer()
+			time.Sleep(time.Duration(i*7%50) * time.Millisecond)
+			b.StartTimer()
+			ok(b, s.Enqueue(b.Context(), pullJob(i)))
 			<-started
 		}
 	})

@@ -16,8 +16,8 @@ const (
 	batchTimeout = time.Minute
 )
 
-// scope is what a write needs of its transaction.
-type scope struct {
+// txOptions are what a write needs of its transaction.
+type txOptions struct {
 	// repos are locked against every other replica. The server's own state
 	// counts as repository 0.
 	repos []int64
@@ -28,70 +28,78 @@ type scope struct {
 	redoable bool
 }
 
-func repoScope(repos ...int64) scope { return scope{repos: repos} }
+func lockRepos(repos ...int64) txOptions { return txOptions{repos: repos} }
 
 // tx is the transaction that a batch of writes shares.
 type tx struct {
 	querier
+	sqlTx *sql.Tx
 	// now is this process's clock and shared is the database's, in Unix
 	// milliseconds. Leases use shared, so that skew cannot end one early.
 	now, shared int64
 	lease       time.Duration
-	jobs        []river.InsertManyParams
-	// rewind is set by a write that adds a timer or a retry.
-	rewind bool
+	riverJobs   []river.InsertManyParams
+}
+
+// committer gathers concurrent writes into one transaction, so that they share one flush to disk.
+type committer struct {
+	cfg     Config
+	engine  engine
+	river   *river.Client[*sql.Tx] // inserts only; Run has a client of its own
+	writes  chan *write
+	closing chan struct{}
 }
 
 type write struct {
-	scope scope
+	opts  txOptions
 	apply func(context.Context, *tx) error
 	done  chan error
 }
 
 // write returns once apply is committed or has failed. apply runs again when a
 // neighbour in its batch fails, so it must set its results afresh each time.
-// ctx only bounds the wait for a batch: a write that has joined one sees it out.
-func (s *Store) write(ctx context.Context, sc scope, apply func(context.Context, *tx) error) error {
-	if s.cfg.ReadOnly {
+// ctx only bounds the wait for a batch: a write that has joined one waits for its result.
+func (c *committer) write(ctx context.Context, opts txOptions, apply func(context.Context, *tx) error) error {
+	if c.cfg.ReadOnly {
 		return ErrClosed
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &write{scope: sc, apply: apply, done: make(chan error, 1)}
+	w := &write{opts: opts, apply: apply, done: make(chan error, 1)}
 	select {
-	case s.writes <- w:
+	case c.writes <- w:
 		return <-w.done
-	case <-s.closing:
+	case <-c.closing:
 		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// writeOne is write for a single statement.
-func (s *Store) writeOne(ctx context.Context, sc scope, query string, a ...any) error {
-	return s.write(ctx, sc, func(ctx context.Context, t *tx) error { return t.exec(ctx, query, a...) })
+// exec is write for a single statement.
+func (c *committer) exec(ctx context.Context, opts txOptions, query string, a ...any) error {
+	return c.write(ctx, opts, func(ctx context.Context, t *tx) error { return t.exec(ctx, query, a...) })
 }
 
-// commitLoop never waits to fill a batch: whoever arrived during one commit
+// run never waits to fill a batch: whoever arrived during one commit
 // shares the next.
-func (s *Store) commitLoop() {
+func (c *committer) run() {
 	for {
 		select {
-		case <-s.closing:
+		case <-c.closing:
 			return
-		case first := <-s.writes:
-			s.settle(s.gather(first))
+		case first := <-c.writes:
+			c.commitBatch(c.gather(first))
 		}
 	}
 }
 
-func (s *Store) gather(first *write) []*write {
+func (c *committer) gather(first *write) []*write {
 	batch := []*write{first}
 	for len(batch) < maxBatch {
 		select {
-		case w := <-s.writes:
+		case w := <-c.writes:
 			batch = append(batch, w)
 		default:
 			return batch
@@ -100,11 +108,11 @@ func (s *Store) gather(first *write) []*write {
 	return batch
 }
 
-// settle answers every write. One that fails is dropped, and the others start
-// over without it: failures are rare, and savepoints would tax every write.
-func (s *Store) settle(batch []*write) {
+// commitBatch answers every write. One that fails is dropped, and the others start
+// over without it: failures are rare, and savepoints would slow every write.
+func (c *committer) commitBatch(batch []*write) {
 	for len(batch) > 0 {
-		culprit, err := s.commit(batch)
+		culprit, err := c.commit(batch)
 		if culprit < 0 {
 			for _, w := range batch {
 				w.done <- err
@@ -118,61 +126,49 @@ func (s *Store) settle(batch []*write) {
 
 // commit returns the index of the write that failed, or -1 when the result is
 // that of the whole batch.
-func (s *Store) commit(batch []*write) (culprit int, err error) {
+func (c *committer) commit(batch []*write) (culprit int, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
-	_, writer := s.engine.pools()
+	_, writer := c.engine.pools()
 	conn, err := writer.Conn(ctx)
 	if err != nil {
 		return -1, fmt.Errorf("reach the database: %w", err)
 	}
 	defer conn.Close() //nolint:errcheck // only hands the connection back
 
-	sqlTx, shared, err := s.engine.begin(ctx, conn, scopeOf(batch))
+	sqlTx, shared, err := c.engine.begin(ctx, conn, mergeOptions(batch))
 	if err != nil {
 		return -1, fmt.Errorf("begin a transaction: %w", err)
 	}
-	t := &tx{querier: querier{sqlTx}, now: time.Now().UnixMilli(), shared: shared.UnixMilli(), lease: s.cfg.Lease}
+	t := &tx{querier: querier{sqlTx}, sqlTx: sqlTx, now: time.Now().UnixMilli(), shared: shared.UnixMilli(), lease: c.cfg.Lease}
 	for i, w := range batch {
 		if err := w.apply(ctx, t); err != nil {
 			return i, abort(sqlTx, err)
 		}
 	}
-	var queues []string
-	if len(t.jobs) > 0 {
-		if _, err := s.jobs.InsertManyFastTx(ctx, sqlTx, t.jobs); err != nil {
+	if len(t.riverJobs) > 0 {
+		if _, err := c.river.InsertManyFastTx(ctx, sqlTx, t.riverJobs); err != nil {
 			return -1, abort(sqlTx, fmt.Errorf("queue jobs: %w", err))
 		}
-		for _, job := range t.jobs {
-			if !slices.Contains(queues, job.InsertOpts.Queue) {
-				queues = append(queues, job.InsertOpts.Queue)
-			}
-		}
 	}
-	if err := s.engine.commit(ctx, conn, sqlTx, queues); err != nil {
+	if err := c.engine.commit(ctx, conn, sqlTx); err != nil {
 		return -1, fmt.Errorf("commit: %w", err)
-	}
-	if t.rewind {
-		select {
-		case s.rewind <- struct{}{}:
-		default:
-		}
 	}
 	return -1, nil
 }
 
-// scopeOf sorts the repositories. Every transaction takes all its locks first,
+// mergeOptions sorts the repositories. Every transaction takes all its locks first,
 // and in that order, so none can deadlock.
-func scopeOf(batch []*write) scope {
-	sc := scope{redoable: true}
+func mergeOptions(batch []*write) txOptions {
+	opts := txOptions{redoable: true}
 	for _, w := range batch {
-		sc.repos = append(sc.repos, w.scope.repos...)
-		sc.all = sc.all || w.scope.all
-		sc.redoable = sc.redoable && w.scope.redoable
+		opts.repos = append(opts.repos, w.opts.repos...)
+		opts.all = opts.all || w.opts.all
+		opts.redoable = opts.redoable && w.opts.redoable
 	}
-	slices.Sort(sc.repos)
-	sc.repos = slices.Compact(sc.repos)
-	return sc
+	slices.Sort(opts.repos)
+	opts.repos = slices.Compact(opts.repos)
+	return opts
 }
 
 func abort(t *sql.Tx, cause error) error {

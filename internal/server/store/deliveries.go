@@ -18,11 +18,11 @@ type Delivery struct {
 	Pushes  []BranchPush
 	Notices []Notice
 	Jobs    []Job
-	// EnqueueHeads and EnqueueBase wake the open pulls with one of these heads, or on
-	// this base, as last saved or as last noticed.
+	// EnqueueHeads and EnqueueBase select the open pulls with one of these heads,
+	// or on this base, as last saved or as last noticed.
 	EnqueueHeads []string
 	EnqueueBase  string
-	// EnqueueAll wakes the open pulls of Repo, or of its installation if Repo.ID is 0.
+	// EnqueueAll selects the open pulls of Repo, or of its installation if Repo.ID is 0.
 	EnqueueAll bool
 	// InvalidateAccess bumps the installation's Epoch.
 	InvalidateAccess bool
@@ -55,14 +55,15 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 	if d.GUID == "" {
 		return false, errors.New("a delivery needs a GUID")
 	}
-	s.rush.note(time.Now())
-	sc := wakeScope(d.Jobs, d.Repo.ID)
-	sc.all = d.InvalidateAccess || d.EnqueueAll && d.Repo.ID == 0
+	s.throttle.record(time.Now())
+	opts := lockJobs(d.Jobs, d.Repo.ID)
+	wholeInstallation := d.EnqueueAll && d.Repo.ID == 0
+	opts.all = d.InvalidateAccess || wholeInstallation
 	for _, p := range d.Pushes {
-		sc.repos = append(sc.repos, p.HeadRepo)
+		opts.repos = append(opts.repos, p.HeadRepo)
 	}
 	// Replicas that race with one GUID hold the same locks, so the insert never waits.
-	err = s.write(ctx, sc, func(ctx context.Context, t *tx) (err error) {
+	err = s.writer.write(ctx, opts, func(ctx context.Context, t *tx) (err error) {
 		fresh, err = t.changed(ctx, `INSERT INTO deliveries (guid, at) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
 			indexable(d.GUID), t.now)
 		if err != nil || !fresh {
@@ -71,11 +72,11 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		if err := t.record(ctx, d); err != nil {
 			return err
 		}
-		pulls, err := t.pullsToWake(ctx, d)
+		pulls, err := t.affectedPulls(ctx, d)
 		if err != nil {
 			return err
 		}
-		return t.wakeAll(ctx, slices.Concat(d.Jobs, wakesOf(pulls)), d.GUID)
+		return t.enqueueAll(ctx, slices.Concat(d.Jobs, jobsFor(pulls)), d.GUID)
 	})
 	if err != nil {
 		return false, fmt.Errorf("store delivery %s: %w", d.GUID, err)
@@ -111,15 +112,15 @@ func (t *tx) record(ctx context.Context, d Delivery) error {
 		ON CONFLICT (id) DO UPDATE SET epoch = installations.epoch + 1`, d.Repo.Installation)
 }
 
-func (t *tx) pullsToWake(ctx context.Context, d Delivery) ([]JobKey, error) {
+func (t *tx) affectedPulls(ctx context.Context, d Delivery) ([]JobKey, error) {
 	const open = `SELECT repo, 'pull', CAST(number AS TEXT) FROM pulls WHERE open = TRUE AND `
 	switch {
 	case d.EnqueueAll && d.Repo.ID == 0:
-		return t.subjects(ctx, open+`repo IN (SELECT id FROM repos WHERE installation = $1)`, d.Repo.Installation)
+		return t.keys(ctx, open+`repo IN (SELECT id FROM repos WHERE installation = $1)`, d.Repo.Installation)
 	case d.EnqueueAll:
-		return t.subjects(ctx, open+`repo = $1`, d.Repo.ID)
+		return t.keys(ctx, open+`repo = $1`, d.Repo.ID)
 	case len(d.EnqueueHeads) > 0 || d.EnqueueBase != "":
-		return t.subjects(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
+		return t.keys(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
 			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.EnqueueHeads), d.EnqueueBase)
 	}
 	return nil, nil

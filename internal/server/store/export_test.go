@@ -1,10 +1,13 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Exec runs any SQL as a write of its own.
 func (s *Store) Exec(ctx context.Context, query string, a ...any) error {
-	return s.writeOne(ctx, scope{all: true}, query, a...)
+	return s.writer.exec(ctx, txOptions{all: true}, query, a...)
 }
 
 // Count runs a query for one number.
@@ -15,17 +18,17 @@ func (s *Store) Count(ctx context.Context, query string) (n int, err error) {
 
 // Prune prunes as if days had passed.
 func (s *Store) Prune(ctx context.Context, days int64) error {
-	return s.write(ctx, scope{all: true}, func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, txOptions{all: true}, func(ctx context.Context, t *tx) error {
 		later := *t
 		later.now += days * day.Milliseconds()
 		return prune(ctx, &later)
 	})
 }
 
-// Abandon leaves the queued subjects as a killed process would: their jobs are
+// Abandon leaves the queued keys as a killed process would: their jobs are
 // taken, and those named key were claimed too.
 func (s *Store) Abandon(ctx context.Context, key string) error {
-	return s.write(ctx, scope{all: true}, func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, txOptions{all: true}, func(ctx context.Context, t *tx) error {
 		if err := t.exec(ctx, `UPDATE subjects SET state = 'running' WHERE key = $1`, key); err != nil {
 			return err
 		}
@@ -35,6 +38,11 @@ func (s *Store) Abandon(ctx context.Context, key string) error {
 
 // Sever stops the store's writes, as a lost network would, and leaves Run going.
 func (s *Store) Sever() {
-	close(s.closing)
+	close(s.writer.closing)
 	s.close = s.engine.close
+}
+
+// Rescue rescues as if the leases were shorter by ahead.
+func (s *Store) Rescue(ctx context.Context, ahead time.Duration) error {
+	return (&worker{store: s}).rescue(ctx, ahead)
 }

@@ -42,7 +42,8 @@ func (s *Store) Ledger(ctx context.Context, f Filter) ([]ledger.Entry, error) {
 	}
 	entries := make([]ledger.Entry, len(records))
 	for i, r := range records {
-		if entries[i], err = r.Open(); err != nil {
+		entries[i], err = r.Open()
+		if err != nil {
 			return nil, fmt.Errorf("read the ledger (`specwarrant audit` names the damaged entry): %w", err)
 		}
 	}
@@ -51,19 +52,21 @@ func (s *Store) Ledger(ctx context.Context, f Filter) ([]ledger.Entry, error) {
 
 // Append chains the entries whose Keys are new, and returns those as Ledger
 // would. It fails with ErrStale if f selects an entry after seen. The same
-// transaction wakes also, and every subject but f's own pull that is linked to
-// a new entry's Claim, Digest or PR.
+// transaction enqueues the jobs in also, and every key but f's own pull that is
+// linked to a new entry's Claim, Digest or PR.
 func (s *Store) Append(ctx context.Context, f Filter, seen int64, entries []ledger.Entry, also ...Job) ([]ledger.Entry, error) {
 	var (
 		added []ledger.Entry
 		stale bool
 	)
-	err := s.write(ctx, wakeScope(also, f.Repo), func(ctx context.Context, t *tx) (err error) {
+	err := s.writer.write(ctx, lockJobs(also, f.Repo), func(ctx context.Context, t *tx) (err error) {
 		var newer int64
-		if stale, err = t.row(ctx, matching+` LIMIT 1`, f.after(seen), &newer); err != nil || stale {
+		stale, err = t.row(ctx, matching+` LIMIT 1`, f.after(seen), &newer)
+		if err != nil || stale {
 			return err
 		}
-		if added, err = t.chain(ctx, f.Repo, entries); err != nil {
+		added, err = t.chain(ctx, f.Repo, entries)
+		if err != nil {
 			return err
 		}
 		var names []string
@@ -75,8 +78,8 @@ func (s *Store) Append(ctx context.Context, f Filter, seen int64, entries []ledg
 			return err
 		}
 		own := PullKey(f.Repo, f.PR)
-		linked = slices.DeleteFunc(linked, func(sub JobKey) bool { return sub == own })
-		return t.wakeAll(ctx, slices.Concat(also, wakesOf(linked)), "")
+		linked = slices.DeleteFunc(linked, func(key JobKey) bool { return key == own })
+		return t.enqueueAll(ctx, slices.Concat(also, jobsFor(linked)), "")
 	})
 	switch {
 	case err != nil:
@@ -129,7 +132,8 @@ func (t *tx) addEntry(ctx context.Context, tip ledger.Tip, e ledger.Entry) (stor
 	if err != nil {
 		return stored, false, err
 	}
-	if stored, err = record.Open(); err != nil {
+	stored, err = record.Open()
+	if err != nil {
 		return stored, false, err
 	}
 	return stored, true, t.exec(ctx, `INSERT INTO ledger (repo, seq, key, pr, claim, digest, hash, body)

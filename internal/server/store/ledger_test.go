@@ -34,22 +34,22 @@ func TestAppend(t *testing.T) {
 		}
 		f := store.Filter{Repo: shop.ID, PR: 1}
 		entries := []ledger.Entry{{Key: "a", PR: 1, Claim: "c"}, {Key: "a"}, {Key: "b", PR: 8, Digest: "d"}, {Key: "c", Claim: odd, Reason: odd}}
-		added := must(s.Append(ctx, f, 0, entries, wake(9)))
+		added := must(s.Append(ctx, f, 0, entries, pullJob(9)))
 		equal(t, keys(added), "abc")
 		equal(t, added[0].RepoName, "acme/shop")
 		ok(t, added[0].Tip().Precedes(added[1]))
 		for number, want := range map[int]int{0: 0, 1: 0, 2: 1, 3: 1, 4: 1, 5: 0, 9: 1} {
-			equal(t, wakesOf(t, s, number), want)
+			equal(t, generationOf(t, s, number), want)
 		}
 
 		equal(t, must(s.Ledger(ctx, store.Filter{Repo: shop.ID, PR: 1, Claims: []string{odd, "c"}, Digests: []string{"d"}})), added)
 		equal(t, keys(must(s.Ledger(ctx, store.Filter{Repo: shop.ID, PR: 8, Claims: []string{""}}))), "b")
 		equal(t, keys(must(s.Ledger(ctx, store.Filter{Repo: shop.ID}))), "")
 
-		_, err := s.Append(ctx, f, 0, []ledger.Entry{{Key: "x"}}, wake(9))
+		_, err := s.Append(ctx, f, 0, []ledger.Entry{{Key: "x"}}, pullJob(9))
 		equal(t, errors.Is(err, store.ErrStale), true)
 		equal(t, must(s.Append(ctx, f, 1, entries)), nil)
-		equal(t, []int{wakesOf(t, s, 2), wakesOf(t, s, 9)}, []int{1, 1})
+		equal(t, []int{generationOf(t, s, 2), generationOf(t, s, 9)}, []int{1, 1})
 	})
 }
 
@@ -98,7 +98,8 @@ func TestLinkRacingAppendMissesNothing(t *testing.T) {
 			for n := range won {
 				wg.Go(func() {
 					_, err := s[n].Append(ctx, f, 0, []ledger.Entry{{Key: fmt.Sprint(i, n), Claim: f.Claims[0]}})
-					if won[n] = err == nil; err != nil && !errors.Is(err, store.ErrStale) {
+					won[n] = err == nil
+					if err != nil && !errors.Is(err, store.ErrStale) {
 						t.Error(err)
 					}
 				})
@@ -107,7 +108,7 @@ func TestLinkRacingAppendMissesNothing(t *testing.T) {
 			seen := must(s[2].Ledger(ctx, f))
 			wg.Wait()
 			equal(t, won[0], !won[1])
-			if len(seen) == 0 && wakesOf(t, s[2], i) == 0 {
+			if len(seen) == 0 && generationOf(t, s[2], i) == 0 {
 				t.Fatal("the entry was neither read nor announced")
 			}
 		}

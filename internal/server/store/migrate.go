@@ -19,6 +19,11 @@ var migrations embed.FS
 
 const versionTable = "specwarrant_migration"
 
+type migrator struct {
+	cfg    Config
+	engine engine
+}
+
 // schema is a database's place among this release's migrations.
 type schema struct {
 	provider     *goose.Provider
@@ -26,65 +31,64 @@ type schema struct {
 }
 
 // inspect writes nothing, and refuses the database of a newer release.
-func (s *Store) inspect(ctx context.Context) (schema, error) {
-	provider, err := s.migrator()
+func (m migrator) inspect(ctx context.Context) (schema, error) {
+	provider, err := m.provider()
 	if err != nil {
 		return schema{}, fmt.Errorf("load the migrations: %w", err)
 	}
 	sources := provider.ListSources()
 	sc := schema{provider: provider, latest: sources[len(sources)-1].Version}
+	reader, _ := m.engine.pools()
 	var tables int
-	_, err = s.read.row(ctx, s.engine.hasTableSQL(), args{versionTable}, &tables)
+	_, err = querier{reader}.row(ctx, m.engine.hasTableSQL(), args{versionTable}, &tables)
 	if err == nil && tables > 0 {
-		_, err = s.read.row(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable, nil, &sc.have)
+		_, err = querier{reader}.row(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable, nil, &sc.have)
 	}
 	if err != nil {
-		return sc, fmt.Errorf("cannot read %s (%w): restore it from a backup, or point at another", s.where(), err)
+		return sc, fmt.Errorf("cannot read %s (%w): restore it from a backup, or point at another", m.where(), err)
 	}
 	if sc.have > sc.latest {
 		return sc, fmt.Errorf("%s was %w (schema %d, this one knows %d) and is untouched: "+
-			"upgrade specwarrant, or restore a backup from before the upgrade", s.where(), ErrNewer, sc.have, sc.latest)
+			"upgrade specwarrant, or restore a backup from before the upgrade", m.where(), ErrNewer, sc.have, sc.latest)
 	}
 	return sc, nil
 }
 
-func (s *Store) migrator() (*goose.Provider, error) {
+func (m migrator) provider() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
 	dialect, other := goose.DialectSQLite3, "postgres"
-	if s.engine.name() == "postgres" {
+	if m.engine.name() == "postgres" {
 		dialect, other = goose.DialectPostgres, "sqlite"
 	}
 	foreign, err := fs.Glob(files, "*."+other+".sql")
 	if err != nil {
 		return nil, err
 	}
-	_, writer := s.engine.pools()
+	_, writer := m.engine.pools()
 	return goose.NewProvider(dialect, writer, files, goose.WithExcludeNames(foreign),
 		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 }
 
-func (s *Store) requireSchema(ctx context.Context) error {
-	sc, err := s.inspect(ctx)
-	if err == nil && sc.have < sc.latest {
-		return fmt.Errorf("%s is not set up for this release: run `specwarrant serve` on it once", s.where())
-	}
-	return err
-}
-
-func (s *Store) migrate(ctx context.Context) error {
+// prepare brings the schema up to date. For a read-only store it only checks that it is.
+func (m migrator) prepare(ctx context.Context) error {
 	// Taking the lock may itself write, so look before it as well as under it.
-	if _, err := s.inspect(ctx); err != nil {
+	switch sc, err := m.inspect(ctx); {
+	case err != nil:
 		return err
+	case m.cfg.ReadOnly && sc.have < sc.latest:
+		return fmt.Errorf("%s is not set up for this release: run `specwarrant serve` on it once", m.where())
+	case m.cfg.ReadOnly:
+		return nil
 	}
-	return s.engine.exclusively(ctx, func() error {
-		sc, err := s.inspect(ctx)
+	return m.engine.exclusively(ctx, func() error {
+		sc, err := m.inspect(ctx)
 		if err != nil {
 			return err
 		}
-		jobs, err := rivermigrate.New(s.engine.driver(), &rivermigrate.Config{Logger: bridge(s.cfg.Log)})
+		jobs, err := rivermigrate.New(m.engine.driver(), &rivermigrate.Config{Logger: bridge(m.cfg.Log)})
 		if err == nil {
 			_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		}
@@ -93,17 +97,17 @@ func (s *Store) migrate(ctx context.Context) error {
 		}
 		if err != nil {
 			return fmt.Errorf("cannot create the tables in %s (%w): give this user the right to write there",
-				s.where(), oneLine(err))
+				m.where(), oneLine(err))
 		}
 		return nil
 	})
 }
 
-func (s *Store) where() string {
-	if s.cfg.DatabaseURL != "" {
+func (m migrator) where() string {
+	if m.cfg.DatabaseURL != "" {
 		return "the database at SPECWARRANT_DATABASE_URL"
 	}
-	return "the database in " + s.cfg.Dir
+	return "the database in " + m.cfg.Dir
 }
 
 func oneLine(err error) error {

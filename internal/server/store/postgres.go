@@ -105,7 +105,7 @@ const lockSQL = `SELECT set_config('idle_in_transaction_session_timeout', $3, tr
 
 // begin asks for READ COMMITTED whatever the server's default, so that the
 // statements after the locks see all that their last holder wrote.
-func (e *postgresEngine) begin(ctx context.Context, conn *sql.Conn, sc scope) (*sql.Tx, time.Time, error) {
+func (e *postgresEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
 	t, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return nil, time.Time{}, err
@@ -115,23 +115,13 @@ func (e *postgresEngine) begin(ctx context.Context, conn *sql.Conn, sc scope) (*
 		ignored sql.NullString
 	)
 	timeout := strconv.FormatInt(e.lease.Milliseconds(), 10)
-	if err := t.QueryRowContext(ctx, lockSQL, sc.all, sc.repos, timeout).Scan(&ignored, &ignored, &ignored, &now); err != nil {
+	if err := t.QueryRowContext(ctx, lockSQL, opts.all, opts.repos, timeout).Scan(&ignored, &ignored, &ignored, &now); err != nil {
 		return nil, now, abort(t, err)
 	}
 	return t, now, nil
 }
 
-// commit notifies for itself, because River skips the notice for a job that
-// closely follows another, which then waits for the next poll.
-func (e *postgresEngine) commit(ctx context.Context, _ *sql.Conn, t *sql.Tx, queues []string) error {
-	for _, queue := range queues {
-		_, err := t.ExecContext(ctx, `SELECT pg_notify(current_schema() || '.`+insertTopic+`', $1)`, insertNotice(queue))
-		if err != nil {
-			return abort(t, err)
-		}
-	}
-	return t.Commit()
-}
+func (e *postgresEngine) commit(_ context.Context, _ *sql.Conn, t *sql.Tx) error { return t.Commit() }
 
 func (e *postgresEngine) close() error {
 	e.listener.Close()

@@ -70,7 +70,7 @@ func (s *Store) Pull(ctx context.Context, repo int64, number int) (PullRecord, e
 
 // SavePull replaces a pull's state, and leaves its signals and notice alone.
 func (s *Store) SavePull(ctx context.Context, p PullState) error {
-	return s.writeOne(ctx, repoScope(p.Repo), `INSERT INTO pulls
+	return s.writer.exec(ctx, lockRepos(p.Repo), `INSERT INTO pulls
 			(repo, number, open, head, base, check_name, severity, data, touched)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (repo, number) DO UPDATE SET

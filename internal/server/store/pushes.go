@@ -31,7 +31,7 @@ func (s *Store) Pushes(ctx context.Context, headRepo int64, branch string) ([]ev
 // hidden behind another. It gets the latest At, since a push that is dated too
 // early could pass for one that an approver saw.
 func (s *Store) AddPushes(ctx context.Context, headRepo int64, branch string, pushes []event.Push) error {
-	return s.write(ctx, repoScope(headRepo), func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, lockRepos(headRepo), func(ctx context.Context, t *tx) error {
 		for _, p := range pushes {
 			if err := t.addPush(ctx, BranchPush{headRepo, branch, p}); err != nil {
 				return err

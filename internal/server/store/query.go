@@ -59,7 +59,8 @@ func (q querier) each(ctx context.Context, query string, a args, dest []any, vis
 		}
 		for _, d := range dest {
 			if s, ok := d.(*string); ok && strings.HasPrefix(*s, `"`) {
-				if *s, err = strconv.Unquote(*s); err != nil {
+				*s, err = strconv.Unquote(*s)
+				if err != nil {
 					return err
 				}
 			}

@@ -45,7 +45,7 @@ func (q querier) activeRepos(ctx context.Context) ([]Repo, error) {
 // PutRepo records a repository that the App can reach now, and so makes it
 // active. Empty fields keep their stored values.
 func (s *Store) PutRepo(ctx context.Context, r Repo) error {
-	return s.write(ctx, repoScope(r.ID), func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, lockRepos(r.ID), func(ctx context.Context, t *tx) error {
 		if err := t.noteRepo(ctx, r); err != nil {
 			return err
 		}
@@ -58,7 +58,8 @@ func (s *Store) PutRepo(ctx context.Context, r Repo) error {
 func (t *tx) noteRepo(ctx context.Context, r Repo) error {
 	old, found, err := t.repo(ctx, r.ID)
 	r = Repo{r.ID, cmp.Or(r.Installation, old.Installation), cmp.Or(r.Owner, old.Owner), cmp.Or(r.Name, old.Name)}
-	if err != nil || found && r == old {
+	unchanged := found && r == old
+	if err != nil || unchanged {
 		return err
 	}
 	return t.exec(ctx, `INSERT INTO repos (id, installation, owner, name, active) VALUES ($1, $2, $3, $4, TRUE)
@@ -70,7 +71,7 @@ func (t *tx) noteRepo(ctx context.Context, r Repo) error {
 // repoIDs means all of them.
 func (s *Store) SetActive(ctx context.Context, installation int64, repoIDs []int64, active bool) error {
 	const update = `UPDATE repos SET active = $1 WHERE installation = $2`
-	return s.write(ctx, scope{all: true}, func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, txOptions{all: true}, func(ctx context.Context, t *tx) error {
 		if repoIDs == nil {
 			return t.exec(ctx, update, active, installation)
 		}

@@ -13,7 +13,7 @@ import (
 	"specwarrant/internal/server/store/storetest"
 )
 
-const patience = time.Minute
+const waitLimit = time.Minute
 
 func run(tb testing.TB, s *store.Store, h store.Handler, kinds ...store.Kind) {
 	tb.Helper()
@@ -58,7 +58,7 @@ func stepwise(t *testing.T, s *store.Store, kinds ...store.Kind) (next func() ca
 		select {
 		case c := <-calls:
 			return c
-		case <-time.After(patience):
+		case <-time.After(waitLimit):
 			t.Fatal("no task ran")
 			return call{}
 		}
@@ -67,7 +67,7 @@ func stepwise(t *testing.T, s *store.Store, kinds ...store.Kind) (next func() ca
 
 func await(tb testing.TB, s *store.Store, query string, want int) {
 	tb.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); ; time.Sleep(5 * time.Millisecond) {
 		got, err := s.Count(tb.Context(), query)
 		if err == nil && got == want {
 			return
@@ -80,16 +80,16 @@ func await(tb testing.TB, s *store.Store, query string, want int) {
 
 const unfinished = `SELECT count(*) FROM subjects WHERE state <> 'idle'`
 
-func TestWakesCoalesceAndAreNeverLost(t *testing.T) {
+func TestJobsCoalesceAndAreNeverLost(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
-		must(s.Accept(ctx, store.Delivery{GUID: "g", Repo: shop, Jobs: []store.Job{{JobKey: pull(1), Payload: []byte("p")}, wake(1)}}))
+		must(s.Accept(ctx, store.Delivery{GUID: "g", Repo: shop, Jobs: []store.Job{{JobKey: pull(1), Payload: []byte("p")}, pullJob(1)}}))
 		next := stepwise(t, s, store.Pull)
 		c := next()
 		equal(t, c.Task, store.Task{JobKey: pull(1), Repo: shop, Generation: 2, Since: c.Since, Payload: []byte("p"), Delivery: "g"})
 		equal(t, must(s.Superseded(ctx, c.Task)), false)
 		equal(t, must(s.QueueStats(ctx))[0].Running, 1)
-		ok(t, s.Enqueue(ctx, wake(1), wake(1)))
+		ok(t, s.Enqueue(ctx, pullJob(1), pullJob(1)))
 		equal(t, must(s.Superseded(ctx, c.Task)), true)
 		c.result <- nil
 		c = next()
@@ -102,7 +102,7 @@ func TestWakesCoalesceAndAreNeverLost(t *testing.T) {
 func TestRetriesAndTimers(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		next := stepwise(t, s, store.Pull)
-		ok(t, s.Enqueue(t.Context(), wake(1)))
+		ok(t, s.Enqueue(t.Context(), pullJob(1)))
 		first := next()
 		first.result <- errPanic
 		c := next()
@@ -111,7 +111,7 @@ func TestRetriesAndTimers(t *testing.T) {
 		await(t, s, `SELECT count(*) FROM subjects WHERE state = 'waiting'`, 1)
 
 		at := time.Now().Add(300 * time.Millisecond)
-		ok(t, s.Enqueue(t.Context(), store.Job{JobKey: pull(1), At: at}, wake(1)))
+		ok(t, s.Enqueue(t.Context(), store.Job{JobKey: pull(1), At: at}, pullJob(1)))
 		c = next()
 		equal(t, c.Attempt, 2)
 		equal(t, c.Since, first.Since)
@@ -125,12 +125,12 @@ func TestRetriesAndTimers(t *testing.T) {
 
 func TestGreenPullsComeFirstAndJudgesDelayNone(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
-		var wakes []store.Job
+		var jobs []store.Job
 		for i := range 100 {
-			wakes = append(wakes, store.Job{JobKey: store.JobKey{Repo: shop.ID, Kind: store.Judge, Key: fmt.Sprint("1/", i)}}, wake(i))
+			jobs = append(jobs, store.Job{JobKey: store.JobKey{Repo: shop.ID, Kind: store.Judge, Key: fmt.Sprint("1/", i)}}, pullJob(i))
 		}
 		ok(t, s.SavePull(t.Context(), store.PullState{Repo: shop.ID, Number: 99, Open: true}))
-		ok(t, s.Enqueue(t.Context(), wakes...))
+		ok(t, s.Enqueue(t.Context(), jobs...))
 		next := stepwise(t, s, store.Pull, store.Judge)
 		started, green := map[store.Kind]int{}, false
 		for range 64 + 4 {
@@ -167,7 +167,7 @@ func TestAbandonedWorkResumes(t *testing.T) {
 			cfg.Lease = time.Hour // SQLite must not wait for it
 		}
 		s := storetest.Open(t, cfg)
-		ok(t, s.Enqueue(t.Context(), wake(1), wake(2)))
+		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
 		ok(t, s.Abandon(t.Context(), "1"))
 		ok(t, s.Close())
 		next := stepwise(t, storetest.Open(t, cfg), store.Pull)
@@ -183,7 +183,7 @@ func TestLostLeaseCancelsTheHandler(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		cfg.Lease = 1500 * time.Millisecond
 		s := storetest.Open(t, cfg)
-		ok(t, s.Enqueue(t.Context(), wake(1)))
+		ok(t, s.Enqueue(t.Context(), pullJob(1)))
 		cause := make(chan error, 100)
 		run(t, s, func(ctx context.Context, _ store.Task) error {
 			if err := s.Exec(ctx, `UPDATE subjects SET ticket = 1`); err != nil {
@@ -230,7 +230,7 @@ func TestTimersOutliveTheProcess(t *testing.T) {
 
 func TestOldJobsArePruned(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
-		ok(t, s.Enqueue(t.Context(), wake(1), wake(2)))
+		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
 		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'completed', finalized_at = '2020-01-01 00:00:00'`))
 		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'discarded' WHERE id = 1`))
 		run(t, s, func(context.Context, store.Task) error { return nil }, store.Pull)
@@ -244,7 +244,8 @@ func TestSweepsRecur(t *testing.T) {
 		s := storetest.Open(t, cfg)
 		ok(t, s.PutRepo(t.Context(), shop))
 		next := stepwise(t, s, store.Sweep, store.Recover)
-		for runs := map[store.JobKey]int{}; runs[store.JobKey{Kind: store.Recover}] < 3 || runs[store.JobKey{Repo: shop.ID, Kind: store.Sweep}] < 3; {
+		recovery, sweep := store.JobKey{Kind: store.Recover}, store.JobKey{Repo: shop.ID, Kind: store.Sweep}
+		for runs := map[store.JobKey]int{}; runs[recovery] < 3 || runs[sweep] < 3; {
 			c := next()
 			runs[c.JobKey]++
 			c.result <- nil
@@ -252,7 +253,7 @@ func TestSweepsRecur(t *testing.T) {
 	})
 }
 
-func TestReplicasRunASubjectOneAtATime(t *testing.T) {
+func TestReplicasRunAKeyOneAtATime(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		const subjects, rounds = 6, 30
 		var inside, served [subjects]atomic.Int64
@@ -275,11 +276,11 @@ func TestReplicasRunASubjectOneAtATime(t *testing.T) {
 		for i, s := range all {
 			wg.Go(func() {
 				for range rounds {
-					var wakes []store.Job
+					var jobs []store.Job
 					for n := range subjects { // in a different order on each replica
-						wakes = append(wakes, store.Job{JobKey: store.PullKey(int64((n+2*i)%subjects), 1)})
+						jobs = append(jobs, store.Job{JobKey: store.PullKey(int64((n+2*i)%subjects), 1)})
 					}
-					if err := s.Enqueue(t.Context(), wakes...); err != nil {
+					if err := s.Enqueue(t.Context(), jobs...); err != nil {
 						t.Error(err)
 					}
 				}
@@ -296,15 +297,61 @@ func TestReplicasRunASubjectOneAtATime(t *testing.T) {
 func TestPostgresHealsAfterLosingItsConnections(t *testing.T) {
 	s := storetest.Open(t, store.Config{DatabaseURL: storetest.PostgresURL(t), Lease: 2 * time.Second})
 	next := stepwise(t, s, store.Pull)
-	ok(t, s.Enqueue(t.Context(), wake(1)))
+	ok(t, s.Enqueue(t.Context(), pullJob(1)))
 	c := next()
 	must(s.Count(t.Context(), `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
 		WHERE datname = current_database() AND pid <> pg_backend_pid()`))
 	c.result <- nil
-	for tries := 0; s.Enqueue(t.Context(), wake(1)) != nil; tries++ {
+	for tries := 0; s.Enqueue(t.Context(), pullJob(1)) != nil; tries++ {
 		if tries == 10 {
 			t.Fatal("writes never recovered")
 		}
 	}
 	next().result <- nil
+}
+
+// The first release kept retries and timers in its own tables, with no River job for them.
+func TestWorkWithoutARiverJobResumes(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, cfg store.Config) {
+		cfg.Lease = 3 * time.Second
+		s, at := storetest.Open(t, cfg), time.Now().Add(300*time.Millisecond)
+		ok(t, s.Enqueue(t.Context(), pullJob(1), store.Job{JobKey: pull(2), At: at}))
+		ok(t, s.Exec(t.Context(), `UPDATE subjects SET state = 'waiting', ticket = 0, deadline = $1 WHERE key = '1'`, at.UnixMilli()+1))
+		ok(t, s.Exec(t.Context(), `DELETE FROM river_job`))
+		next := stepwise(t, s, store.Pull)
+		for seen := map[string]bool{}; !seen["1"] || !seen["2"]; {
+			c := next()
+			equal(t, time.Now().Before(at), false)
+			seen[c.Key] = true
+			c.result <- nil
+		}
+	})
+}
+
+// With an hour's lease nothing is rescued, so only River can start these runs.
+func TestRiverRunsRetriesAndTimers(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, cfg store.Config) {
+		cfg.Lease = time.Hour
+		s := storetest.Open(t, cfg)
+		next := stepwise(t, s, store.Pull)
+		ok(t, s.Enqueue(t.Context(), pullJob(1)))
+		first, at := next(), time.Now().Add(200*time.Millisecond)
+		first.result <- store.RetryAt(at, nil)
+		next().result <- nil
+		equal(t, time.Now().Before(at), false)
+
+		timer := store.Job{JobKey: pull(1), At: time.Now().Add(200 * time.Millisecond)}
+		ok(t, s.Enqueue(t.Context(), timer))
+		next().result <- nil
+		equal(t, time.Now().Before(timer.At), false)
+	})
+}
+
+func TestRescueLeavesABacklogInPlace(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
+		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'running' WHERE id = 1`))
+		ok(t, s.Rescue(t.Context(), time.Hour))
+		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM river_job`)), 3)
+	})
 }

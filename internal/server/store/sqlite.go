@@ -28,7 +28,6 @@ type sqliteEngine struct {
 	// own lock, whose waiters poll.
 	reader, writer *sql.DB
 	lock           *flock.Flock
-	bell           *bell
 }
 
 func openSQLite(_ context.Context, cfg Config) (engine, error) {
@@ -52,7 +51,7 @@ func openSQLite(_ context.Context, cfg Config) (engine, error) {
 	if err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
-	return &sqliteEngine{dir: cfg.Dir, reader: reader, writer: writer, lock: flock.New(path + ".lock"), bell: newBell()}, nil
+	return &sqliteEngine{dir: cfg.Dir, reader: reader, writer: writer, lock: flock.New(path + ".lock")}, nil
 }
 
 // existingDatabase returns the database's absolute path.
@@ -107,9 +106,8 @@ func (e *sqliteEngine) hasTableSQL() string {
 	return `SELECT count(*) FROM sqlite_schema WHERE name = $1`
 }
 
-func (e *sqliteEngine) driver() riverdriver.Driver[*sql.Tx] {
-	return belledDriver{riversqlite.New(e.writer), e.bell}
-}
+// driver hears of new jobs by polling every 50 ms, which adds about 20 ms to an event.
+func (e *sqliteEngine) driver() riverdriver.Driver[*sql.Tx] { return riversqlite.New(e.writer) }
 
 // exclusively keeps the folder's lock until close. The system releases it when
 // the process dies, however it dies.
@@ -130,8 +128,8 @@ func (e *sqliteEngine) exclusively(ctx context.Context, migrate func() error) er
 
 // begin chooses whether the commit waits for the disk. One that does also
 // flushes all that came before it in the log.
-func (e *sqliteEngine) begin(ctx context.Context, conn *sql.Conn, sc scope) (*sql.Tx, time.Time, error) {
-	if !sc.redoable {
+func (e *sqliteEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
+	if !opts.redoable {
 		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
 			return nil, time.Time{}, err
 		}
@@ -142,11 +140,10 @@ func (e *sqliteEngine) begin(ctx context.Context, conn *sql.Conn, sc scope) (*sq
 
 // commit leaves the connection as River should find it: fetching and completing
 // a job are redoable, and need not wait for the disk.
-func (e *sqliteEngine) commit(ctx context.Context, conn *sql.Conn, t *sql.Tx, queues []string) error {
+func (e *sqliteEngine) commit(ctx context.Context, conn *sql.Conn, t *sql.Tx) error {
 	if err := t.Commit(); err != nil {
 		return err
 	}
-	e.bell.ring(queues)
 	_, err := conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`)
 	return err
 }
@@ -163,7 +160,8 @@ func Snapshot(ctx context.Context, dir, file string) (err error) {
 		return err
 	}
 	// SQLite would take a relative name that starts with "file:" for a URI.
-	if file, err = filepath.Abs(file); err != nil {
+	file, err = filepath.Abs(file)
+	if err != nil {
 		return err
 	}
 	if err := createPrivate(file); err != nil {

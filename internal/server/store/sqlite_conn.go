@@ -7,18 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 )
 
 // maxPrepared is well above the number of statements that the store and River
 // repeat.
 const maxPrepared = 128
 
+// anyOf finds PostgreSQL's test for a list, which SQLite lacks. Both can run a
+// subquery on json_each, but for that PostgreSQL scans a ledger of 3,000 entries
+// where it should use the index.
 var anyOf = regexp.MustCompile(`= ANY\((\$\d+)\)`)
 
 // preparingConnector gives SQLite what pgx gives PostgreSQL: lists as
-// arguments, and statements that are parsed once for each connection. River's
-// statements gain most, as parsing one costs several times more than running it.
+// arguments, and statements that are parsed once for each connection. Without
+// the latter, BenchmarkAccept takes about two and a half times the CPU.
 type preparingConnector struct{ driver.Connector }
 
 type sqliteConn interface {
@@ -60,12 +62,11 @@ func (c *preparingConn) statement(query string) (sqliteStmt, error) {
 		return stmt, nil
 	}
 	if len(c.prepared) >= maxPrepared {
-		if err := c.forget(); err != nil {
+		if err := c.closeStatements(); err != nil {
 			return nil, err
 		}
 	}
-	// The driver parses anew each time if so much as a line break trails the statement.
-	stmt, err := c.Prepare(anyOf.ReplaceAllString(strings.TrimSpace(query), `IN (SELECT value FROM json_each($1))`))
+	stmt, err := c.Prepare(anyOf.ReplaceAllString(query, `IN (SELECT value FROM json_each($1))`))
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (c *preparingConn) CheckNamedValue(v *driver.NamedValue) error {
 	return err
 }
 
-func (c *preparingConn) forget() (err error) {
+func (c *preparingConn) closeStatements() (err error) {
 	for _, stmt := range c.prepared {
 		err = errors.Join(err, stmt.Close())
 	}
@@ -119,4 +120,4 @@ func (c *preparingConn) forget() (err error) {
 	return err
 }
 
-func (c *preparingConn) Close() error { return errors.Join(c.forget(), c.sqliteConn.Close()) }
+func (c *preparingConn) Close() error { return errors.Join(c.closeStatements(), c.sqliteConn.Close()) }

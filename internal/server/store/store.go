@@ -5,6 +5,12 @@
 // process, which gathers its callers into one transaction and holds the lock
 // of each repository they touch, so a write may read, decide in Go and write
 // back. Times are kept to the millisecond.
+//
+// River hands jobs to workers, and runs the retries, timers and periodic work.
+// The store adds what River lacks: requests for one JobKey share a run, a key
+// has one run at a time, and a run holds a lease that a fencing token guards.
+// For that each key has a row in the subjects table, which says what must run,
+// so a River job that is lost or repeated does no harm.
 package store
 
 import (
@@ -12,7 +18,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -32,7 +37,7 @@ type Config struct {
 	ReadOnly bool
 	// Judges is how many Judge tasks this process runs at once. Default 4.
 	Judges int
-	// SweepEvery is the time between wakes of Recover and Sweep. Default 1 minute.
+	// SweepEvery is the time between runs of Recover and of each Sweep. Default 1 minute.
 	SweepEvery time.Duration
 	// Lease is how long a task stays with a replica that has gone silent.
 	// Default 15 seconds.
@@ -60,11 +65,10 @@ type engine interface {
 	hasTableSQL() string
 	// exclusively runs migrate while no other process can.
 	exclusively(ctx context.Context, migrate func() error) error
-	// begin starts a transaction that holds the locks in sc, and returns the
+	// begin starts a transaction that holds the locks in opts, and returns the
 	// time on the clock that all replicas share.
-	begin(ctx context.Context, conn *sql.Conn, sc scope) (*sql.Tx, time.Time, error)
-	// commit also tells the workers of queues that jobs have arrived.
-	commit(ctx context.Context, conn *sql.Conn, tx *sql.Tx, queues []string) error
+	begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error)
+	commit(ctx context.Context, conn *sql.Conn, tx *sql.Tx) error
 	// alone reports whether no other process can be working jobs.
 	alone() bool
 	close() error
@@ -72,18 +76,12 @@ type engine interface {
 
 // Store is safe for concurrent use.
 type Store struct {
-	cfg    Config
-	engine engine
-	read   querier
-	jobs   *river.Client[*sql.Tx] // inserts only; Run has a client of its own
-
-	writes    chan *write
-	closing   chan struct{}
-	committer sync.WaitGroup
-	close     func() error
-	// rewind tells the clock that something may be due sooner than it thinks.
-	rewind chan struct{}
-	rush   rush
+	cfg      Config
+	engine   engine
+	read     querier
+	writer   *committer
+	throttle burstThrottle
+	close    func() error
 }
 
 // Open connects to the database and brings its schema up to date. Its errors
@@ -106,41 +104,28 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, _ := e.pools()
-	s := &Store{
-		cfg: cfg, engine: e, read: querier{reader},
-		writes: make(chan *write), closing: make(chan struct{}), rewind: make(chan struct{}, 1),
+	c := &committer{cfg: cfg, engine: e, writes: make(chan *write), closing: make(chan struct{})}
+	err = migrator{cfg, e}.prepare(ctx)
+	if err == nil {
+		c.river, err = river.NewClient(e.driver(), riverConfig(cfg))
 	}
-	s.close = sync.OnceValue(func() error {
-		close(s.closing)
-		s.committer.Wait()
-		return e.close()
-	})
-	if err := s.start(ctx); err != nil {
+	if err != nil {
 		return nil, errors.Join(err, e.close())
 	}
-	return s, nil
-}
-
-func (s *Store) start(ctx context.Context) (err error) {
-	if s.cfg.ReadOnly {
-		return s.requireSchema(ctx)
-	}
-	if err := s.migrate(ctx); err != nil {
-		return err
-	}
-	s.jobs, err = river.NewClient(s.engine.driver(), &river.Config{Logger: bridge(s.cfg.Log), MaxAttempts: 1})
-	if err != nil {
-		return fmt.Errorf("set up the job queue: %w", err)
-	}
-	s.committer.Go(s.commitLoop)
-	return nil
+	var committing sync.WaitGroup
+	committing.Go(c.run)
+	reader, _ := e.pools()
+	return &Store{cfg: cfg, engine: e, read: querier{reader}, writer: c, close: sync.OnceValue(func() error {
+		close(c.closing)
+		committing.Wait()
+		return e.close()
+	})}, nil
 }
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
-	var chores int
-	_, err := s.read.row(ctx, `SELECT count(*) FROM chores`, nil, &chores)
+	var values int
+	_, err := s.read.row(ctx, `SELECT count(*) FROM server_values`, nil, &values)
 	return err
 }
 

@@ -58,9 +58,9 @@ func each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 }
 
 func pull(number int) store.JobKey { return store.PullKey(shop.ID, number) }
-func wake(number int) store.Job    { return store.Job{JobKey: pull(number)} }
+func pullJob(number int) store.Job { return store.Job{JobKey: pull(number)} }
 
-func wakesOf(t *testing.T, s *store.Store, number int) int {
+func generationOf(t *testing.T, s *store.Store, number int) int {
 	t.Helper()
 	return must(s.Count(t.Context(), fmt.Sprintf(`SELECT generation FROM subjects WHERE key = '%d'`, number)))
 }
@@ -73,7 +73,7 @@ func TestAccept(t *testing.T) {
 		second := event.Signal{Source: "comment:1", At: noon.Add(-time.Hour)}
 		newest := store.Notice{PR: 1, Head: "h2", Base: "ma\xffin\x00", UpdatedAt: noon}
 		d := store.Delivery{
-			GUID: "a", Repo: shop, Signals: []store.PullSignal{{PR: 1, Signal: first}}, Jobs: []store.Job{wake(1)},
+			GUID: "a", Repo: shop, Signals: []store.PullSignal{{PR: 1, Signal: first}}, Jobs: []store.Job{pullJob(1)},
 			Notices: []store.Notice{{PR: 1, Head: "h1", Base: `"main"`, UpdatedAt: noon}, newest},
 		}
 		equal(t, must(s.Accept(ctx, d)), true)
@@ -86,7 +86,7 @@ func TestAccept(t *testing.T) {
 			PullState: store.PullState{Repo: shop.ID, Number: 1, Open: true, Head: "h1", Base: `"main"`, Severity: store.Unjudged},
 			Signals:   []event.Signal{first, second}, Notice: newest, Epoch: 1,
 		})
-		equal(t, wakesOf(t, s, 1), 1)
+		equal(t, generationOf(t, s, 1), 1)
 		equal(t, must(s.Seen(ctx, []string{"a", "z"})), map[string]bool{"a": true})
 	})
 }
@@ -114,7 +114,7 @@ func TestDeliveriesWakeOpenPulls(t *testing.T) {
 		} {
 			step.d.GUID = fmt.Sprint(i)
 			must(s.Accept(ctx, step.d))
-			equal(t, []int{wakesOf(t, s, 1), wakesOf(t, s, 2), wakesOf(t, s, 3)}, step.want)
+			equal(t, []int{generationOf(t, s, 1), generationOf(t, s, 2), generationOf(t, s, 3)}, step.want)
 		}
 	})
 }
@@ -126,7 +126,7 @@ func TestOneFailedWriteSparesTheOthers(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 90 {
 			wg.Go(func() {
-				ctx, d := t.Context(), store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Jobs: []store.Job{wake(1)}}
+				ctx, d := t.Context(), store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Jobs: []store.Job{pullJob(1)}}
 				switch i % 3 {
 				case 1:
 					d.Jobs = append(d.Jobs, store.Job{JobKey: store.JobKey{Kind: "nonsense"}})
@@ -139,7 +139,7 @@ func TestOneFailedWriteSparesTheOthers(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		equal(t, wakesOf(t, s, 1), 30)
+		equal(t, generationOf(t, s, 1), 30)
 		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM deliveries`)), 30)
 		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM river_job`)), 1)
 	})
@@ -205,7 +205,7 @@ func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 					{HeadRepo: 5, Branch: name, Push: event.Push{After: "earlier"}},
 					{HeadRepo: 5, Branch: name, Push: event.Push{After: name}},
 				},
-				Jobs: []store.Job{wake(number)},
+				Jobs: []store.Job{pullJob(number)},
 			}))
 			ok(t, s.SavePull(ctx, store.PullState{Repo: shop.ID, Number: number, Open: open, Head: name}))
 			ok(t, s.Link(ctx, shop.ID, pull(number), []string{"claim"}))
@@ -273,7 +273,7 @@ func TestReplicasAcceptADeliveryOnce(t *testing.T) {
 		for _, s := range all {
 			wg.Go(func() {
 				for i := range 20 {
-					d := store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Jobs: []store.Job{wake(1)}}
+					d := store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Jobs: []store.Job{pullJob(1)}}
 					if must(s.Accept(t.Context(), d)) {
 						fresh.Add(1)
 					}
@@ -282,7 +282,7 @@ func TestReplicasAcceptADeliveryOnce(t *testing.T) {
 		}
 		wg.Wait()
 		signals := must(all[0].Pull(t.Context(), shop.ID, 1)).Signals
-		equal(t, []int{int(fresh.Load()), len(signals), wakesOf(t, all[0], 1)}, []int{20, 20, 20})
+		equal(t, []int{int(fresh.Load()), len(signals), generationOf(t, all[0], 1)}, []int{20, 20, 20})
 	})
 }
 

@@ -14,10 +14,10 @@ type Kind string
 const (
 	Pull    Kind = "pull"    // the pull request's number
 	Group   Kind = "group"   // the merge group's head
-	Sweep   Kind = "sweep"   // nothing: the subject is the repository
+	Sweep   Kind = "sweep"   // nothing, as there is one for each Repo
 	Recover Kind = "recover" // nothing, and Repo is 0
 	Judge   Kind = "judge"   // "PR/verdict key"
-	// Mirror subjects whose Keys agree up to the last "/" run one after another,
+	// Mirror jobs whose Keys agree up to the last "/" run one after another,
 	// in the order of their creation.
 	Mirror Kind = "mirror"
 )
@@ -30,34 +30,34 @@ type JobKey struct {
 	Key  string
 }
 
-// PullKey is the subject of a pull request.
+// PullKey is the key of a pull request.
 func PullKey(repo int64, number int) JobKey {
 	return JobKey{Repo: repo, Kind: Pull, Key: strconv.Itoa(number)}
 }
 
-// Job asks for a run that starts after it. Jobs that wait together share one.
+// Job asks for a run that starts after it is enqueued. Jobs that wait with the same key share one run.
 type Job struct {
 	JobKey
-	// At, if it is in the future, makes the wake a timer, which fires whatever
-	// happens to the subject meanwhile.
+	// At, if it is in the future, makes the job a timer, which fires whatever
+	// happens to the key meanwhile.
 	At time.Time
-	// Payload replaces the subject's, unless it is nil.
+	// Payload replaces the key's, unless it is nil.
 	Payload []byte
 }
 
-// Task is one run of a subject.
+// Task is one run of a job key.
 type Task struct {
 	JobKey
 	// Repo hides JobKey.Repo. It has only its ID if the repository is unknown.
 	Repo Repo
-	// Generation counts the subject's wakes up to the start of the run.
+	// Generation counts the key's jobs up to the start of the run.
 	Generation int64
 	// Attempt counts the failures in a row before this run.
 	Attempt int
-	// Since is the time of the oldest wake that no successful run has served.
+	// Since is the time of the oldest job that no successful run has served.
 	Since   time.Time
 	Payload []byte
-	// Delivery is the GUID of the last delivery that woke the subject.
+	// Delivery is the GUID of the last delivery that enqueued the key.
 	Delivery string
 }
 
@@ -65,7 +65,7 @@ type Task struct {
 // a panic the task runs again, ever more slowly, until it succeeds.
 type Handler func(ctx context.Context, t Task) error
 
-// RetryAt is a Handler's way to be run again at t, or sooner if it is woken.
+// RetryAt is a Handler's way to be run again at t, or sooner if its key is enqueued.
 // With a nil cause the run does not count as a failure.
 func RetryAt(t time.Time, cause error) error { return &retry{at: t, cause: cause} }
 
@@ -103,7 +103,7 @@ const (
 type traits struct {
 	queue               string
 	timeout, maxBackoff time.Duration
-	// oneOff subjects are deleted once they are done.
+	// oneOff keys are deleted once they are done.
 	oneOff bool
 }
 

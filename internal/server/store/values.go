@@ -16,12 +16,12 @@ func (q querier) value(ctx context.Context, name string) (value []byte, err erro
 
 // SetValue replaces a value for all replicas.
 func (s *Store) SetValue(ctx context.Context, name string, value []byte) error {
-	return s.writeOne(ctx, repoScope(0), insertValue+`DO UPDATE SET value = $2`, name, value)
+	return s.writer.exec(ctx, lockRepos(0), insertValue+`DO UPDATE SET value = $2`, name, value)
 }
 
-// SetValueOnce sets a value unless it has one, and returns the one that stands.
+// SetValueOnce sets a value unless it has one, and returns the stored one.
 func (s *Store) SetValueOnce(ctx context.Context, name string, value []byte) (stored []byte, err error) {
-	err = s.write(ctx, repoScope(0), func(ctx context.Context, t *tx) (err error) {
+	err = s.writer.write(ctx, lockRepos(0), func(ctx context.Context, t *tx) (err error) {
 		if err := t.exec(ctx, insertValue+`DO NOTHING`, name, value); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func (s *Store) PutVerdict(ctx context.Context, repo int64, v coverage.Verdict) 
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, repoScope(repo), func(ctx context.Context, t *tx) error {
+	return s.writer.write(ctx, lockRepos(repo), func(ctx context.Context, t *tx) error {
 		if err := t.exec(ctx, addTokens, repo, v.PR, v.Tokens); err != nil {
 			return err
 		}
@@ -61,5 +61,5 @@ func (s *Store) PutVerdict(ctx context.Context, repo int64, v coverage.Verdict) 
 
 // AddTokens counts what a pull request has spent on a review that gave no verdict.
 func (s *Store) AddTokens(ctx context.Context, repo int64, pr int, n int64) error {
-	return s.writeOne(ctx, repoScope(repo), addTokens, repo, pr, n)
+	return s.writer.exec(ctx, lockRepos(repo), addTokens, repo, pr, n)
 }

@@ -14,13 +14,12 @@ import (
 )
 
 var (
-	errUnknownKind = errors.New("unknown kind of subject")
+	errUnknownKind = errors.New("unknown kind of job")
 	errLeaseLost   = errors.New("the task's lease could not be renewed")
 )
 
-// worker turns River's jobs into runs.
+// worker works River's jobs.
 type worker struct {
-	river.WorkerDefaults[turn]
 	store    *Store
 	handlers map[Kind]Handler
 }
@@ -28,26 +27,28 @@ type worker struct {
 // run is a task under lease.
 type run struct {
 	Task
-	ticket int64
+	fencingToken int64
 }
 
-func bookkeeping(repo int64) scope { return scope{repos: []int64{repo}, redoable: true} }
+var allBookkeeping = txOptions{all: true, redoable: true}
 
-// Work returns only the store's own errors. River does not retry those: the
-// clock finds the subject that was left queued or running.
-func (w *worker) Work(ctx context.Context, job *river.Job[turn]) error {
+func bookkeeping(repo int64) txOptions { return txOptions{repos: []int64{repo}, redoable: true} }
+
+// workTask runs a handler. It retries by snoozing, because the count of failures
+// belongs to the key and must outlast the River job, which a new event replaces.
+func (w *worker) workTask(ctx context.Context, job *river.Job[dispatchArgs]) error {
 	key, err := strconv.Unquote(job.Args.Key)
 	if err != nil {
 		return err
 	}
-	r := run{Task: Task{JobKey: JobKey{job.Args.Repo, job.Args.Of, key}}, ticket: job.Args.Ticket}
-	w.store.rush.yield(ctx, job.CreatedAt)
+	r := run{Task: Task{JobKey: JobKey{job.Args.Repo, job.Args.Of, key}}, fencingToken: job.Args.FencingToken}
+	w.store.throttle.wait(ctx, job.CreatedAt)
 	// A claim and a finish go through even while the server stops, so that no
 	// other replica has to wait for the lease.
 	detached := context.WithoutCancel(ctx)
 	var claimed bool
 	asked := time.Now()
-	err = w.store.write(detached, bookkeeping(job.Args.Repo), func(ctx context.Context, t *tx) (err error) {
+	err = w.store.writer.write(detached, bookkeeping(job.Args.Repo), func(ctx context.Context, t *tx) (err error) {
 		claimed, err = t.claim(ctx, &r)
 		return err
 	})
@@ -62,15 +63,20 @@ func (w *worker) Work(ctx context.Context, job *river.Job[turn]) error {
 	if failed(result) {
 		w.log(r).WithError(result).Warn("task failed, and will be tried again")
 	}
-	err = w.store.write(detached, bookkeeping(job.Args.Repo), func(ctx context.Context, t *tx) error {
-		return t.finish(ctx, r, result)
+	var retryAt time.Time
+	err = w.store.writer.write(detached, bookkeeping(job.Args.Repo), func(ctx context.Context, t *tx) (err error) {
+		retryAt, err = t.finish(ctx, r, result)
+		return err
 	})
+	if err == nil && !retryAt.IsZero() {
+		return river.JobSnooze(max(0, time.Until(retryAt)))
+	}
 	return w.report(r, "cannot record the end of the task", err)
 }
 
 func (w *worker) report(r run, what string, err error) error {
 	if err != nil {
-		w.log(r).WithError(err).Warn(what + "; it will run when its lease ends")
+		w.log(r).WithError(err).Warn(what + "; it will run again")
 	}
 	return err
 }
@@ -86,8 +92,8 @@ func (w *worker) log(r run) *logrus.Entry {
 	return w.store.cfg.Log.WithFields(fields)
 }
 
-// handleLeased runs the handler, and cancels it well before a lease that was
-// last asked for at renewed could pass to another replica.
+// handleLeased runs the handler, and renews its lease, which was taken at renewed.
+// If renewals fail, it cancels the handler well before another replica can take over.
 func (w *worker) handleLeased(ctx context.Context, r run, renewed time.Time) error {
 	lease := w.store.cfg.Lease
 	trusted := lease * 2 / 3
@@ -107,9 +113,9 @@ func (w *worker) handleLeased(ctx context.Context, r run, renewed time.Time) err
 	defer heartbeat.Wait()
 	defer stop()
 	heartbeat.Go(func() {
-		for sleep(alive, lease/6, nil) {
+		for sleep(alive, lease/6) {
 			asked := time.Now()
-			switch kept, err := w.store.renew(alive, r); {
+			switch kept, err := w.renew(alive, r); {
 			case err != nil:
 				w.log(r).WithError(err).Debug("cannot renew the lease")
 			case kept:
@@ -138,22 +144,24 @@ func (w *worker) handle(ctx context.Context, r run) (err error) {
 	return handler(ctx, r.Task)
 }
 
-func (s *Store) renew(ctx context.Context, r run) (kept bool, err error) {
-	err = s.write(ctx, bookkeeping(r.JobKey.Repo), func(ctx context.Context, t *tx) (err error) {
-		kept, err = t.changed(ctx, `UPDATE subjects SET deadline = $4`+isSubject+` AND ticket = $5`,
-			r.JobKey.Repo, r.Kind, r.Key, t.leaseEnd(), r.ticket)
+func (w *worker) renew(ctx context.Context, r run) (kept bool, err error) {
+	err = w.store.writer.write(ctx, bookkeeping(r.JobKey.Repo), func(ctx context.Context, t *tx) (err error) {
+		kept, err = t.changed(ctx, `UPDATE subjects SET deadline = $4`+byKey+` AND ticket = $5`,
+			r.JobKey.Repo, r.Kind, r.Key, t.leaseEnd(), r.fencingToken)
 		return err
 	})
 	return kept, err
 }
 
-// claim fills in r's task and takes the lease, unless r's ticket is void.
+// claim fills in r's task and takes the lease, unless r's fencing token is void.
 func (t *tx) claim(ctx context.Context, r *run) (bool, error) {
 	p, _, err := t.load(ctx, r.JobKey)
-	if err != nil || p.state != queued || p.ticket != r.ticket {
+	startable := p.state == queued || p.state == waiting
+	if err != nil || !startable || p.fencingToken != r.fencingToken {
 		return false, err
 	}
-	if r.Repo, _, err = t.repo(ctx, p.Repo); err != nil {
+	r.Repo, _, err = t.repo(ctx, p.Repo)
+	if err != nil {
 		return false, err
 	}
 	r.Generation, r.Attempt, r.Since = p.generation, p.attempt, fromMillis(p.since)
@@ -162,42 +170,44 @@ func (t *tx) claim(ctx context.Context, r *run) (bool, error) {
 	return true, t.save(ctx, p)
 }
 
-// finish does nothing for a run that has lost its lease.
-func (t *tx) finish(ctx context.Context, r run, result error) error {
+// finish records a run's result, unless the run has lost its lease. It returns
+// when the same River job must run again, or the zero time if it need not.
+func (t *tx) finish(ctx context.Context, r run, result error) (retryAt time.Time, err error) {
 	p, _, err := t.load(ctx, r.JobKey)
-	if err != nil || p.ticket != r.ticket {
-		return err
+	if err != nil || p.fencingToken != r.fencingToken {
+		return retryAt, err
 	}
-	p.ticket, p.attempt = 0, 0
+	p.attempt = 0
 	if failed(result) {
 		p.attempt = r.Attempt + 1
 	}
 	if result == nil {
-		p.since = p.rewoken
+		p.since = p.dirtySince
 	}
 	switch {
 	case p.generation != r.Generation:
-		if err := t.enqueue(ctx, p); err != nil {
-			return err
+		if err := t.dispatch(ctx, p); err != nil {
+			return retryAt, err
 		}
 	case result != nil:
-		p.state, p.deadline, t.rewind = waiting, t.now+kinds[p.Kind].backoff(r.Attempt).Milliseconds(), true
+		p.state, p.deadline = waiting, t.now+kinds[p.Kind].backoff(r.Attempt).Milliseconds()
 		if again, ok := errors.AsType[*retry](result); ok {
-			p.deadline = dueMillis(again.at)
+			p.deadline = max(t.now, dueMillis(again.at))
 		}
+		retryAt = fromMillis(p.deadline)
 	default:
-		p.state, p.deadline = idle, 0
+		p.state, p.deadline, p.fencingToken = idle, 0, 0
 		if kinds[p.Kind].oneOff {
-			return t.retire(ctx, p)
+			return retryAt, t.retire(ctx, p)
 		}
 	}
-	return t.save(ctx, p)
+	return retryAt, t.save(ctx, p)
 }
 
-// retire deletes a subject that no timer waits for, and lets the next in its
+// retire deletes a key that no timer waits for, and lets the next in its
 // lane run.
-func (t *tx) retire(ctx context.Context, p *progress) error {
-	deleted, err := t.changed(ctx, `DELETE FROM subjects`+isSubject+` AND NOT EXISTS (SELECT 1 FROM timers`+isSubject+`)`,
+func (t *tx) retire(ctx context.Context, p *jobRow) error {
+	deleted, err := t.changed(ctx, `DELETE FROM subjects`+byKey+` AND NOT EXISTS (SELECT 1 FROM timers`+byKey+`)`,
 		p.Repo, p.Kind, p.Key)
 	switch {
 	case err != nil:

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestJobsStandBackOnlyInARush(t *testing.T) {
+func TestJobsWaitOnlyInABurst(t *testing.T) {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, c := range []struct {
 		name       string
@@ -15,16 +15,16 @@ func TestJobsStandBackOnlyInARush(t *testing.T) {
 	}{
 		{"a push's few webhooks", 3, 0, 0, false},
 		{"steady traffic", 1000, 50 * time.Millisecond, 0, false},
-		{"a rush", 1000, time.Millisecond, 0, true},
-		{"a rush that goes on", 1000, time.Millisecond, maxYield, false},
+		{"a burst", 1000, time.Millisecond, 0, true},
+		{"a burst that goes on", 1000, time.Millisecond, maxDelay, false},
 	} {
-		var r rush
+		var r burstThrottle
 		now := start
 		for range c.deliveries {
 			now = now.Add(c.gap)
-			r.note(now)
+			r.record(now)
 		}
-		if d := r.wait(now.Add(-c.age), now); d > 0 != c.waits || d > rushLull {
+		if d := r.delay(now.Add(-c.age), now); d > 0 != c.waits || d > burstGap {
 			t.Errorf("%s: the job waits %s", c.name, d)
 		}
 	}
