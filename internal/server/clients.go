@@ -31,11 +31,13 @@ func newApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Regist
 	case s.AppID == 0 && !hasKey && s.WebhookSecret == "":
 		return nil, ErrNoCredentials
 	case s.WebhookSecret == "":
-		return nil, errors.New("SPECWARRANT_WEBHOOK_SECRET is not set, so anyone could forge an approval; set it to the App's webhook secret")
+		return nil, errors.New("SPECWARRANT_WEBHOOK_SECRET is not set, so anyone could forge an approval; " +
+			"set it to the App's webhook secret")
 	case s.AppID == 0:
 		return nil, errors.New("SPECWARRANT_APP_ID is not set; copy the App ID from the App's settings page")
 	case !hasKey:
-		return nil, errors.New("SPECWARRANT_PRIVATE_KEY_FILE is not set; generate a private key on the App's settings page, and name its file")
+		return nil, errors.New("SPECWARRANT_PRIVATE_KEY_FILE is not set; " +
+			"generate a private key on the App's settings page, and name its file")
 	}
 	return GitHubApp(s, log, metrics)
 }

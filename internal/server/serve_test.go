@@ -48,7 +48,9 @@ func (p *process) kept(guid string) bool {
 
 func TestRoutes(t *testing.T) {
 	p := newSite(t).serve(t, "LOG_LEVEL=trace")
-	for path, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/metrics": 200, server.KeysPath: 200, "/webhook": 405, "/debug/pprof/": 404} {
+	for path, want := range map[string]int{
+		"/healthz": 200, "/readyz": 200, "/metrics": 200, server.KeysPath: 200, "/webhook": 405, "/debug/pprof/": 404,
+	} {
 		if got, _ := p.get(path); got != want {
 			t.Errorf("GET %s: status %d, want %d", path, got, want)
 		}
@@ -88,7 +90,9 @@ func TestTheSigningKeyIsPrivateAndLasts(t *testing.T) {
 	for _, file := range append(files, s.data) {
 		info, err := os.Stat(file)
 		must(t, err)
-		if mode := info.Mode().Perm(); mode != 0o600 && (!info.IsDir() || mode != 0o700) {
+		mode := info.Mode().Perm()
+		privateFolder := info.IsDir() && mode == 0o700
+		if mode != 0o600 && !privateFolder {
 			t.Errorf("%s has mode %o", file, mode)
 		}
 	}
@@ -178,7 +182,8 @@ func TestWithoutItsDatabaseTheServerIsAliveButNotReady(t *testing.T) {
 		t.Errorf("/healthz %d, /readyz %d, webhook accepted %t", alive, ready, accepted)
 	}
 	// The alert for a lost database rests on this.
-	if _, metrics := p.get("/metrics"); strings.Contains(metrics, "specwarrant_queue_depth") || !strings.Contains(metrics, "specwarrant_webhook_seconds") {
+	_, metrics := p.get("/metrics")
+	if strings.Contains(metrics, "specwarrant_queue_depth") || !strings.Contains(metrics, "specwarrant_webhook_seconds") {
 		t.Errorf("want every metric but the queue's:\n%s", metrics)
 	}
 

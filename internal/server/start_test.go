@@ -61,16 +61,20 @@ func TestAWrongSettingStopsTheStart(t *testing.T) {
 		settings   []string
 		names, fix string
 	}{
-		"no webhook secret":       {[]string{"WEBHOOK_SECRET="}, "SPECWARRANT_WEBHOOK_SECRET", "set it to"},
-		"a blank webhook secret":  {[]string{"WEBHOOK_SECRET= \n"}, "SPECWARRANT_WEBHOOK_SECRET", "set it to"},
-		"no App id":               {[]string{"APP_ID="}, "SPECWARRANT_APP_ID", "settings page"},
-		"an App id in words":      {[]string{"APP_ID=hunter2"}, "SPECWARRANT_APP_ID", "whole number"},
-		"another App's id":        {[]string{"APP_ID=987654"}, "SPECWARRANT_APP_ID", "the private key"},
-		"no key":                  {[]string{"PRIVATE_KEY_FILE="}, "SPECWARRANT_PRIVATE_KEY_FILE", "generate"},
-		"a key for a path":        {[]string{"PRIVATE_KEY_FILE=" + s.PrivateKeyPEM}, "SPECWARRANT_PRIVATE_KEY_FILE", "give the path"},
-		"a folder for a key":      {[]string{"PRIVATE_KEY_FILE=" + corrupt}, "SPECWARRANT_PRIVATE_KEY_FILE", "give the path"},
-		"a key that is not RSA":   {[]string{"PRIVATE_KEY_FILE=" + writeFile(t, newSigningKey(t))}, "SPECWARRANT_PRIVATE_KEY_FILE", ".pem file"},
-		"a key cut short":         {[]string{"PRIVATE_KEY_FILE=", "PRIVATE_KEY=" + s.PrivateKeyPEM[:400]}, "SPECWARRANT_PRIVATE_KEY ", ".pem file"},
+		"no webhook secret":      {[]string{"WEBHOOK_SECRET="}, "SPECWARRANT_WEBHOOK_SECRET", "set it to"},
+		"a blank webhook secret": {[]string{"WEBHOOK_SECRET= \n"}, "SPECWARRANT_WEBHOOK_SECRET", "set it to"},
+		"no App id":              {[]string{"APP_ID="}, "SPECWARRANT_APP_ID", "settings page"},
+		"an App id in words":     {[]string{"APP_ID=hunter2"}, "SPECWARRANT_APP_ID", "whole number"},
+		"another App's id":       {[]string{"APP_ID=987654"}, "SPECWARRANT_APP_ID", "the private key"},
+		"no key":                 {[]string{"PRIVATE_KEY_FILE="}, "SPECWARRANT_PRIVATE_KEY_FILE", "generate"},
+		"a key for a path":       {[]string{"PRIVATE_KEY_FILE=" + s.PrivateKeyPEM}, "SPECWARRANT_PRIVATE_KEY_FILE", "give the path"},
+		"a folder for a key":     {[]string{"PRIVATE_KEY_FILE=" + corrupt}, "SPECWARRANT_PRIVATE_KEY_FILE", "give the path"},
+		"a key that is not RSA": {
+			[]string{"PRIVATE_KEY_FILE=" + writeFile(t, newSigningKey(t))}, "SPECWARRANT_PRIVATE_KEY_FILE", ".pem file",
+		},
+		"a key cut short": {
+			[]string{"PRIVATE_KEY_FILE=", "PRIVATE_KEY=" + s.PrivateKeyPEM[:400]}, "SPECWARRANT_PRIVATE_KEY ", ".pem file",
+		},
 		"a URL with no scheme":    {[]string{"GITHUB_URL=" + taken}, "SPECWARRANT_GITHUB_URL", "such as https://"},
 		"a URL with a password":   {[]string{"GITHUB_URL=http://me:hunter2@" + taken}, "SPECWARRANT_GITHUB_URL", "such as https://"},
 		"a URL that is no GitHub": {[]string{"GITHUB_URL=" + stranger.URL}, "SPECWARRANT_GITHUB_URL", "check"},
@@ -79,13 +83,27 @@ func TestAWrongSettingStopsTheStart(t *testing.T) {
 		"a file for a folder":     {[]string{"DATA=" + writeFile(t, "")}, "data folder", "--data"},
 		"a corrupt database":      {[]string{"DATA=" + corrupt}, corrupt, "backup"},
 		"a corrupt signing key":   {[]string{"DATA=" + unreadableKey}, "signing-key-1.pem", "backup"},
-		"a wrong signing key":     {[]string{"SIGNING_KEY_FILE=" + writeFile(t, s.PrivateKeyPEM)}, "SPECWARRANT_SIGNING_KEY_FILE", "openssl genpkey"},
-		"replicas with no key":    {[]string{"DATABASE_URL=postgres://me:hunter2@" + taken}, "SPECWARRANT_SIGNING_KEY_FILE", "openssl genpkey"},
-		"a broken database URL":   {[]string{signing, "DATABASE_URL=postgres://me:hunter2@" + taken + "/db?sslmode=maybe"}, "SPECWARRANT_DATABASE_URL", "write it as"},
-		"no PostgreSQL there":     {[]string{signing, "DATABASE_URL=postgres://me:hunter2@" + taken + "/db?connect_timeout=1"}, "SPECWARRANT_DATABASE_URL", "check the host"},
-		"an unknown model":        {[]string{"MODEL=hal", "MODEL_URL=" + stranger.URL, "MODEL_API_KEY=hunter2"}, "SPECWARRANT_MODEL", "anthropic:"},
-		"a wrong mirror secret":   {[]string{"MIRROR_WEBHOOK_URL=" + stranger.URL, "MIRROR_WEBHOOK_SECRET=hunter2!"}, "SPECWARRANT_MIRROR_WEBHOOK_SECRET", "base64"},
-		"an unknown log level":    {[]string{"LOG_LEVEL=loud"}, "SPECWARRANT_LOG_LEVEL", "one of"},
+		"a wrong signing key": {
+			[]string{"SIGNING_KEY_FILE=" + writeFile(t, s.PrivateKeyPEM)}, "SPECWARRANT_SIGNING_KEY_FILE", "openssl genpkey",
+		},
+		"replicas with no key": {
+			[]string{"DATABASE_URL=postgres://me:hunter2@" + taken}, "SPECWARRANT_SIGNING_KEY_FILE", "openssl genpkey",
+		},
+		"a broken database URL": {
+			[]string{signing, "DATABASE_URL=postgres://me:hunter2@" + taken + "/db?sslmode=maybe"},
+			"SPECWARRANT_DATABASE_URL", "write it as",
+		},
+		"no PostgreSQL there": {
+			[]string{signing, "DATABASE_URL=postgres://me:hunter2@" + taken + "/db?connect_timeout=1"},
+			"SPECWARRANT_DATABASE_URL", "check the host",
+		},
+		"an unknown model": {
+			[]string{"MODEL=hal", "MODEL_URL=" + stranger.URL, "MODEL_API_KEY=hunter2"}, "SPECWARRANT_MODEL", "anthropic:",
+		},
+		"a wrong mirror secret": {
+			[]string{"MIRROR_WEBHOOK_URL=" + stranger.URL, "MIRROR_WEBHOOK_SECRET=hunter2!"}, "SPECWARRANT_MIRROR_WEBHOOK_SECRET", "base64",
+		},
+		"an unknown log level": {[]string{"LOG_LEVEL=loud"}, "SPECWARRANT_LOG_LEVEL", "one of"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

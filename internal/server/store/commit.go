@@ -44,7 +44,7 @@ type tx struct {
 // committer gathers concurrent writes into one transaction, so that they share one flush to disk.
 type committer struct {
 	cfg     Config
-	engine  engine
+	engine  *engine
 	river   *river.Client[*sql.Tx] // inserts only; Run has a client of its own
 	writes  chan *write
 	closing chan struct{}
@@ -129,8 +129,7 @@ func (c *committer) commitBatch(batch []*write) {
 func (c *committer) commit(batch []*write) (culprit int, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
-	_, writer := c.engine.pools()
-	conn, err := writer.Conn(ctx)
+	conn, err := c.engine.writer.Conn(ctx)
 	if err != nil {
 		return -1, fmt.Errorf("reach the database: %w", err)
 	}

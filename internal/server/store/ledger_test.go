@@ -33,7 +33,9 @@ func TestAppend(t *testing.T) {
 			ok(t, s.Link(ctx, shop.ID, pull(number), names))
 		}
 		f := store.Filter{Repo: shop.ID, PR: 1}
-		entries := []ledger.Entry{{Key: "a", PR: 1, Claim: "c"}, {Key: "a"}, {Key: "b", PR: 8, Digest: "d"}, {Key: "c", Claim: odd, Reason: odd}}
+		entries := []ledger.Entry{
+			{Key: "a", PR: 1, Claim: "c"}, {Key: "a"}, {Key: "b", PR: 8, Digest: "d"}, {Key: "c", Claim: odd, Reason: odd},
+		}
 		added := must(s.Append(ctx, f, 0, entries, pullJob(9)))
 		equal(t, keys(added), "abc")
 		equal(t, added[0].RepoName, "acme/shop")
@@ -90,7 +92,7 @@ func replicas(t *testing.T, cfg store.Config) [3]*store.Store {
 func TestLinkRacingAppendMissesNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		s, ctx := replicas(t, cfg), t.Context()
-		// An append does not wake its own pull request, which is 0 here.
+		// An append does not enqueue its own pull request, which is 0 here.
 		for i := 1; i <= 40; i++ {
 			f := store.Filter{Repo: shop.ID, Claims: []string{fmt.Sprint("claim", i)}}
 			var wg sync.WaitGroup

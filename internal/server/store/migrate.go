@@ -21,7 +21,7 @@ const versionTable = "specwarrant_migration"
 
 type migrator struct {
 	cfg    Config
-	engine engine
+	engine *engine
 }
 
 // schema is a database's place among this release's migrations.
@@ -38,11 +38,10 @@ func (m migrator) inspect(ctx context.Context) (schema, error) {
 	}
 	sources := provider.ListSources()
 	sc := schema{provider: provider, latest: sources[len(sources)-1].Version}
-	reader, _ := m.engine.pools()
 	var tables int
-	_, err = querier{reader}.row(ctx, m.engine.hasTableSQL(), args{versionTable}, &tables)
+	_, err = querier{m.engine.reader}.row(ctx, m.engine.hasTableSQL, args{versionTable}, &tables)
 	if err == nil && tables > 0 {
-		_, err = querier{reader}.row(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable, nil, &sc.have)
+		_, err = querier{m.engine.reader}.row(ctx, `SELECT coalesce(max(version_id), 0) FROM `+versionTable, nil, &sc.have)
 	}
 	if err != nil {
 		return sc, fmt.Errorf("cannot read %s (%w): restore it from a backup, or point at another", m.where(), err)
@@ -60,15 +59,14 @@ func (m migrator) provider() (*goose.Provider, error) {
 		return nil, err
 	}
 	dialect, other := goose.DialectSQLite3, "postgres"
-	if m.engine.name() == "postgres" {
+	if m.engine.name == "postgres" {
 		dialect, other = goose.DialectPostgres, "sqlite"
 	}
 	foreign, err := fs.Glob(files, "*."+other+".sql")
 	if err != nil {
 		return nil, err
 	}
-	_, writer := m.engine.pools()
-	return goose.NewProvider(dialect, writer, files, goose.WithExcludeNames(foreign),
+	return goose.NewProvider(dialect, m.engine.writer, files, goose.WithExcludeNames(foreign),
 		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 }
 
@@ -88,7 +86,7 @@ func (m migrator) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		jobs, err := rivermigrate.New(m.engine.driver(), &rivermigrate.Config{Logger: bridge(m.cfg.Log)})
+		jobs, err := rivermigrate.New(m.engine.driver, &rivermigrate.Config{Logger: bridge(m.cfg.Log)})
 		if err == nil {
 			_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 )
 
@@ -23,14 +22,13 @@ const (
 	lockAllRepos   = "1936749431, 2"
 )
 
-type postgresEngine struct {
-	// writer serves the committer and River, so that reads cannot starve them.
-	reader, writer *sql.DB
-	listener       *pgxpool.Pool
-	lease          time.Duration
+type postgresDialect struct {
+	reader   *sql.DB
+	listener *pgxpool.Pool
+	lease    time.Duration
 }
 
-func openPostgres(ctx context.Context, cfg Config) (engine, error) {
+func openPostgres(ctx context.Context, cfg Config) (*engine, error) {
 	pc, err := pgxpool.ParseConfig(cfg.DatabaseURL)
 	if err != nil {
 		// The parser's message quotes the URL, and cannot find the password in a broken one.
@@ -50,7 +48,13 @@ func openPostgres(ctx context.Context, cfg Config) (engine, error) {
 		db.SetConnMaxIdleTime(5 * time.Minute)
 		return db
 	}
-	e := &postgresEngine{reader: pool(), writer: pool(), listener: listener, lease: cfg.Lease}
+	reader, writer := pool(), pool()
+	e := &engine{
+		name: "postgres", reader: reader, writer: writer, hasTableSQL: `SELECT count(to_regclass($1))`,
+		// This driver shares database/sql's transactions, so that a job is inserted together with its cause.
+		driver:  riverdatabasesql.NewWithPgxListener(writer, listener),
+		dialect: &postgresDialect{reader: reader, listener: listener, lease: cfg.Lease},
+	}
 	if err := e.reader.PingContext(ctx); err != nil {
 		return nil, errors.Join(unreachable(err), e.close())
 	}
@@ -74,18 +78,7 @@ func unreachable(err error) error {
 	return errors.New("cannot connect to SPECWARRANT_DATABASE_URL: " + cause)
 }
 
-func (e *postgresEngine) name() string                    { return "postgres" }
-func (e *postgresEngine) alone() bool                     { return false }
-func (e *postgresEngine) pools() (reader, writer *sql.DB) { return e.reader, e.writer }
-func (e *postgresEngine) hasTableSQL() string             { return `SELECT count(to_regclass($1))` }
-
-// driver listens through pgx, and shares database/sql's transactions so that a
-// job is inserted together with its cause.
-func (e *postgresEngine) driver() riverdriver.Driver[*sql.Tx] {
-	return riverdatabasesql.NewWithPgxListener(e.writer, e.listener)
-}
-
-func (e *postgresEngine) exclusively(ctx context.Context, migrate func() error) error {
+func (e *postgresDialect) exclusively(ctx context.Context, migrate func() error) error {
 	holder, err := e.reader.BeginTx(ctx, nil)
 	if err != nil {
 		return unreachable(err)
@@ -105,7 +98,7 @@ const lockSQL = `SELECT set_config('idle_in_transaction_session_timeout', $3, tr
 
 // begin asks for READ COMMITTED whatever the server's default, so that the
 // statements after the locks see all that their last holder wrote.
-func (e *postgresEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
+func (e *postgresDialect) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
 	t, err := conn.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return nil, time.Time{}, err
@@ -121,9 +114,9 @@ func (e *postgresEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptio
 	return t, now, nil
 }
 
-func (e *postgresEngine) commit(_ context.Context, _ *sql.Conn, t *sql.Tx) error { return t.Commit() }
+func (e *postgresDialect) commit(_ context.Context, _ *sql.Conn, t *sql.Tx) error { return t.Commit() }
 
-func (e *postgresEngine) close() error {
+func (e *postgresDialect) release() error {
 	e.listener.Close()
-	return errors.Join(e.reader.Close(), e.writer.Close())
+	return nil
 }

@@ -41,7 +41,7 @@ func (s *Store) Run(ctx context.Context, handlers map[Kind]Handler) error {
 
 func (w *worker) start(ctx context.Context, client *river.Client[*sql.Tx]) error {
 	// Where no other process can be working, every lease belongs to one that died.
-	if w.store.engine.alone() {
+	if w.store.engine.alone {
 		if err := w.rescue(ctx, math.MaxInt64); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (w *worker) newClient() (*river.Client[*sql.Tx], error) {
 	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[pruneArgs]) error {
 		return s.writer.write(ctx, allBookkeeping, prune)
 	}))
-	return river.NewClient(s.engine.driver(), config)
+	return river.NewClient(s.engine.driver, config)
 }
 
 // warn logs a background failure, unless it is only caused by stopping.

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 )
@@ -22,15 +21,13 @@ import (
 // its journal and its lock start with it.
 const DatabaseFile = "specwarrant.db"
 
-type sqliteEngine struct {
-	dir string
-	// writer has one connection, which River shares, so nobody waits on SQLite's
-	// own lock, whose waiters poll.
-	reader, writer *sql.DB
-	lock           *flock.Flock
+type sqliteDialect struct {
+	dir    string
+	writer *sql.DB
+	lock   *flock.Flock
 }
 
-func openSQLite(_ context.Context, cfg Config) (engine, error) {
+func openSQLite(_ context.Context, cfg Config) (*engine, error) {
 	if cfg.Dir == "" {
 		return nil, errors.New("no database is set: give a data folder with --data, or set SPECWARRANT_DATABASE_URL")
 	}
@@ -47,11 +44,17 @@ func openSQLite(_ context.Context, cfg Config) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	// River shares the one writing connection, so nobody waits on SQLite's own lock, whose waiters poll.
 	writer, err := sqlitePool(path, 1, "synchronous(FULL)", "cache_size(-2048)", "journal_size_limit(16777216)")
 	if err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
-	return &sqliteEngine{dir: cfg.Dir, reader: reader, writer: writer, lock: flock.New(path + ".lock")}, nil
+	return &engine{
+		name: "sqlite", reader: reader, writer: writer, alone: true, hasTableSQL: `SELECT count(*) FROM sqlite_schema WHERE name = $1`,
+		// This driver polls for new jobs every 50 ms, which adds about 20 ms to an event.
+		driver:  riversqlite.New(writer),
+		dialect: &sqliteDialect{dir: cfg.Dir, writer: writer, lock: flock.New(path + ".lock")},
+	}, nil
 }
 
 // existingDatabase returns the database's absolute path.
@@ -98,20 +101,9 @@ func sqlitePool(path string, conns int, pragmas ...string) (*sql.DB, error) {
 	return db, nil
 }
 
-func (e *sqliteEngine) name() string                    { return "sqlite" }
-func (e *sqliteEngine) alone() bool                     { return true }
-func (e *sqliteEngine) pools() (reader, writer *sql.DB) { return e.reader, e.writer }
-
-func (e *sqliteEngine) hasTableSQL() string {
-	return `SELECT count(*) FROM sqlite_schema WHERE name = $1`
-}
-
-// driver hears of new jobs by polling every 50 ms, which adds about 20 ms to an event.
-func (e *sqliteEngine) driver() riverdriver.Driver[*sql.Tx] { return riversqlite.New(e.writer) }
-
-// exclusively keeps the folder's lock until close. The system releases it when
+// exclusively keeps the folder's lock until release. The system releases it when
 // the process dies, however it dies.
-func (e *sqliteEngine) exclusively(ctx context.Context, migrate func() error) error {
+func (e *sqliteDialect) exclusively(ctx context.Context, migrate func() error) error {
 	locked, err := e.lock.TryLock()
 	if err != nil {
 		return unwritable(e.dir, err)
@@ -128,7 +120,7 @@ func (e *sqliteEngine) exclusively(ctx context.Context, migrate func() error) er
 
 // begin chooses whether the commit waits for the disk. One that does also
 // flushes all that came before it in the log.
-func (e *sqliteEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
+func (e *sqliteDialect) begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error) {
 	if !opts.redoable {
 		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err != nil {
 			return nil, time.Time{}, err
@@ -140,7 +132,7 @@ func (e *sqliteEngine) begin(ctx context.Context, conn *sql.Conn, opts txOptions
 
 // commit leaves the connection as River should find it: fetching and completing
 // a job are redoable, and need not wait for the disk.
-func (e *sqliteEngine) commit(ctx context.Context, conn *sql.Conn, t *sql.Tx) error {
+func (e *sqliteDialect) commit(ctx context.Context, conn *sql.Conn, t *sql.Tx) error {
 	if err := t.Commit(); err != nil {
 		return err
 	}
@@ -148,9 +140,7 @@ func (e *sqliteEngine) commit(ctx context.Context, conn *sql.Conn, t *sql.Tx) er
 	return err
 }
 
-func (e *sqliteEngine) close() error {
-	return errors.Join(e.reader.Close(), e.writer.Close(), e.lock.Close())
-}
+func (e *sqliteDialect) release() error { return e.lock.Close() }
 
 // Snapshot writes a consistent copy of the SQLite database in dir, of whichever
 // release, to a new file that only its owner can read. A server may keep writing.

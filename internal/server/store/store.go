@@ -55,29 +55,36 @@ var (
 )
 
 // engine is what differs between the databases.
-type engine interface {
+type engine struct {
+	dialect
 	// name is "sqlite" or "postgres", as in the names of migration files.
-	name() string
-	// pools may return one pool twice.
-	pools() (reader, writer *sql.DB)
-	driver() riverdriver.Driver[*sql.Tx]
+	name string
+	// writer serves the committer and River, so that reads cannot starve them.
+	reader, writer *sql.DB
+	driver         riverdriver.Driver[*sql.Tx]
 	// hasTableSQL counts the tables named $1.
-	hasTableSQL() string
+	hasTableSQL string
+	// alone is set where no other process can be working jobs.
+	alone bool
+}
+
+func (e *engine) close() error { return errors.Join(e.reader.Close(), e.writer.Close(), e.release()) }
+
+type dialect interface {
 	// exclusively runs migrate while no other process can.
 	exclusively(ctx context.Context, migrate func() error) error
 	// begin starts a transaction that holds the locks in opts, and returns the
 	// time on the clock that all replicas share.
 	begin(ctx context.Context, conn *sql.Conn, opts txOptions) (*sql.Tx, time.Time, error)
 	commit(ctx context.Context, conn *sql.Conn, tx *sql.Tx) error
-	// alone reports whether no other process can be working jobs.
-	alone() bool
-	close() error
+	// release frees what the engine holds besides its pools.
+	release() error
 }
 
 // Store is safe for concurrent use.
 type Store struct {
 	cfg      Config
-	engine   engine
+	engine   *engine
 	read     querier
 	writer   *committer
 	throttle burstThrottle
@@ -107,15 +114,14 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	c := &committer{cfg: cfg, engine: e, writes: make(chan *write), closing: make(chan struct{})}
 	err = migrator{cfg, e}.prepare(ctx)
 	if err == nil {
-		c.river, err = river.NewClient(e.driver(), riverConfig(cfg))
+		c.river, err = river.NewClient(e.driver, riverConfig(cfg))
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.close())
 	}
 	var committing sync.WaitGroup
 	committing.Go(c.run)
-	reader, _ := e.pools()
-	return &Store{cfg: cfg, engine: e, read: querier{reader}, writer: c, close: sync.OnceValue(func() error {
+	return &Store{cfg: cfg, engine: e, read: querier{e.reader}, writer: c, close: sync.OnceValue(func() error {
 		close(c.closing)
 		committing.Wait()
 		return e.close()

@@ -91,7 +91,7 @@ func TestAccept(t *testing.T) {
 	})
 }
 
-func TestDeliveriesWakeOpenPulls(t *testing.T) {
+func TestDeliveriesEnqueueOpenPulls(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
 		one := store.PullState{Repo: shop.ID, Number: 1, Open: true, Head: "h", Base: "main", Check: "c", Data: []byte("{}")}
@@ -273,7 +273,9 @@ func TestReplicasAcceptADeliveryOnce(t *testing.T) {
 		for _, s := range all {
 			wg.Go(func() {
 				for i := range 20 {
-					d := store.Delivery{GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Jobs: []store.Job{pullJob(1)}}
+					d := store.Delivery{
+						GUID: fmt.Sprint(i), Repo: shop, Signals: []store.PullSignal{{PR: 1}}, Jobs: []store.Job{pullJob(1)},
+					}
 					if must(s.Accept(t.Context(), d)) {
 						fresh.Add(1)
 					}
