@@ -8,7 +8,8 @@ import (
 func TestSpecLinesAsPeopleWriteThem(t *testing.T) {
 	const file = "specs/refunds/spec.md"
 	for _, body := range []string{
-		"Spec: " + file, "- **Spec:** `" + file + "`.\r\n", "spec: **" + file + "**", `Spec: "./` + file + `"`, "Spec: " + file + "#criteria",
+		"Spec: " + file, "- **Spec:** `" + file + "`.\r\n", "spec: **" + file + "**", `Spec: "./` + file + `"`,
+		"Spec: " + file + "#criteria",
 		"Spec: [the refunds spec](" + file + ")", "Spec: [" + file + "](https://example.com/blob/main/" + file + ")",
 		"<!-- Spec: example.md -->\nSpec: see " + file + ", please",
 	} {

@@ -159,7 +159,9 @@ func TestSpecsAndClaims(t *testing.T) {
 		"a broken coverage file": {
 			edits: files{paySpec: oneCriterion, payCites: "{"}, want: "pay specs/pay/spec.md added fresh=1; bad coverage " + payCites,
 		},
-		"an archived change": {base: files{delta: added, living: livingSpec}, edits: archive(livingSpec + requirement), want: "pay " + archived},
+		"an archived change": {
+			base: files{delta: added, living: livingSpec}, edits: archive(livingSpec + requirement), want: "pay " + archived,
+		},
 		"an archive that says more than its delta": {
 			base: files{delta: added, living: livingSpec}, edits: archive(livingSpec + strings.ReplaceAll(requirement, "ships", "is free")),
 			want: "pay " + archived + "; shop " + living + " edited fresh=1",
@@ -186,7 +188,8 @@ func TestLineCounts(t *testing.T) {
 		"not asked about": {files{"b.txt": "1\n"}, map[string]int{"b.txt": -1}},
 	} {
 		got := map[string]int{}
-		for _, f := range load(t, base, c.edits, change.Options{CountLines: func(p string) bool { return strings.HasSuffix(p, ".go") }}).Code {
+		isGo := func(p string) bool { return strings.HasSuffix(p, ".go") }
+		for _, f := range load(t, base, c.edits, change.Options{CountLines: isGo}).Code {
 			got[f.Path] = f.Lines
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {

@@ -72,10 +72,12 @@ A jsonl export is sealed with the App's key, for "specwarrant verify".`,
 func (a *auditFlags) complete() (err error) {
 	f := &a.filter
 	f.Person = strings.TrimPrefix(f.Person, "@")
-	if f.Since, _, err = period("--since", a.since); err != nil {
+	f.Since, _, err = period("--since", a.since)
+	if err != nil {
 		return err
 	}
-	if _, f.Before, err = period("--until", a.until); err != nil {
+	_, f.Before, err = period("--until", a.until)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -96,10 +98,12 @@ func period(flag, value string) (start, end time.Time, err error) {
 	if value == "" {
 		return start, end, nil
 	}
-	if start, err = time.Parse(time.DateOnly, value); err == nil {
+	start, err = time.Parse(time.DateOnly, value)
+	if err == nil {
 		return start, start.AddDate(0, 0, 1), nil
 	}
-	if start, err = time.Parse(time.RFC3339, value); err != nil {
+	start, err = time.Parse(time.RFC3339, value)
+	if err != nil {
 		return start, end, fmt.Errorf("%s must be a date such as 2026-01-31, or a time such as 2026-01-31T09:00:00Z, not %q", flag, value)
 	}
 	return start.UTC(), start.UTC().Add(time.Second).Truncate(time.Second), nil

@@ -43,7 +43,8 @@ func (p *pullFlags) load(ctx context.Context) (*checkout.Work, error) {
 	for _, name := range p.specs {
 		// What is not a path from here may be one from the root, or a claim's id.
 		if _, err := os.Stat(name); err == nil {
-			if name, err = repo.Relative(name); err != nil {
+			name, err = repo.Relative(name)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -126,7 +127,8 @@ func readReports(paths []string) (runs *testrun.Report, err error) {
 		}
 	}
 	if runs != nil && !runs.HasTests() && !runs.HasCoverage() && len(runs.Faults) == 0 {
-		return nil, fmt.Errorf("--report: found no JUnit XML, `go test -json`, LCOV, Cobertura or Go cover profile in %s", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("--report: found no JUnit XML, `go test -json`, LCOV, Cobertura or Go cover profile in %s",
+			strings.Join(paths, ", "))
 	}
 	return runs, nil
 }

@@ -36,14 +36,17 @@ otherwise.`,
 				listen = ""
 			}
 			o := demo.Options{Print: func(line string) { cmd.Println(printable(line)) }}
-			if o.Program, err = os.Executable(); err != nil {
+			o.Program, err = os.Executable()
+			if err != nil {
 				return err
 			}
-			if o.Dir, err = os.MkdirTemp("", "specwarrant-demo-"); err != nil {
+			o.Dir, err = os.MkdirTemp("", "specwarrant-demo-")
+			if err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, os.RemoveAll(o.Dir)) }()
-			r, err := harness.Start(cmd.Context(), harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen}})
+			r, err := harness.Start(cmd.Context(),
+				harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen}})
 			if err != nil {
 				return err
 			}

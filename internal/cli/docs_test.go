@@ -56,7 +56,8 @@ func TestDocsListEveryFindingCode(t *testing.T) {
 		listed = append(listed, c.Name)
 	}
 	// A code is a constant named code…, a spec.Code, or text put straight into a finding.
-	declared := mentions(t, `(?:\bcode[A-Z]\w*\s*:?= |\bCode\{\s*(?:Name:\s*)?|\bCode(?::| =)\s*)"([^"]+)"`, ".go", "gate", "internal/format/spec")
+	declared := mentions(t, `(?:\bcode[A-Z]\w*\s*:?= |\bCode\{\s*(?:Name:\s*)?|\bCode(?::| =)\s*)"([^"]+)"`, ".go",
+		"gate", "internal/format/spec")
 	slices.Sort(listed)
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(declared)), listed); diff != "" {
 		t.Errorf("gate.Codes and spec.Codes must list each code once (-in the source, +listed):\n%s", diff)
@@ -148,7 +149,8 @@ func referencePage() string {
 			path := strings.TrimPrefix(cmd.CommandPath(), "specwarrant ")
 			index.WriteString(tableRow(fmt.Sprintf("[`%s`](#%s)", path, strings.ReplaceAll(path, " ", "-")), cmd.Short))
 			if path == "completion" {
-				help.WriteString("\n### completion\n\n`specwarrant completion bash`, `zsh`, `fish` or `powershell` prints the script. With `--help`, each says how to load it.\n")
+				help.WriteString("\n### completion\n\n`specwarrant completion bash`, `zsh`, `fish` or `powershell` prints the script. " +
+					"With `--help`, each says how to load it.\n")
 				continue
 			}
 			fmt.Fprintf(&help, "\n### %s\n\n````text\n%s\n````\n", path, commandHelp(cmd))
@@ -176,7 +178,8 @@ Every command exits 0 for yes, 1 for no, and 2 when it could not tell or was use
 ` + index.String() + `
 ## Settings
 
-The server reads these environment variables at its start. An empty one counts as unset. [Operations](operations.md) shows them in use, and a repository's own rules are in its [policy](policy.md).
+The server reads these environment variables at its start. An empty one counts as unset. ` +
+		`[Operations](operations.md) shows them in use, and a repository's own rules are in its [policy](policy.md).
 
 | Variable | Default | Meaning |
 |---|---|---|

@@ -32,7 +32,8 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var repo github.Repository
 			if len(args) > 0 {
-				if repo, err = github.ParseRepository(args[0]); err != nil {
+				repo, err = github.ParseRepository(args[0])
+				if err != nil {
 					return err
 				}
 			}
@@ -83,13 +84,15 @@ func examine(cmd *cobra.Command, settings config.Settings, repo github.Repositor
 		if err != nil {
 			return nil, err
 		}
-		if access.App, err = server.GitHubApp(settings, log, nil); err != nil {
+		access.App, err = server.GitHubApp(settings, log, nil)
+		if err != nil {
 			return nil, err
 		}
 		defer access.App.Close()
 	}
 	if repo.Name != "" {
-		if access.User, err = signIn(cmd.Context(), at); err == nil {
+		access.User, err = signIn(cmd.Context(), at)
+		if err == nil {
 			defer access.User.Close()
 		} else if !errors.Is(err, errNoToken) {
 			return nil, err

@@ -97,7 +97,8 @@ func TestDoctorOnClassicProtection(t *testing.T) {
 	protect := func(app int64, strict bool) {
 		d.must(d.owner.Do(t.Context(), http.MethodPut, "branches/main/protection", fmt.Appendf(nil, `{
 			"required_status_checks": {"strict": false, "contexts": [], "checks": [{"context": "specwarrant", "app_id": %d}]},
-			"enforce_admins": %t, "required_pull_request_reviews": {"dismiss_stale_reviews": %t}, "restrictions": null}`, app, strict, !strict), nil))
+			"enforce_admins": %t, "required_pull_request_reviews": {"dismiss_stale_reviews": %t}, "restrictions": null}`,
+			app, strict, !strict), nil))
 	}
 	protect(-1, true)
 	d.diagnoses("not pinned to this App (classic protection)")

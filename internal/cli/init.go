@@ -58,7 +58,8 @@ exists, and running it again changes nothing.`,
 	}
 	cmd.Flags().StringVar(&keyFile, "key", "", "`FILE` with the App's public keys")
 	cmd.Flags().StringVar(&appURL, "app-url", "", "`URL` of the running App, to fetch its public keys from")
-	cmd.Flags().BoolVar(&o.Solo, "solo", false, "let a lone maintainer approve their own work (default: if history and CODEOWNERS show one person)")
+	cmd.Flags().BoolVar(&o.Solo, "solo", false, "let a lone maintainer approve their own work "+
+		"(default: if history and CODEOWNERS show one person)")
 	cmd.MarkFlagsMutuallyExclusive("key", "app-url")
 	return cmd
 }
@@ -116,7 +117,8 @@ func fetchKeys(ctx context.Context, appURL string) (keys []string, err error) {
 	}
 	defer func() { err = errors.Join(err, resp.Body.Close()) }()
 	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s; --app-url is the address at which `specwarrant serve` is reached", u.Redacted(), resp.Status)
+		return nil, fmt.Errorf("%s answered %s; --app-url is the address at which `specwarrant serve` is reached",
+			u.Redacted(), resp.Status)
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxInput))
 	if err == nil {
@@ -131,6 +133,7 @@ func fetchKeys(ctx context.Context, appURL string) (keys []string, err error) {
 // authentic reports whether nobody on the way to u could swap the keys.
 func authentic(u *url.URL) bool {
 	addr, err := netip.ParseAddr(u.Hostname())
-	loopback := u.Hostname() == "localhost" || err == nil && addr.IsLoopback()
-	return u.Scheme == "https" || u.Scheme == "http" && loopback
+	loopback := u.Hostname() == "localhost" || (err == nil && addr.IsLoopback())
+	localHTTP := u.Scheme == "http" && loopback
+	return u.Scheme == "https" || localHTTP
 }

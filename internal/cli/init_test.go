@@ -25,7 +25,8 @@ func TestInitTakesKeysOnlyFromTheNamedHost(t *testing.T) {
 	d.run("init", "--app-url", d.harness.URL()).ends(0)
 	policy, err := os.ReadFile(filepath.Join(d.dir, config.PolicyPath))
 	d.must(err)
-	if key := strings.TrimSpace(d.run("keys", "--data", d.harness.Settings.Data).ends(0, "ed25519:")); !strings.Contains(string(policy), key) {
+	key := strings.TrimSpace(d.run("keys", "--data", d.harness.Settings.Data).ends(0, "ed25519:"))
+	if !strings.Contains(string(policy), key) {
 		t.Errorf("the policy lacks %s:\n%s", key, policy)
 	}
 }

@@ -31,7 +31,8 @@ func parseInput[T any](path string, parse func([]byte) (T, error)) (value T, err
 	if err != nil {
 		return value, err
 	}
-	if value, err = parse(data); err != nil {
+	value, err = parse(data)
+	if err != nil {
 		return value, fmt.Errorf("%s: %w", path, err)
 	}
 	return value, nil

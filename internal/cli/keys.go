@@ -41,7 +41,8 @@ func keysCommand() *cobra.Command {
 				return err
 			}
 			if file := settings.SigningKeyFile; file != "" {
-				return fmt.Errorf("the server signs with %s: put a new Ed25519 key at the top of %s, and keep the old ones below it", signingKeySetting, file)
+				return fmt.Errorf("the server signs with %s: put a new Ed25519 key at the top of %s, and keep the old ones below it",
+					signingKeySetting, file)
 			}
 			if _, err := existingKeyring(settings); err != nil {
 				return err

@@ -36,7 +36,8 @@ prints. GitHub's address is $GITHUB_API_URL, or else the server's.`,
 				return err
 			}
 			if settings.AppID == 0 {
-				return errors.New("the App's id is not known; give --app-id, set SPECWARRANT_APP_ID, or name the server's data folder with --data")
+				return errors.New("the App's id is not known; give --app-id, set SPECWARRANT_APP_ID, " +
+					"or name the server's data folder with --data")
 			}
 			if dryRun {
 				set, err := doctor.Ruleset(settings.AppID)
@@ -95,7 +96,8 @@ func protect(cmd *cobra.Command, at github.Endpoints, name github.Repository, ap
 		return err
 	}
 	var out screen
-	out.linef("%s of %s requires the check from App %d (ruleset %q: %s).", about.DefaultBranch, about.Repo, appID, doctor.RulesetName, outcome)
+	out.linef("%s of %s requires the check from App %d (ruleset %q: %s).",
+		about.DefaultBranch, about.Repo, appID, doctor.RulesetName, outcome)
 	out.linef("Next: run `specwarrant doctor %s`.", about.Repo)
 	return out.show(cmd.OutOrStdout())
 }

@@ -89,7 +89,8 @@ func TestProtectGivesTheCheckTeeth(t *testing.T) {
 	head, err := agent.Write(ctx, "work", map[string]string{refundPath: refundText})
 	d.must(err)
 	d.done(agent.Open(ctx, user.NewPull{Head: "work"}))
-	d.done(d.me.As("verifier").PostCheck(ctx, gogithub.CreateCheckRunOptions{Name: "specwarrant", HeadSHA: head, Conclusion: new("success")}))
+	d.done(d.me.As("verifier").PostCheck(ctx,
+		gogithub.CreateCheckRunOptions{Name: "specwarrant", HeadSHA: head, Conclusion: new("success")}))
 	if _, err := d.owner.Merge(ctx, 1, "squash"); user.Status(err) != http.StatusMethodNotAllowed {
 		t.Fatalf("an admin's merge on another App's green check: %v", err)
 	}
@@ -108,7 +109,8 @@ func TestProtectMendsAndKeepsTheRest(t *testing.T) {
 	set := d.changeRuleset("{}")
 	var got github.CheckParameters
 	d.must(json.Unmarshal(set.Rules[1].Parameters, &got))
-	want := github.CheckParameters{Strict: true, Checks: []github.RequiredCheck{{Name: "ci"}, {Name: "specwarrant", App: d.harness.App().ID}}}
+	want := github.CheckParameters{Strict: true,
+		Checks: []github.RequiredCheck{{Name: "ci"}, {Name: "specwarrant", App: d.harness.App().ID}}}
 	if !cmp.Equal(want, got) || set.Name != doctor.RulesetName || set.Enforcement != "active" || set.Rules[0].Type != "deletion" ||
 		len(set.Bypass) != 1 || !cmp.Equal(set.Conditions.RefName.Include, []string{"refs/heads/release", "~DEFAULT_BRANCH"}) {
 		t.Errorf("the ruleset is now %+v, with %+v", set, got)

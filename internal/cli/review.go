@@ -39,7 +39,8 @@ It exits 0 when all pass, 1 when one fails, and 2 when the model could not tell.
 			if err != nil {
 				return err
 			}
-			if model.work, err = pull.load(cmd.Context()); err != nil {
+			model.work, err = pull.load(cmd.Context())
+			if err != nil {
 				return err
 			}
 			defer func() { err = cmp.Or(model.work.Close(), err) }()
@@ -135,7 +136,8 @@ func owedSpecs(report gate.Report, only []string) ([]gate.SpecReport, error) {
 		}
 	}
 	if len(owed) == 0 {
-		return nil, errors.New("this change owes no criterion that a model can judge; name its spec with --spec, or see `specwarrant check`")
+		return nil, errors.New("this change owes no criterion that a model can judge; " +
+			"name its spec with --spec, or see `specwarrant check`")
 	}
 	for _, id := range only {
 		if !slices.Contains(owed, id) {

@@ -74,7 +74,8 @@ func judgeRequest(ctx context.Context, model *localModel, req verifyRequest) (v 
 	}
 	contracts := ""
 	if req.Contracts != "" {
-		if contracts, err = model.work.Relative(req.Contracts); err != nil || model.work.Diff.HeadTree().Blob(contracts) == "" {
+		contracts, err = model.work.Relative(req.Contracts)
+		if err != nil || model.work.Diff.HeadTree().Blob(contracts) == "" {
 			return v, unanswerable(fmt.Sprintf("contracts_path: the repository has no file %q", req.Contracts))
 		}
 	}
@@ -104,7 +105,8 @@ func requestedCriterion(ctx context.Context, model *localModel, dir, id string) 
 		}
 		return criteria[0], nil
 	}
-	return spec.Criterion{}, unanswerable(fmt.Sprintf("found no requirements.md or spec.md in %s, among the files that git does not ignore", dir))
+	return spec.Criterion{}, unanswerable(fmt.Sprintf("found no requirements.md or spec.md in %s, "+
+		"among the files that git does not ignore", dir))
 }
 
 // verifyResult fits a verdict into hoyeon's two answers.

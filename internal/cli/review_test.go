@@ -47,7 +47,8 @@ func newReviewBench(t *testing.T) reviewBench {
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("SPECWARRANT_MODEL", jt.OpenAI)
 	t.Setenv("SPECWARRANT_MODEL_URL", b.URL)
-	for _, args := range []string{"init -b main", "-c user.name=dev -c user.email=dev@example.com commit --allow-empty -m Start", "switch -c refunds"} {
+	for _, args := range []string{"init -b main",
+		"-c user.name=dev -c user.email=dev@example.com commit --allow-empty -m Start", "switch -c refunds"} {
 		if out, err := exec.CommandContext(t.Context(), "git", strings.Fields(args)...).CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v: %s", args, err, out)
 		}
@@ -116,7 +117,8 @@ func TestReviewWritesEvidenceThatCheckAccepts(t *testing.T) {
 
 func TestReviewKeepsTheAuthorsWork(t *testing.T) {
 	b := newReviewBench(t)
-	b.write(reviewedCoverage, "\ufeff"+`[{"verdict":"PASS","citations":[{"sub_req_id":"R-B1.1","then":"x","file_path":"old.go","line":1,"test":"TestRefund"}]},
+	b.write(reviewedCoverage, "\ufeff"+`[{"verdict":"PASS","citations":[{"sub_req_id":"R-B1.1","then":"x",`+
+		`"file_path":"old.go","line":1,"test":"TestRefund"}]},
 		{"verdict":"FAIL","sub_req_id":"R-B9.9","reason":"later","note":"mine"}]`)
 	b.run("--write --criterion R-B1.1", 0, "1 passed")
 	b.SetScript(jt.Turns(jt.Fail("then", "Nothing does it.")))
@@ -164,7 +166,8 @@ func TestReviewAnswersAVerifyRequest(t *testing.T) {
 	b := newReviewBench(t)
 	ask := func(id, dir string, code int, want string) coverage.Result {
 		t.Helper()
-		b.write("request.json", fmt.Sprintf(`{"sub_req_id":%q,"plan_path":%q,"contracts_path":null,"diff":"+the diff given"}`, id, dir+"plan.json"))
+		b.write("request.json", fmt.Sprintf(`{"sub_req_id":%q,"plan_path":%q,"contracts_path":null,"diff":"+the diff given"}`,
+			id, dir+"plan.json"))
 		var r coverage.Result
 		if err := json.Unmarshal([]byte(b.run("--request request.json", code, want)), &r); err != nil {
 			t.Fatal(err)

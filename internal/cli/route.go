@@ -84,7 +84,8 @@ func (r *routing) addPaths(ctx context.Context, baseName string, paths []string)
 		return err
 	}
 	r.base, r.faults = base, base.Faults
-	if paths, err = expand(ctx, repo, paths); err != nil {
+	paths, err = expand(ctx, repo, paths)
+	if err != nil {
 		return err
 	}
 	for _, path := range paths {
@@ -111,7 +112,8 @@ func expand(ctx context.Context, repo *checkout.Repo, paths []string) ([]string,
 	}
 	var out []string
 	for _, path := range paths {
-		if path, err = repo.Relative(path); err != nil {
+		path, err = repo.Relative(path)
+		if err != nil {
 			return nil, err
 		}
 		inside := slices.DeleteFunc(slices.Clone(files), func(f string) bool { return path != "." && !strings.HasPrefix(f, path+"/") })

@@ -28,7 +28,8 @@ login: owner, api-owner, dev, triager, outsider, agent or dependabot.`,
 			if err != nil {
 				return err
 			}
-			if opts.Log, err = server.NewLog(settings, cmd.ErrOrStderr()); err != nil {
+			opts.Log, err = server.NewLog(settings, cmd.ErrOrStderr())
+			if err != nil {
 				return err
 			}
 			if appURL != "" || opts.Bare {

@@ -35,7 +35,8 @@ Settings come from SPECWARRANT_* environment variables: see docs/reference.md.`,
 			if err := serve(cmd, settings, log); !errors.Is(err, server.ErrNoCredentials) {
 				return err
 			}
-			if settings.Listen, err = runSetup(cmd, settings, log); err != nil || cmd.Context().Err() != nil {
+			settings.Listen, err = runSetup(cmd, settings, log)
+			if err != nil || cmd.Context().Err() != nil {
 				return err
 			}
 			return serve(cmd, settings, log)

@@ -14,8 +14,8 @@ import (
 	"specwarrant/internal/local/hook"
 )
 
-// sighting is a pull request and the App's check on its present head.
-type sighting struct {
+// checkStatus is a pull request and the App's check on its present head.
+type checkStatus struct {
 	pull github.Outline
 	run  github.ShownRun
 	// report is zero while there is no check to believe, and absent says why.
@@ -26,7 +26,7 @@ type sighting struct {
 }
 
 // look reads the check, and keeps its warrants and scopes for the hook.
-func (f *follower) look(ctx context.Context) (sighting, error) {
+func (f *follower) look(ctx context.Context) (checkStatus, error) {
 	s, err := f.read(ctx)
 	switch {
 	case errors.Is(err, github.ErrToken):
@@ -43,15 +43,17 @@ func (f *follower) look(ctx context.Context) (sighting, error) {
 	return s, nil
 }
 
-func (f *follower) read(ctx context.Context) (s sighting, err error) {
+func (f *follower) read(ctx context.Context) (s checkStatus, err error) {
 	if err := f.find(ctx); err != nil {
 		return s, err
 	}
 	repo := f.github.Repo(f.repo)
-	if s.pull, err = repo.Outline(ctx, f.number); err != nil {
+	s.pull, err = repo.Outline(ctx, f.number)
+	if err != nil {
 		return s, err
 	}
-	if s.run, err = ownRun(ctx, repo, s.pull); err != nil {
+	s.run, err = ownRun(ctx, repo, s.pull)
+	if err != nil {
 		return s, err
 	}
 	if s.run.ID == 0 {
@@ -70,10 +72,11 @@ func (f *follower) read(ctx context.Context) (s sighting, err error) {
 		}
 	}
 	report, err := checks.ParseReport(s.run.Output.Text)
+	forOtherHead := report.Head != s.pull.Head && !report.Truncated
 	switch {
 	case err != nil && s.run.Conclusion != "":
 		return s, finalError{err}
-	case err != nil || report.Head != s.pull.Head && !report.Truncated:
+	case err != nil || forOtherHead:
 		s.absent = fmt.Sprintf("the check on %.7s has no report of that commit yet", s.pull.Head)
 	default:
 		s.report = report
@@ -112,14 +115,14 @@ func ownRun(ctx context.Context, repo *github.Repo, pull github.Outline) (github
 }
 
 // reportJSON is the block that checks.ParseReport read, with any fields that a newer App has added.
-func (s sighting) reportJSON() string {
+func (s checkStatus) reportJSON() string {
 	const fence = "```"
 	block := s.run.Output.Text[strings.LastIndex(s.run.Output.Text, fence+"json")+len(fence+"json"):]
 	return strings.ReplaceAll(strings.Trim(block, "`\r\n\t "), "\r\n", "\n") + "\n"
 }
 
 // describe gives the whole check as text.
-func (s sighting) describe() *screen {
+func (s checkStatus) describe() *screen {
 	var out screen
 	out.linef("%s", s.run.Output.Title)
 	out.linef("\n%s at %.7s: %s", s.pull.URL, s.pull.Head, s.report.Verdict)
@@ -132,7 +135,7 @@ func (s sighting) describe() *screen {
 }
 
 // addCaveats says where the report may not mean what its reader takes it to.
-func (s sighting) addCaveats(out *screen) {
+func (s checkStatus) addCaveats(out *screen) {
 	if other, _, _ := checks.ParseExternalID(s.run.ExternalID); other != 0 && other != s.pull.Number {
 		out.linef("\nThis report was made for #%d, which shares this head and so its check.", other)
 	}
@@ -153,7 +156,7 @@ func (s sighting) addCaveats(out *screen) {
 }
 
 // closedError ends a command on a pull request that was closed unmerged, and is otherwise nil.
-func (s sighting) closedError() error {
+func (s checkStatus) closedError() error {
 	if s.pull.Open || s.pull.Merged {
 		return nil
 	}

@@ -74,7 +74,8 @@ func addRepoFlag(cmd *cobra.Command) {
 func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
 	f = &follower{}
 	site := "https://github.com"
-	if f.local, err = checkout.Open(cmd.Context(), "."); err == nil {
+	f.local, err = checkout.Open(cmd.Context(), ".")
+	if err == nil {
 		f.remotes, err = f.local.Remotes(cmd.Context())
 	}
 	if err != nil && !errors.Is(err, checkout.ErrNoRepository) {
@@ -91,19 +92,22 @@ func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
 	name := cmd.Flag("repo").Value.String()
 	if len(args) > 0 {
 		var inURL string
-		if inURL, f.number, err = parsePull(args[0], at); err != nil {
+		inURL, f.number, err = parsePull(args[0], at)
+		if err != nil {
 			return nil, err
 		}
 		name = cmp.Or(inURL, name)
 	}
 	if name != "" {
-		if f.repo, err = github.ParseRepository(name); err != nil {
+		f.repo, err = github.ParseRepository(name)
+		if err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case len(f.remotes) == 0 && (name == "" || f.number == 0):
-		return nil, errors.New("no git remote here names a repository on GitHub; give the pull request's URL, or its number and --repo OWNER/REPO")
+		return nil, errors.New("no git remote here names a repository on GitHub; " +
+			"give the pull request's URL, or its number and --repo OWNER/REPO")
 	case f.number == 0 && f.local.Branch == "":
 		return nil, errors.New("no branch is checked out; give the pull request's number")
 	}
@@ -122,7 +126,8 @@ func parsePull(arg string, at github.Endpoints) (repo string, number int, err er
 			repo, digits = m[1], m[2]
 		}
 	}
-	if number, err = strconv.Atoi(digits); err != nil || number < 1 {
+	number, err = strconv.Atoi(digits)
+	if err != nil || number < 1 {
 		return "", 0, fmt.Errorf("%.200q is not a pull request; give its number, #N or URL", arg)
 	}
 	return repo, number, nil
@@ -160,7 +165,8 @@ func (f *follower) find(ctx context.Context) error {
 			open := slices.DeleteFunc(slices.Clone(pulls), func(p github.Outline) bool { return !p.Open })
 			switch {
 			case len(open) > 1:
-				return finalError{fmt.Errorf("branch %s has several open pull requests, such as #%d and #%d; name one", f.local.Branch, open[0].Number, open[1].Number)}
+				return finalError{fmt.Errorf("branch %s has several open pull requests, such as #%d and #%d; name one",
+					f.local.Branch, open[0].Number, open[1].Number)}
 			case len(open) == 1:
 				f.repo, f.number = base.Repo, open[0].Number
 				return nil
@@ -170,7 +176,8 @@ func (f *follower) find(ctx context.Context) error {
 		}
 	}
 	if closed == nil {
-		return finalError{fmt.Errorf("%s has no pull request from branch %s; push the branch and open one, as a draft if you like", bases[0].Repo, f.local.Branch)}
+		return finalError{fmt.Errorf("%s has no pull request from branch %s; push the branch and open one, as a draft if you like",
+			bases[0].Repo, f.local.Branch)}
 	}
 	closed()
 	return nil
@@ -231,7 +238,9 @@ func (f *follower) mayBePushedAs(branch, defaultBranch string) bool {
 // checkedOut reports whether the current branch is the pull request's own.
 func (f *follower) checkedOut(pull github.Outline) bool {
 	return slices.ContainsFunc(f.remotes, func(r checkout.Remote) bool {
-		return r.Pull == pull.Number && strings.EqualFold(r.Repo, f.repo.String()) ||
-			strings.EqualFold(r.Repo, pull.HeadRepo.String()) && slices.Contains(r.Branches, pull.Branch) && f.mayBePushedAs(pull.Branch, pull.DefaultBranch)
+		tracksPull := r.Pull == pull.Number && strings.EqualFold(r.Repo, f.repo.String())
+		hasBranch := strings.EqualFold(r.Repo, pull.HeadRepo.String()) && slices.Contains(r.Branches, pull.Branch)
+		pushedAsBranch := hasBranch && f.mayBePushedAs(pull.Branch, pull.DefaultBranch)
+		return tracksPull || pushedAsBranch
 	})
 }

@@ -200,7 +200,8 @@ func (j *job) ends(code int, texts ...string) string {
 func (d desk) run(args ...string) *job { return d.start(nil, args...) }
 
 func (d desk) edit() *job {
-	return d.start(strings.NewReader(fmt.Sprintf(`{"tool_name":"Write","tool_input":{"file_path":%q}}`, filepath.Join(d.dir, "refund.go"))), "hook")
+	return d.start(strings.NewReader(fmt.Sprintf(`{"tool_name":"Write","tool_input":{"file_path":%q}}`,
+		filepath.Join(d.dir, "refund.go"))), "hook")
 }
 
 func (d desk) unprotect() {
@@ -270,7 +271,8 @@ func TestStatusBelievesOnlyTheApp(t *testing.T) {
 	d := newDesk(t, "agent")
 	d.propose(d.me, refundPath, refundText)
 	head := d.git("rev-parse", "HEAD")
-	green := checks.Render(gate.Decision{Report: gate.Report{Version: 1, Verdict: gate.Pass, Route: gate.Exempt, Head: head}}, checks.Context{PR: 1})
+	green := checks.Render(gate.Decision{Report: gate.Report{Version: 1, Verdict: gate.Pass, Route: gate.Exempt, Head: head}},
+		checks.Context{PR: 1})
 	post := func(externalID string) {
 		d.done(d.me.As("verifier").PostCheck(t.Context(), github.CreateCheckRunOptions{
 			Name: "specwarrant", HeadSHA: head, Conclusion: &green.Conclusion, ExternalID: &externalID,

@@ -32,7 +32,7 @@ the spec is rejected, the author must act, the scope has ended, or the pull
 request is closed. It exits 2 at the timeout.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			reached, known := map[string]func(sighting) *ending{"approval": approvalEnding, "pass": passEnding}[goal]
+			reached, known := map[string]func(checkStatus) *waitResult{"approval": approvalResult, "pass": passResult}[goal]
 			if !known {
 				return fmt.Errorf("--for takes approval or pass, not %q", goal)
 			}
@@ -68,8 +68,8 @@ request is closed. It exits 2 at the timeout.`,
 	return cmd
 }
 
-// await looks until reached gives an ending, and tells each change of what it waits for.
-func (f *follower) await(ctx context.Context, reached func(sighting) *ending, tell func(string)) (*ending, error) {
+// await looks until reached gives a result, and tells each change of what it waits for.
+func (f *follower) await(ctx context.Context, reached func(checkStatus) *waitResult, tell func(string)) (*waitResult, error) {
 	told, pause := "GitHub has not answered", firstPause
 	var lastRun int64
 	for {
@@ -104,7 +104,7 @@ func (f *follower) await(ctx context.Context, reached func(sighting) *ending, te
 }
 
 // conclude returns nothing while the wait should go on.
-func (s sighting) conclude(reached func(sighting) *ending) (*ending, error) {
+func (s checkStatus) conclude(reached func(checkStatus) *waitResult) (*waitResult, error) {
 	if err := s.closedError(); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ func TestWaitFromSpecToMerge(t *testing.T) {
 	d.must(d.harness.StopApp())
 	d.must(d.harness.StartApp(t.Context()))
 	d.done(d.owner.Approve(t.Context(), 1))
-	waiting.ends(0, "approved by owner at 20", "Reverse the charge.", "medium", "1. Run `git pull`", "coverage/refunds.json", "!Yours differs")
+	waiting.ends(0, "approved by owner at 20", "Reverse the charge.", "medium",
+		"1. Run `git pull`", "coverage/refunds.json", "!Yours differs")
 	d.edit().ends(0)
 	d.git("pull", "-q")
 	d.edit().ends(0)
@@ -39,8 +40,9 @@ func TestWaitFromSpecToMerge(t *testing.T) {
 	d.push("refund.go", "package shop\n\nvar balance = 0\n")
 	d.run("wait", "--for", "pass").ends(1, "coverage-missing")
 	d.run("wait").ends(0, "approved by owner")
-	d.push(".specwarrant/coverage/refunds.json", strings.NewReplacer(`"file_path": ""`, `"file_path": "refund.go"`, `"line": 0`, `"line": 3`).
-		Replace(d.run("spec", refundPath, "--skeleton").ends(0)))
+	d.push(".specwarrant/coverage/refunds.json",
+		strings.NewReplacer(`"file_path": ""`, `"file_path": "refund.go"`, `"line": 0`, `"line": 3`).
+			Replace(d.run("spec", refundPath, "--skeleton").ends(0)))
 	waiting = d.run("wait", "--for", "pass")
 	waiting.says("code owner must")
 	d.done(d.owner.Approve(t.Context(), 1))

@@ -85,14 +85,16 @@ func TestReadRules(t *testing.T) {
 		route                 gate.Route
 		faults                string
 	}{
-		"no files":                   {route: gate.Approve},
-		"a good policy":              {policy: history{lax, reviewed}, route: gate.Exempt},
-		"the last good version":      {policy: history{broken, broken + "\n", reviewed, lax}, route: gate.Review, faults: "policy:2"},
-		"a good version, deleted":    {policy: history{broken, "", lax}, route: gate.Exempt, faults: "policy:2"},
-		"no good version":            {policy: history{broken}, route: gate.Approve, faults: "policy:2 fatal"},
-		"a good version too far off": {policy: append(slices.Repeat(history{broken}, 30), lax), route: gate.Approve, faults: "policy:2 fatal"},
-		"an oversized policy":        {policy: history{huge, lax}, route: gate.Exempt, faults: "policy:1"},
-		"a stricter floor":           {policy: history{lax}, floor: history{reviewed}, floorRepo: 2, route: gate.Review},
+		"no files":                {route: gate.Approve},
+		"a good policy":           {policy: history{lax, reviewed}, route: gate.Exempt},
+		"the last good version":   {policy: history{broken, broken + "\n", reviewed, lax}, route: gate.Review, faults: "policy:2"},
+		"a good version, deleted": {policy: history{broken, "", lax}, route: gate.Exempt, faults: "policy:2"},
+		"no good version":         {policy: history{broken}, route: gate.Approve, faults: "policy:2 fatal"},
+		"a good version too far off": {
+			policy: append(slices.Repeat(history{broken}, 30), lax), route: gate.Approve, faults: "policy:2 fatal",
+		},
+		"an oversized policy": {policy: history{huge, lax}, route: gate.Exempt, faults: "policy:1"},
+		"a stricter floor":    {policy: history{lax}, floor: history{reviewed}, floorRepo: 2, route: gate.Review},
 		"a broken floor": {
 			policy: history{lax}, floor: history{broken, reviewed}, floorRepo: 2, route: gate.Review, faults: "acme/.github:floor:2",
 		},
@@ -106,7 +108,8 @@ func TestReadRules(t *testing.T) {
 			Policy: c.policy.file(1, "policy"), Owners: c.owners.file(1, "owners"),
 			Floor: c.floor.file(c.floorRepo, "floor"), FloorRepo: "acme/.github",
 		}, facts.Caches{})
-		if route, faults := gate.RouteOf(rules.Policy, "a.go").Route, describe(rules.Faults); err != nil || route != c.route || faults != c.faults {
+		route, faults := gate.RouteOf(rules.Policy, "a.go").Route, describe(rules.Faults)
+		if err != nil || route != c.route || faults != c.faults {
 			t.Errorf("%s: got %s, %q, %v; want %s, %q", name, route, faults, err, c.route, c.faults)
 		}
 	}
@@ -187,7 +190,8 @@ func TestDecideSuppliesWhatTheGateWants(t *testing.T) {
 
 func TestModelRequest(t *testing.T) {
 	const (
-		delta    = "## ADDED Requirements\n\n### Requirement: Pay\nIt SHALL pay.\n\n#### Scenario: Paid\n- **WHEN** paid\n- **THEN** it ships\n"
+		delta = "## ADDED Requirements\n\n### Requirement: Pay\nIt SHALL pay.\n\n" +
+			"#### Scenario: Paid\n- **WHEN** paid\n- **THEN** it ships\n"
 		deltaDir = "openspec/changes/pay/specs/shop/"
 	)
 	for name, c := range map[string]struct {

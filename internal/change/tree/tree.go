@@ -137,14 +137,16 @@ func Diff(base, head *Tree) []Change {
 }
 
 func diff(out []Change, prefix string, base, head *Tree) []Change {
-	if base == head || base != nil && head != nil && base.SHA != "" && base.SHA == head.SHA {
+	sameID := base != nil && head != nil && base.SHA != "" && base.SHA == head.SHA
+	if base == head || sameID {
 		return out
 	}
 	old, now := base.entries(), head.entries()
 	for len(old)+len(now) > 0 {
 		var a, b Entry
+		oldFirst := len(old) > 0 && len(now) > 0 && old[0].Name < now[0].Name
 		switch {
-		case len(now) == 0 || len(old) > 0 && old[0].Name < now[0].Name:
+		case len(now) == 0 || oldFirst:
 			a, old = old[0], old[1:]
 		case len(old) == 0 || now[0].Name < old[0].Name:
 			b, now = now[0], now[1:]

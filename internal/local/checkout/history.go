@@ -86,7 +86,8 @@ func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, vi
 	}
 	for _, l := range landings {
 		d := change.Diff{Head: l.Commit, MergeBase: l.parent, Base: base}
-		if d.Files, err = r.changes(ctx, l.parent, l.Commit); err != nil {
+		d.Files, err = r.changes(ctx, l.parent, l.Commit)
+		if err != nil {
 			return err
 		}
 		f := localFacts(facts.Rules{Policy: p}, l.Commit)
@@ -94,11 +95,13 @@ func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, vi
 		if err != nil {
 			return fmt.Errorf("replay %.12s: %w", l.Commit, err)
 		}
-		// A local decision never matches a rule's actors.
-		f.Local = false
-		f.Pull.Author = ledger.Actor{ID: 1, Login: l.author, Bot: strings.HasSuffix(l.author, "[bot]")}
+		f.Pull.Author = ledger.Actor{Login: l.author, Bot: strings.HasSuffix(l.author, "[bot]")}
 		f.Pushes = []event.Push{{After: l.Commit, By: f.Pull.Author}}
-		if err := visit(l, gate.Decide(f)); err != nil {
+		decision, err := facts.Decide(ctx, &f, d, r, nil)
+		if err != nil {
+			return fmt.Errorf("replay %.12s: %w", l.Commit, err)
+		}
+		if err := visit(l, decision); err != nil {
 			return err
 		}
 		base = d.HeadTree()

@@ -70,7 +70,8 @@ func readObject(in *bufio.Reader) (object, error) {
 		return object{}, nil
 	}
 	o := object{sha: words[0], kind: words[1]}
-	if o.Size, err = strconv.ParseInt(words[2], 10, 64); err != nil {
+	o.Size, err = strconv.ParseInt(words[2], 10, 64)
+	if err != nil {
 		return object{}, err
 	}
 	if o.Size > change.MaxBlob {
@@ -99,12 +100,13 @@ func (r *Repo) Blobs(ctx context.Context, shas []string) (map[string]change.Blob
 	return blobs, nil
 }
 
-func (r *Repo) readAt(ctx context.Context, commit string, paths []string) ([]object, error) {
+// namesAt gives git's names for a commit's versions of the paths.
+func namesAt(commit string, paths []string) []string {
 	names := make([]string, len(paths))
 	for i, path := range paths {
 		names[i] = commit + ":" + path
 	}
-	return r.read(ctx, names...)
+	return names
 }
 
 var commitID = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
@@ -123,7 +125,7 @@ func (r *Repo) CommitMessage(ctx context.Context, id string) (string, error) {
 
 // FilesAt returns a commit's version of each path that is a file there.
 func (r *Repo) FilesAt(ctx context.Context, commit string, paths ...string) (map[string]change.Blob, error) {
-	objects, err := r.readAt(ctx, commit, paths)
+	objects, err := r.read(ctx, namesAt(commit, paths)...)
 	files := map[string]change.Blob{}
 	for i, o := range objects {
 		if o.kind == "blob" {

@@ -80,7 +80,7 @@ func (r *Repo) Owners(ctx context.Context, commit string) (owners.File, error) {
 }
 
 func (r *Repo) ownersFile(ctx context.Context, commit string) (facts.File, error) {
-	objects, err := r.readAt(ctx, commit, owners.Paths)
+	objects, err := r.read(ctx, namesAt(commit, owners.Paths)...)
 	for i, o := range objects {
 		if o.kind == "blob" {
 			return facts.File{Path: owners.Paths[i], Version: o.version()}, err

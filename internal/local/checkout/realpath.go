@@ -22,7 +22,8 @@ func RealPath(path string) (string, error) {
 		dir, name := filepath.Split(path)
 		if target, err := os.Readlink(path); err == nil {
 			links++
-			if path = target; !filepath.IsAbs(target) {
+			path = target
+			if !filepath.IsAbs(target) {
 				path = dir + target
 			}
 			continue

@@ -35,14 +35,16 @@ func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
 	home := cmp.Or(settings[own+".pushremote"], settings["remote.pushdefault"], tracked, "origin")
 
 	// This listing, unlike the settings, has url.insteadOf applied.
-	if out, err = r.git(ctx, "remote", "--verbose"); err != nil {
+	out, err = r.git(ctx, "remote", "--verbose")
+	if err != nil {
 		return nil, err
 	}
 	// A branch of a fork that has no remote names its address instead.
 	names, addresses := []string{home}, map[string]string{home: home}
 	for line := range strings.Lines(out) {
 		if words := strings.Fields(line); len(words) >= 3 && words[2] == "(fetch)" {
-			if addresses[words[0]] = words[1]; words[0] != home {
+			addresses[words[0]] = words[1]
+			if words[0] != home {
 				names = append(names, words[0])
 			}
 		}

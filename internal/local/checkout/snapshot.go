@@ -61,14 +61,6 @@ func copyIndex(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-func (r *Repo) mergeBase(ctx context.Context, base Ref) (string, error) {
-	id, err := r.git(ctx, "merge-base", base.Commit, "HEAD")
-	if saidNo(err) {
-		return "", fmt.Errorf("HEAD shares no history with %s; in a shallow clone, run `git fetch --unshallow`", base.Name)
-	}
-	return id, err
-}
-
 // diff compares the tree with the given id, as HEAD's content, with HEAD's merge base.
 func (r *Repo) diff(ctx context.Context, base Ref, treeID string) (change.Diff, error) {
 	head, err := r.Resolve(ctx, "HEAD")
@@ -76,10 +68,14 @@ func (r *Repo) diff(ctx context.Context, base Ref, treeID string) (change.Diff, 
 		return change.Diff{}, err
 	}
 	d := change.Diff{Head: head.Commit}
-	if d.MergeBase, err = r.mergeBase(ctx, base); err != nil {
+	d.MergeBase, err = r.git(ctx, "merge-base", base.Commit, "HEAD")
+	if saidNo(err) {
+		return d, fmt.Errorf("HEAD shares no history with %s; in a shallow clone, run `git fetch --unshallow`", base.Name)
+	} else if err != nil {
 		return d, err
 	}
-	if d.Base, err = r.tree(ctx, d.MergeBase); err != nil {
+	d.Base, err = r.tree(ctx, d.MergeBase)
+	if err != nil {
 		return d, err
 	}
 	now, err := r.tree(ctx, treeID)
@@ -135,7 +131,9 @@ func (r *Repo) Touched(ctx context.Context, base Ref, dirs ...string) ([]string,
 // Committed lists the files under dirs that the branch's commits change or
 // add. It needs no merge base, which a shallow clone may lack, and may repeat a path.
 func (r *Repo) Committed(ctx context.Context, base Ref, dirs ...string) ([]string, error) {
-	args := []string{"-z", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-missing", "HEAD", "^" + base.Commit, "--"}
+	args := []string{
+		"-z", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-missing", "HEAD", "^" + base.Commit, "--",
+	}
 	out, err := r.withoutIndex().log(ctx, append(args, dirs...)...)
 	return fields(out), err
 }

@@ -43,7 +43,8 @@ func (r *Repo) IsPaper(ctx context.Context, base Base, file string, planned ...s
 // warrant names. It returns the path at which the spec was found, since
 // archiving moves an OpenSpec change. A missing spec is fs.ErrNotExist.
 func ClaimedSpec(root, name string) (spec.Spec, string, error) {
-	if name = path.Clean(name); !filepath.IsLocal(name) {
+	name = path.Clean(name)
+	if !filepath.IsLocal(name) {
 		return spec.Spec{}, name, fmt.Errorf("%s is outside the repository: %w", name, fs.ErrNotExist)
 	}
 	if place := spec.Locate(name, nil); place.Role == spec.Source {
@@ -77,7 +78,8 @@ func SpecFiles(root, name string) ([]spec.File, error) {
 	}
 	inner := []string{""}
 	if info.IsDir() {
-		if inner, err = sourcesIn(os.DirFS(filepath.Join(root, name))); err != nil {
+		inner, err = sourcesIn(os.DirFS(filepath.Join(root, name)))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}

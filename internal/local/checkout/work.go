@@ -45,7 +45,8 @@ func Load(ctx context.Context, dir string, o Options) (*Work, error) {
 		return nil, err
 	}
 	w := &Work{Repo: repo, Base: base}
-	if w.scratch, err = os.MkdirTemp("", "specwarrant-"); err != nil {
+	w.scratch, err = os.MkdirTemp("", "specwarrant-")
+	if err != nil {
 		return nil, err
 	}
 	if err := w.load(ctx, o.Body); err != nil {

@@ -72,32 +72,27 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 // isProse reports whether a file's kind lets it be a spec.
 func isProse(path string) bool { return spec.Locate(path, []string{"**"}).Role == spec.Source }
 
-// stopped refuses all work while a scope is paused, or when none is left active.
-func stopped(scopes []claim.Scope, now time.Time) error {
-	var refusal error
-	active := false
-	for _, s := range scopes {
-		reason := ""
+// stopped refuses all work for the scopes that the gate says stop it. A pause is named before an end.
+func stopped(scopes []claim.Scope, now time.Time) (refusal error) {
+	const then = "; then run `git pull` and `specwarrant wait`."
+	for _, s := range gate.ClaimStops(scopes, now) {
+		why := "has ended"
+		if s.State == gate.ScopePaused {
+			why = "is paused"
+		}
 		if s.Reason != "" {
-			reason = fmt.Sprintf(" (%q)", s.Reason)
+			why += fmt.Sprintf(" (%q)", s.Reason)
 		}
-		again := "stop. A person can open a new one with `/specwarrant authorize @" + s.Agent + "`; then run `git pull` and `specwarrant wait`."
-		switch {
-		case s.State != gate.ScopeEnded && !s.Expires.IsZero() && !now.Before(s.Expires):
-			refusal = &Refusal{Why: fmt.Sprintf("The scope of %s expired at %s.", s.Agent, s.Expires.UTC().Format(time.RFC3339)), Next: again}
-		case s.State == gate.ScopePaused:
-			return &Refusal{
-				Why:  fmt.Sprintf("The scope of %s is paused%s.", s.Agent, reason),
-				Next: "stop until a person comments `/specwarrant resume REASON`; then run `git pull` and `specwarrant wait`.",
-			}
-		case s.State == gate.ScopeActive:
-			active = true
-		default:
-			refusal = &Refusal{Why: fmt.Sprintf("The scope of %s has ended%s.", s.Agent, reason), Next: again}
+		if s.State == gate.ScopePaused {
+			next := "stop until a person comments `/specwarrant resume REASON`" + then
+			return &Refusal{Why: fmt.Sprintf("The scope of %s %s.", s.Agent, why), Next: next}
 		}
-	}
-	if active {
-		return nil
+		endedInClaim := slices.ContainsFunc(scopes, func(o claim.Scope) bool { return o.Agent == s.Agent && o.State == s.State })
+		if !endedInClaim {
+			why = "expired at " + s.Expires.UTC().Format(time.RFC3339)
+		}
+		next := "stop. A person can open a new one with `/specwarrant authorize @" + s.Agent + "`" + then
+		refusal = &Refusal{Why: fmt.Sprintf("The scope of %s %s.", s.Agent, why), Next: next}
 	}
 	return refusal
 }
@@ -171,7 +166,10 @@ func (b *branch) unclaimedSpecs(ctx context.Context) ([]change.Spec, error) {
 // as it stands in the working tree.
 func (b *branch) approved(ctx context.Context, s claimState) error {
 	const ask = "push the spec and run `specwarrant wait`."
-	finished := &Refusal{Why: "claim " + s.ID + " is finished, so its approval unlocks nothing more.", Next: "write a new spec for this work."}
+	finished := &Refusal{
+		Why:  "claim " + s.ID + " is finished, so its approval unlocks nothing more.",
+		Next: "write a new spec for this work.",
+	}
 	switch {
 	case s.Finished:
 		return finished

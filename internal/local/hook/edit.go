@@ -38,7 +38,8 @@ func (c call) apply(before []byte) (after string, ok bool) {
 	after, err := text.Decode(before)
 	for _, e := range edits {
 		old, count := strings.ReplaceAll(e.Old, "\r\n", "\n"), 1
-		if !strings.Contains(after, old) || old == "" && after != "" {
+		createsExisting := old == "" && after != ""
+		if !strings.Contains(after, old) || createsExisting {
 			return "", false
 		}
 		if e.All {

@@ -40,7 +40,8 @@ func BenchmarkProcess(b *testing.B) {
 	}
 	run := func(in string, args ...string) {
 		cmd := exec.Command(args[0], args[1:]...)
-		if cmd.Dir = in; in != "" {
+		cmd.Dir = in
+		if in != "" {
 			cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 		}
 		if out, err := cmd.CombinedOutput(); err != nil {
@@ -72,7 +73,8 @@ func BenchmarkProcess(b *testing.B) {
 	s, _, err := checkout.ClaimedSpec(dir, path)
 	must(err)
 	signed, err := ring.Sign(warrant.Statement{
-		RepoID: 1, Repo: "acme/shop", Claim: "fix", Path: path, Digest: s.Digest, Approvers: []ledger.Actor{{ID: 2, Login: "owner"}}, At: time.Now(),
+		RepoID: 1, Repo: "acme/shop", Claim: "fix", Path: path, Digest: s.Digest,
+		Approvers: []ledger.Actor{{ID: 2, Login: "owner"}}, At: time.Now(),
 	})
 	must(err)
 	approved, err := claim.Approve(claim.New("fix", "approved", path, "agent[bot]", time.Now()),
@@ -96,7 +98,8 @@ func BenchmarkProcess(b *testing.B) {
 			var cpu time.Duration
 			for b.Loop() {
 				cmd := exec.Command(binary, "hook")
-				cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"tool_name":%q,"tool_input":{"file_path":%q}}`, tt.tool, filepath.Join(dir, tt.file)))
+				cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"tool_name":%q,"tool_input":{"file_path":%q}}`,
+					tt.tool, filepath.Join(dir, tt.file)))
 				start := time.Now()
 				out, err := cmd.CombinedOutput()
 				took = append(took, time.Since(start))

@@ -29,7 +29,7 @@ type kept struct {
 	Scopes   []claim.Scope   `json:"scopes,omitempty"`
 	Finished bool            `json:"finished,omitempty"`
 	// Seen is the claim file's fingerprint at the time. Once a pull changes
-	// that, the claim is the later word.
+	// that, the claim file is the newer of the two.
 	Seen string `json:"seen"`
 }
 
@@ -98,7 +98,9 @@ func byClaim(report gate.Report, branch string) map[string]kept {
 			id = fmt.Sprintf("@%.6x", sha256.Sum256([]byte(branch)))
 		}
 		k := notes[id]
-		k.Scopes = append(k.Scopes, claim.Scope{Agent: s.Agent, State: s.State, By: s.By, Paths: s.Paths, Expires: s.Expires, Reason: s.Reason})
+		k.Scopes = append(k.Scopes, claim.Scope{
+			Agent: s.Agent, State: s.State, By: s.By, Paths: s.Paths, Expires: s.Expires, Reason: s.Reason,
+		})
 		notes[id] = k
 	}
 	return notes

@@ -77,7 +77,7 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 				return d, err
 			}
 		}
-		d, err = p.settle(ctx)
+		d, err = p.decideAndStore(ctx)
 		if err != nil {
 			return d, err
 		}

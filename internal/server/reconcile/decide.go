@@ -18,8 +18,8 @@ import (
 // maxRounds bounds the times that one pass goes back to a ledger that has moved.
 const maxRounds = 50
 
-// settle decides until the ledger holds every entry of the decision.
-func (p *pullSync) settle(ctx context.Context) (gate.Decision, error) {
+// decideAndStore decides until the ledger holds every entry of the decision.
+func (p *pullSync) decideAndStore(ctx context.Context) (gate.Decision, error) {
 	for range maxRounds {
 		d, err := facts.Decide(ctx, &p.facts, p.diff, githubSource{p.gh}, pullRemote{p})
 		if err != nil || len(d.Append) == 0 {

@@ -42,8 +42,8 @@ func (r *Reconciler) modelName() string {
 	return r.Judge.Name()
 }
 
-// startInquiries gives each new criterion a task. A task whose key has left the state stops.
-func (p *pullSync) startInquiries(ctx context.Context, open []gate.Inquiry) error {
+// startModelReviews gives each new criterion a task. A task whose key has left the state stops.
+func (p *pullSync) startModelReviews(ctx context.Context, open []gate.Inquiry) error {
 	started := p.state.Inquiries
 	// Tasks that an unfinished pass meant to start may never have been.
 	if before, err := stateOf(p.record.PullState); err != nil || !before.complete {
@@ -86,8 +86,8 @@ func (r *Reconciler) open(ctx context.Context, repo int64, number int) ([]string
 	return s.Inquiries, err
 }
 
-// inquire puts one criterion to the model and keeps the verdict.
-func (r *Reconciler) inquire(ctx context.Context, t store.Task) error {
+// runModelReview puts one criterion to the model and keeps the verdict.
+func (r *Reconciler) runModelReview(ctx context.Context, t store.Task) error {
 	var q inquiry
 	if err := json.Unmarshal(t.Payload, &q); err != nil {
 		return fmt.Errorf("read the inquiry: %w", err)

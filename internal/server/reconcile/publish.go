@@ -118,5 +118,5 @@ func (p *pullSync) schedule(ctx context.Context, d gate.Decision) error {
 		}
 	}
 	p.state.Recheck = d.Recheck
-	return p.startInquiries(ctx, d.Inquiries)
+	return p.startModelReviews(ctx, d.Inquiries)
 }

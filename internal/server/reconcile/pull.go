@@ -135,7 +135,7 @@ func (p *pullSync) evaluate(ctx context.Context) (gate.Decision, error) {
 	if err := p.gather(ctx); err != nil {
 		return gate.Decision{}, err
 	}
-	return p.settle(ctx)
+	return p.decideAndStore(ctx)
 }
 
 // publishOverride passes an overridden pull request whose other facts cannot be read. Otherwise it returns cause.
@@ -144,7 +144,7 @@ func (p *pullSync) publishOverride(ctx context.Context, cause error) error {
 		return cause
 	}
 	p.facts.Unreadable = cause.Error()
-	d, err := p.settle(ctx)
+	d, err := p.decideAndStore(ctx)
 	if err != nil || d.Report.Verdict != gate.Pass {
 		return cause
 	}

@@ -65,7 +65,7 @@ func (r *Reconciler) Handlers() map[store.Kind]store.Handler {
 		store.Group:   r.withRateLimit(r.group),
 		store.Sweep:   r.withRateLimit(r.sweep),
 		store.Recover: r.withRateLimit(r.recoverLost),
-		store.Judge:   r.withRateLimit(r.inquire),
+		store.Judge:   r.withRateLimit(r.runModelReview),
 		store.Mirror:  r.sendTransition,
 	}
 }

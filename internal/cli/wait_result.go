@@ -10,47 +10,48 @@ import (
 	"specwarrant/internal/format/coverage"
 )
 
-// ending is what wait prints last, and then returns.
-type ending struct {
+// waitResult is what wait prints last, and then returns.
+type waitResult struct {
 	say    *screen
 	result error
 }
 
-func passEnding(s sighting) *ending {
+func passResult(s checkStatus) *waitResult {
 	r := s.report
 	switch {
 	case r.Verdict == gate.Pass:
-		return &ending{say: s.describe()}
+		return &waitResult{say: s.describe()}
 	case r.Verdict == gate.Blocked && (r.AuthorMustAct() || scopeEnded(r)):
-		return cmp.Or(rejection(s), &ending{s.describe(), errNo})
+		return cmp.Or(rejection(s), &waitResult{s.describe(), errNo})
 	}
 	return nil
 }
 
-func approvalEnding(s sighting) *ending {
+func approvalResult(s checkStatus) *waitResult {
 	r := s.report
 	inState := func(states ...string) []gate.SpecReport {
 		return slices.DeleteFunc(slices.Clone(r.Specs), func(sp gate.SpecReport) bool { return !slices.Contains(states, sp.State) })
 	}
 	approved := inState(gate.StateImplementing)
+	noneApproved := len(approved) == 0 && r.Route == gate.Approve && r.Verdict != gate.Pass
 	// The findings count too, because a shortened report may have lost specs.
 	open := len(inState(gate.StateImplementing, gate.StateNotRequired, gate.StateFinished)) < len(r.Specs) ||
-		len(blockers(r, "approval-")) > 0 || len(approved) == 0 && r.Route == gate.Approve && r.Verdict != gate.Pass
+		len(blockers(r, "approval-")) > 0 || noneApproved
 	switch {
 	case open:
 		if end := rejection(s); end != nil {
 			return end
 		}
 		if (gate.Report{Findings: blockers(r, "spec-", "approval-")}).AuthorMustAct() {
-			return &ending{s.describe(), errNo}
+			return &waitResult{s.describe(), errNo}
 		}
 		return nil
 	case scopeEnded(r):
-		return &ending{s.describe(), errNo}
+		return &waitResult{s.describe(), errNo}
 	case r.Verdict != gate.Pass && slices.ContainsFunc(r.Scopes, func(sc gate.ScopeReport) bool { return sc.State == gate.ScopePaused }):
 		return nil
 	}
-	return &ending{say: describeApproval(s, approved)}
+	return &waitResult{say: describeApproval(s, approved)}
 }
 
 // blockers returns the blocking findings whose codes start with one of the prefixes.
@@ -63,11 +64,12 @@ func blockers(r gate.Report, prefixes ...string) []gate.Finding {
 func scopeEnded(r gate.Report) bool { return len(blockers(r, "provenance-authorization-ended")) > 0 }
 
 // rejection is nil unless a spec's text stands rejected.
-func rejection(s sighting) *ending {
+func rejection(s checkStatus) *waitResult {
 	var out screen
 	for _, sp := range s.report.Specs {
 		if by := sp.Rejection; by != nil {
-			out.linef("Spec %s (%s) was rejected by %s at %s.", sp.ID, sp.Path, by.By, by.At.UTC().Format(time.RFC3339))
+			out.linef("Spec %s (%s) was rejected by %s at %s.",
+				sp.ID, sp.Path, by.By, by.At.UTC().Format(time.RFC3339))
 			out.linef("  Reason: %s", cmp.Or(by.Reason, "none was given"))
 		}
 	}
@@ -77,18 +79,18 @@ func rejection(s sighting) *ending {
 	out.linef("\nDo not retry this text: it stays rejected on any branch, under any name.")
 	out.linef("Next: %srevise the spec, push it and run `specwarrant wait` again.", s.ifWritable("run `git pull`, "))
 	s.addCaveats(&out)
-	return &ending{&out, errNo}
+	return &waitResult{&out, errNo}
 }
 
 // ifWritable returns step only where the App can commit to the branch.
-func (s sighting) ifWritable(step string) string {
+func (s checkStatus) ifWritable(step string) string {
 	if s.pull.Fork {
 		return ""
 	}
 	return step
 }
 
-func describeApproval(s sighting, approved []gate.SpecReport) *screen {
+func describeApproval(s checkStatus, approved []gate.SpecReport) *screen {
 	var out screen
 	if len(approved) == 0 {
 		out.linef("#%d is on the %s route, and has no spec that needs approval.", s.pull.Number, s.report.Route)
@@ -96,7 +98,8 @@ func describeApproval(s sighting, approved []gate.SpecReport) *screen {
 		return &out
 	}
 	for _, sp := range approved {
-		out.linef("Spec %s (%s) was approved by %s at %s.", sp.ID, sp.Path, strings.Join(sp.ApprovedBy, ", "), sp.ApprovedAt.UTC().Format(time.RFC3339))
+		out.linef("Spec %s (%s) was approved by %s at %s.",
+			sp.ID, sp.Path, strings.Join(sp.ApprovedBy, ", "), sp.ApprovedAt.UTC().Format(time.RFC3339))
 	}
 	var evidence []string
 	for _, sp := range approved {
