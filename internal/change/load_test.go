@@ -62,8 +62,8 @@ const (
 	livingSpec   = "# Shop\n\n## Purpose\nSelling.\n\n## Requirements\n\n"
 )
 
-func claimOf(id, branch, specFile string) string {
-	return fmt.Sprintf(`{"assignmentId": %q, "branch": %q, "specFile": %q}`, id, branch, specFile)
+func claimOf(id, branch string) string {
+	return fmt.Sprintf(`{"assignmentId": %q, "branch": %q, "specFile": %q}`, id, branch, paySpec)
 }
 
 func TestPaper(t *testing.T) {
@@ -144,12 +144,12 @@ func TestSpecsAndClaims(t *testing.T) {
 		"a named, absent spec":   {body: "Spec: specs/pay/spec.md", want: "missing"},
 		"a removed spec":         {base: withSpec, edits: files{paySpec: ""}, want: "deleted specs/pay/spec.md"},
 		"a moved spec":           {withSpec, files{paySpec: "", "specs/bill.md": oneCriterion}, "", "bill specs/bill.md aliases=[pay]"},
-		"this branch's claim":    {withSpec, files{payClaim: claimOf("pay", "work", paySpec)}, "", "pay specs/pay/spec.md claimed"},
-		"another branch's claim": {base: files{paySpec: oneCriterion, payClaim: claimOf("pay", "old", paySpec)}},
-		"a claim of no spec":     {edits: files{payClaim: claimOf("pay", "work", paySpec)}, want: "missing " + payClaim},
+		"this branch's claim":    {withSpec, files{payClaim: claimOf("pay", "work")}, "", "pay specs/pay/spec.md claimed"},
+		"another branch's claim": {base: files{paySpec: oneCriterion, payClaim: claimOf("pay", "old")}},
+		"a claim of no spec":     {edits: files{payClaim: claimOf("pay", "work")}, want: "missing " + payClaim},
 		"another's broken claim": {base: files{payClaim: "{"}, edits: files{"a.go": "a"}},
 		"a claim under another id": {
-			base: withSpec, edits: files{".claude/assignment-claims/T-7.json": claimOf("T-7", "work", paySpec)},
+			base: withSpec, edits: files{".claude/assignment-claims/T-7.json": claimOf("T-7", "work")},
 			want: "T-7 specs/pay/spec.md claimed aliases=[pay]",
 		},
 		"the spec's broken claim": {
@@ -207,7 +207,7 @@ func TestWhatChangesADigest(t *testing.T) {
 		code, whole bool
 	}{
 		"a rebase over other files":   {base: files{"b.go": "b"}},
-		"the App's claim":             {edits: files{payClaim: claimOf("pay", "work", paySpec)}},
+		"the App's claim":             {edits: files{payClaim: claimOf("pay", "work")}},
 		"a companion":                 {edits: files{"specs/pay/tasks.md": "- [x] Pay"}},
 		"the spec":                    {edits: files{paySpec: twoCriteria}, whole: true},
 		"the coverage file":           {edits: files{payCites: "[]"}, whole: true},

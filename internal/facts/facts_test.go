@@ -23,7 +23,7 @@ import (
 const (
 	lax      = "version: 1\ndefault_route: exempt\n"
 	reviewed = "version: 1\ndefault_route: review\n"
-	broken   = "version: 1\ndefualt_route: exempt\n"
+	broken   = "version: 1\nno_such_key: exempt\n"
 	// These two stand for blobs that are too large to be read, and that cannot be fetched.
 	huge, lost = "huge", "lost"
 )
