@@ -17,7 +17,7 @@ func (s *Store) Count(ctx context.Context, query string) (n int, err error) {
 }
 
 // Prune prunes as if days had passed.
-func (s *Store) Prune(ctx context.Context, days int64) error {
+func Prune(ctx context.Context, s *Store, days int64) error {
 	return s.writer.write(ctx, txOptions{all: true}, func(ctx context.Context, t *tx) error {
 		later := *t
 		later.now += days * day.Milliseconds()
@@ -27,7 +27,7 @@ func (s *Store) Prune(ctx context.Context, days int64) error {
 
 // Abandon leaves the queued keys as a killed process would: their jobs are
 // taken, and those named key were claimed too.
-func (s *Store) Abandon(ctx context.Context, key string) error {
+func Abandon(ctx context.Context, s *Store, key string) error {
 	return s.writer.write(ctx, txOptions{all: true}, func(ctx context.Context, t *tx) error {
 		if err := t.exec(ctx, `UPDATE subjects SET state = 'running' WHERE key = $1`, key); err != nil {
 			return err
@@ -37,12 +37,12 @@ func (s *Store) Abandon(ctx context.Context, key string) error {
 }
 
 // Sever stops the store's writes, as a lost network would, and leaves Run going.
-func (s *Store) Sever() {
+func Sever(s *Store) {
 	close(s.writer.closing)
 	s.close = s.engine.close
 }
 
 // Rescue rescues as if the leases were shorter by ahead.
-func (s *Store) Rescue(ctx context.Context, ahead time.Duration) error {
+func Rescue(ctx context.Context, s *Store, ahead time.Duration) error {
 	return (&worker{store: s}).rescue(ctx, ahead)
 }

@@ -168,7 +168,7 @@ func TestAbandonedWorkResumes(t *testing.T) {
 		}
 		s := storetest.Open(t, cfg)
 		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
-		ok(t, s.Abandon(t.Context(), "1"))
+		ok(t, store.Abandon(t.Context(), s, "1"))
 		ok(t, s.Close())
 		next := stepwise(t, storetest.Open(t, cfg), store.Pull)
 		for seen := map[string]bool{}; !seen["1"] || !seen["2"]; {
@@ -202,7 +202,7 @@ func TestAnotherReplicaTakesOverFromADeadOne(t *testing.T) {
 	dying, heir := storetest.Open(t, cfg), storetest.Open(t, cfg)
 	ok(t, dying.Enqueue(t.Context(), store.Job{JobKey: pull(1), Payload: []byte("p")}))
 	first := stepwise(t, dying, store.Pull)()
-	dying.Sever()
+	store.Sever(dying)
 
 	second := stepwise(t, heir, store.Pull)()
 	equal(t, string(second.Payload), "p")
@@ -351,7 +351,7 @@ func TestRescueLeavesABacklogInPlace(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
 		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'running' WHERE id = 1`))
-		ok(t, s.Rescue(t.Context(), time.Hour))
+		ok(t, store.Rescue(t.Context(), s, time.Hour))
 		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM river_job`)), 3)
 	})
 }

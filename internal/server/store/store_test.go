@@ -213,7 +213,7 @@ func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 		}
 		ok(t, s.Exec(ctx, `UPDATE subjects SET state = 'idle'`))
 		for _, step := range [][]int{{7, 2, 2, 4, 2, 2}, {9, 0, 2, 4, 2, 2}, {91, 0, 1, 2, 1, 2}, {9999, 0, 1, 2, 1, 2}} {
-			ok(t, s.Prune(ctx, int64(step[0])))
+			ok(t, store.Prune(ctx, s, int64(step[0])))
 			got := step[:1:1]
 			for _, table := range []string{"deliveries", "signals", "pushes", "links", "ledger"} {
 				got = append(got, must(s.Count(ctx, `SELECT count(*) FROM `+table)))
