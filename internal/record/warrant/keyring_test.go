@@ -22,7 +22,8 @@ func together(n int, open func(string) (*warrant.Keyring, error), dir string) (k
 	for i := range n {
 		wg.Go(func() {
 			var k *warrant.Keyring
-			if k, errs[i] = open(dir); k != nil {
+			k, errs[i] = open(dir)
+			if k != nil {
 				keys[i] = k.Public()[0]
 			}
 		})

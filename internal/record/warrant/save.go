@@ -36,7 +36,8 @@ func (k *Keyring) blocks() ([][]byte, error) {
 	}
 	blocks := [][]byte{pem.EncodeToMemory(&pem.Block{Type: privatePEM, Bytes: der})}
 	for _, key := range k.retired {
-		if der, err = x509.MarshalPKIXPublicKey(key.Public()); err != nil {
+		der, err = x509.MarshalPKIXPublicKey(key.Public())
+		if err != nil {
 			return nil, err
 		}
 		blocks = append(blocks, pem.EncodeToMemory(&pem.Block{Type: publicPEM, Bytes: der}))
