@@ -59,7 +59,9 @@ type Change struct {
 	Code []File
 	// Paper holds the paths of the other changed files.
 	Paper []string
-	Specs []Spec
+	// Companions holds the companions that change in more than their ticked boxes, sorted by name.
+	Companions []Companion
+	Specs      []Spec
 	// Deleted holds the paths of the specs that the change removes.
 	Deleted []string
 	// Covers holds the ids on the description's "Covers:" lines.
@@ -88,6 +90,8 @@ type Spec struct {
 	ID    string
 	Path  string
 	Blobs []ledger.Blob
+	// Dir is the folder that holds its companions, if it has one. MovedFrom is its Path at the base, if the change moves it.
+	Dir, MovedFrom string
 	// Added is true for a spec that the base lacks, Edited for one whose text
 	// differs from the base's, and Named for one that only the description brings in.
 	Added, Edited, Named bool

@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"hash"
 	"strconv"
+
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/text"
 )
 
 // hasher hashes lists of strings so that no two lists give the same bytes.
@@ -39,10 +42,47 @@ func (c Change) CodeDigest() string {
 	return "sha256:" + h.hex()
 }
 
-// Digest is what a code review binds to: the code, the specs, the criteria
-// that the change takes on, and the coverage files. Claims are left out, so
-// the App's own commit does not change it.
+// CodeAndModeDigest is version 2 of CodeDigest. It also covers the files' modes.
+func (c Change) CodeAndModeDigest() string {
+	var h hasher
+	h.add("code", "2")
+	for _, f := range c.Code {
+		h.add(f.Path, f.Base, f.Head, f.BaseMode, f.HeadMode)
+	}
+	return "sha256:" + h.hex()
+}
+
+// Digest is what a code review binds to, which is all that its giver saw: what
+// DigestV1 covers, the files' modes, the cited lines, and the companions apart
+// from their ticked boxes. The App's own commit does not change it.
 func (c Change) Digest() string {
+	var h hasher
+	h.add("change", "2", c.DigestV1(), c.CodeAndModeDigest())
+	for _, companion := range c.Companions {
+		h.add("companion", companion.Name, companion.Before, companion.After)
+	}
+	for _, s := range c.Specs {
+		for _, result := range s.Evidence {
+			for _, cite := range result.Citations {
+				h.add("cited", c.citedText(cite))
+			}
+		}
+	}
+	return "sha256:" + h.hex()
+}
+
+// citedText is what a citation points at. A quote finds its line wherever that has moved, so it stands for the line.
+func (c Change) citedText(cite coverage.Citation) string {
+	lines := c.Sources[cite.File].Lines
+	if text.Squash(cite.Quote) != "" || cite.Line < 1 || cite.Line > len(lines) {
+		return cite.Quote
+	}
+	return lines[cite.Line-1]
+}
+
+// DigestV1 is what older reviews in the ledger are bound to: the code, the
+// specs, the criteria that the change takes on, and the coverage files.
+func (c Change) DigestV1() string {
 	var h hasher
 	h.add(c.CodeDigest())
 	h.add(c.Deleted...)

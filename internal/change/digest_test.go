@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/spec"
 )
 
@@ -19,7 +20,18 @@ func TestDigestsAreStable(t *testing.T) {
 	if got := c.CodeDigest(); got != "sha256:103c08bdb52c859ecd2e10ce45c346a1f26dd9eff21b09c9d6a095be74632c9c" {
 		t.Errorf("the code digest is %s", got)
 	}
-	if got := c.Digest(); got != "sha256:45a9b3d79c343a612527d4bdbfbc74963b70ba52e0a62d5ff7e5b2b0c8fba0f4" {
+	if got := c.DigestV1(); got != "sha256:45a9b3d79c343a612527d4bdbfbc74963b70ba52e0a62d5ff7e5b2b0c8fba0f4" {
 		t.Errorf("the change digest is %s", got)
+	}
+
+	c.Code[0].HeadMode = "100755"
+	c.Companions = []Companion{{Name: "pay/design.md", After: "7"}}
+	c.Specs[0].Evidence = []coverage.Result{{Citations: []coverage.Citation{{File: "c.go", Line: 1}}}}
+	c.Sources = map[string]Source{"c.go": {Lines: []string{"limit = 0"}}}
+	if got := c.CodeAndModeDigest(); got != "sha256:a5c2efa676b8494f190bd5bd74d6a650d39c631d6f02e88b95968008c951af77" {
+		t.Errorf("version 2 of the code digest is %s", got)
+	}
+	if got := c.Digest(); got != "sha256:2d3d9147b61171867e92e98993d4dfc66ef6bb313a4f2c679583c49ebe2266c1" {
+		t.Errorf("version 2 of the change digest is %s", got)
 	}
 }

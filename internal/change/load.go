@@ -81,6 +81,7 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 		return Change{}, err
 	}
 	l.demoteStrays()
+	l.readCompanions()
 	if err := l.readCode(ctx, cited); err != nil {
 		return Change{}, err
 	}
@@ -151,7 +152,7 @@ func (l *loader) firstBatch(touched, named []string) []string {
 			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
 		}
 	}
-	return append(shas, l.specBlobs(touched)...)
+	return slices.Concat(shas, l.specBlobs(touched), l.companionBlobs())
 }
 
 func (l *loader) fetch(ctx context.Context, shas []string) error {

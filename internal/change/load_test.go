@@ -208,7 +208,7 @@ func TestWhatChangesADigest(t *testing.T) {
 	}{
 		"a rebase over other files":   {base: files{"b.go": "b"}},
 		"the App's claim":             {edits: files{payClaim: claimOf("pay", "work")}},
-		"a companion":                 {edits: files{"specs/pay/tasks.md": "- [x] Pay"}},
+		"a companion":                 {edits: files{"specs/pay/tasks.md": "- [x] Pay"}, whole: true},
 		"the spec":                    {edits: files{paySpec: twoCriteria}, whole: true},
 		"the coverage file":           {edits: files{payCites: "[]"}, whole: true},
 		"a Covers line":               {body: "Covers: AC-1", whole: true},

@@ -121,12 +121,14 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	taken := map[string]bool{}
 	for _, root := range roots {
 		s := Spec{Path: root, Blobs: l.sources(l.head, root), Named: !slices.Contains(fixed, root)}
+		s.Dir = l.folderOf(l.head, root)
 		l.claimFor(&s, taken)
 		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
 		s.Spec = ReadSpec(s.Blobs, l.read, prose)
 		before := l.sources(l.base, root)
 		if from := gone[s.Digest]; len(before) == 0 && len(from) > 0 {
 			before, gone[s.Digest] = l.sources(l.base, from[0]), from[1:]
+			s.MovedFrom = from[0]
 			if old := l.defaultID(from[0]); old != s.ID {
 				s.Aliases = append(s.Aliases, old)
 			}

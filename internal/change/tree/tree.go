@@ -3,13 +3,15 @@
 package tree
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
 )
 
-// Git's modes for the entries that are not plain files.
+// Git's modes.
 const (
+	ModeFile      = "100644"
 	ModeDir       = "040000"
 	ModeSymlink   = "120000"
 	ModeSubmodule = "160000"
@@ -36,6 +38,8 @@ type Item struct{ Path, Mode, SHA string }
 // file and Head for a removed one; otherwise they are blob ids.
 type Change struct {
 	Path, Base, Head string
+	// BaseMode and HeadMode are empty for a plain file, and where there is none.
+	BaseMode, HeadMode string
 	// Submodule is true when either id names a submodule's commit, not a blob.
 	Submodule bool
 }
@@ -162,13 +166,28 @@ func diff(out []Change, prefix string, base, head *Tree) []Change {
 			b = Entry{}
 		}
 		if a != b {
-			out = append(out, Change{Path: path, Base: a.SHA, Head: b.SHA, Submodule: a.Mode == ModeSubmodule || b.Mode == ModeSubmodule})
+			out = append(out, Change{
+				Path: path, Base: a.SHA, Head: b.SHA, BaseMode: specialMode(a), HeadMode: specialMode(b),
+				Submodule: a.Mode == ModeSubmodule || b.Mode == ModeSubmodule,
+			})
 		}
 	}
 	return out
 }
 
-// Apply returns t with the changes made. It knows no mode but a submodule's.
+func specialMode(e Entry) string {
+	if e.Mode == ModeFile {
+		return ""
+	}
+	return e.Mode
+}
+
+// IsLink reports whether either side of the change is a symbolic link or a submodule.
+func (c Change) IsLink() bool {
+	return c.Submodule || c.BaseMode == ModeSymlink || c.HeadMode == ModeSymlink
+}
+
+// Apply returns t with the changes made.
 func (t *Tree) Apply(changes []Change) *Tree {
 	if len(changes) == 0 {
 		return t
@@ -186,10 +205,8 @@ func (t *Tree) Apply(changes []Change) *Tree {
 			below[name] = append(below[name], c)
 		case c.Head == "":
 			delete(byName, name)
-		case c.Submodule:
-			byName[name] = Entry{Name: name, Mode: ModeSubmodule, SHA: c.Head}
 		default:
-			byName[name] = Entry{Name: name, Mode: "100644", SHA: c.Head}
+			byName[name] = Entry{Name: name, Mode: cmp.Or(c.HeadMode, ModeFile), SHA: c.Head}
 		}
 	}
 	for name, inner := range below {
