@@ -8,6 +8,8 @@ const (
 	codeOverridden = "check-overridden"
 	codeQueue      = "check-merge-group"
 	codeCancelled  = "check-cancelled"
+	codeOutdated   = "check-branch-outdated"
+	codeStack      = "check-stack"
 
 	codePolicyInvalid  = "policy-invalid"
 	codePolicyFallback = "policy-fallback"
@@ -80,6 +82,10 @@ func Codes() []Code {
 		{codeOverridden, "An overrider passed this head.", ""},
 		{codeQueue, "A merge group passes when each of its pull requests does, and none reuses an approval that one ahead finishes.", ""},
 		{codeCancelled, "The result no longer counts: its pull request was closed, retargeted, or stopped on a later head.", ""},
+		{codeOutdated, "The base has replaced a spec or moved a file that the branch relies on, or the two have several merge bases.",
+			"Update the branch"},
+		{codeStack, "A stacked pull request passes only while it is built on the head of one that passes.",
+			"The pull request below this one must pass"},
 		{codePolicyInvalid, "The pull request breaks the policy, or the policy in force has never been valid.", "Fix the policy file"},
 		{codePolicyFallback, "The policy in force is broken, so its last good version applies.", ""},
 		{codeOwnersInvalid, "A line of CODEOWNERS is not valid. It blocks the pull request that writes it.", "Fix CODEOWNERS"},

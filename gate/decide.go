@@ -40,7 +40,7 @@ func Decide(f Facts) Decision {
 func (d *Decision) applyRules(v *snapshot) {
 	specs := checkSpecs(v)
 	scopes := v.authority.checkScopes(v)
-	found := slices.Concat(checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes), checkOtherRuns(v))
+	found := slices.Concat(checkBase(v.Base), checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes), checkOtherRuns(v))
 	covered := checkCoverage(v, d.Deferred || blocks(found))
 	review := checkReview(v, covered.needsPerson, specs.unknownOwners)
 

@@ -34,6 +34,7 @@ type Facts struct {
 	Keys []string
 
 	Change change.Change
+	Base   Base
 	// Unreadable says why Change could not be read, if so. Only an override passes then.
 	Unreadable string
 	// Past holds the content at earlier heads, nil for one that GitHub has lost.

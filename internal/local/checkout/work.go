@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"specwarrant/gate"
@@ -69,7 +70,28 @@ func (w *Work) load(ctx context.Context, body string) error {
 		return err
 	}
 	w.Facts = localFacts(w.Base.Rules, w.Diff.Head)
-	return facts.LoadHead(ctx, &w.Facts, w, w.Diff, w.Branch, body)
+	if err := facts.LoadHead(ctx, &w.Facts, w, w.Diff, w.Branch, body); err != nil {
+		return err
+	}
+	return w.compareBase(ctx)
+}
+
+// compareBase sets Facts.Base from the base as it was last fetched.
+func (w *Work) compareBase(ctx context.Context) error {
+	if w.Base.Commit == w.Diff.MergeBase {
+		return nil
+	}
+	tip, err := w.tree(ctx, w.Base.Commit)
+	if err != nil {
+		return err
+	}
+	w.Facts.Base, err = facts.CompareBase(ctx, w, w.Diff, w.Facts.Change, w.Facts.Policy.Specs, tip)
+	if err != nil {
+		return err
+	}
+	mergeBases, err := w.git(ctx, "merge-base", "--all", w.Base.Commit, "HEAD")
+	w.Facts.Base.CrissCross = len(strings.Fields(mergeBases)) > 1
+	return err
 }
 
 func localFacts(rules facts.Rules, head string) gate.Facts {

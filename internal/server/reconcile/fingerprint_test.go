@@ -33,6 +33,7 @@ var freshness = map[string]source{
 	"Keys":   {reason: "a rotation keeps the earlier public keys"},
 	"Policy": in("Rules", "Mode"), "Owners": in("Rules"), "Faults": in("Rules", "Pull"),
 	"Change": in("Pull", "Rules"), "Signals": in("Pull"), "Pushes": in("Pull"),
+	"Base":       in("Pull"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
 	"Past":       byContent, "Texts": byContent, "Grants": byContent,
 	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),

@@ -1,0 +1,159 @@
+package facts
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"specwarrant/gate"
+	"specwarrant/internal/change"
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
+)
+
+// Footing lists what a pull request takes for granted about its base. The server stores it.
+type Footing struct {
+	// Files holds the files that it edits or deletes. Specs holds the roots of the specs that it has, moves or deletes.
+	Files []string `json:"files,omitempty"`
+	Specs []string `json:"specs,omitempty"`
+}
+
+// FootingOf returns the footing of a diff whose specs are those of c.
+func FootingOf(d change.Diff, c change.Change, globs []string) Footing {
+	var f Footing
+	for _, s := range c.Specs {
+		f.Specs = append(f.Specs, s.Path)
+	}
+	for _, file := range d.Files {
+		if file.Base != "" {
+			f.Files = append(f.Files, file.Path)
+		}
+		if file.Head != "" {
+			continue
+		}
+		if place := spec.Locate(file.Path, globs); place.Role == spec.Source {
+			f.Specs = append(f.Specs, place.Root)
+		}
+	}
+	slices.Sort(f.Specs)
+	f.Specs = slices.Compact(f.Specs)
+	return f
+}
+
+// Digest reads no file. While it stays the same for a new tip of the base, CompareBase need not be asked again.
+func (f Footing) Digest(tip *tree.Tree) string {
+	h := sha256.New()
+	for _, path := range f.Files {
+		h.Write(fmt.Appendln(nil, hasFile(tip, path)))
+	}
+	for _, root := range f.Specs {
+		h.Write(fmt.Appendln(nil, tip.Blob(root), slices.Collect(tip.Files(root))))
+	}
+	return fmt.Sprintf("%.12x", h.Sum(nil))
+}
+
+func hasFile(t *tree.Tree, path string) bool {
+	e := t.Find(path)
+	return e.Sub == nil && e.SHA != ""
+}
+
+// CompareBase finds where the base's tip has left a pull request's footing since their merge base.
+// It reads blobs only for a spec whose files differ between the two.
+func CompareBase(
+	ctx context.Context, blobs change.Blobs, d change.Diff, c change.Change, globs []string, tip *tree.Tree,
+) (gate.Base, error) {
+	footing := FootingOf(d, c, globs)
+	if footing.Digest(tip) == footing.Digest(d.Base) {
+		return gate.Base{}, nil
+	}
+	m := threeWay{blobs: blobs, globs: globs, base: d.Base, head: d.HeadTree(), tip: tip}
+	m.added = slices.DeleteFunc(tree.Diff(d.Base, tip), func(f tree.Change) bool { return f.Base != "" })
+	b := gate.Base{MovedFiles: slices.DeleteFunc(footing.Files, m.staysPut)}
+	for _, root := range footing.Specs {
+		replaced, err := m.replaced(ctx, root)
+		if err != nil {
+			return gate.Base{}, fmt.Errorf("read %s on the base: %w", root, err)
+		}
+		if replaced {
+			b.ReplacedSpecs = append(b.ReplacedSpecs, root)
+		}
+	}
+	return b, nil
+}
+
+// threeWay is the trees of a merge: the merge base, the pull request's head and the base's tip.
+type threeWay struct {
+	blobs           change.Blobs
+	globs           []string
+	base, head, tip *tree.Tree
+	// added holds the files that the tip has and the merge base lacks.
+	added []tree.Change
+}
+
+// staysPut reports whether a merge would apply the pull request's change of a file at that path, and nowhere else.
+func (m threeWay) staysPut(path string) bool {
+	switch {
+	case hasFile(m.tip, path):
+		return true
+	case hasFile(m.head, path):
+		return false
+	}
+	// Both sides have removed it. They agree, unless the tip keeps it under a name that the head lacks.
+	old := m.base.Find(path).SHA
+	return !slices.ContainsFunc(m.added, func(f tree.Change) bool { return f.Head == old && !hasFile(m.head, f.Path) })
+}
+
+// replaced reports whether the tip's text of a spec is neither the merge base's nor the head's.
+func (m threeWay) replaced(ctx context.Context, root string) (bool, error) {
+	before, ours, theirs := m.sources(m.base, root), m.sources(m.head, root), m.sources(m.tip, root)
+	if slices.Equal(theirs, before) || slices.Equal(theirs, ours) {
+		return false, nil
+	}
+	if len(theirs) == 0 {
+		theirs = m.archive(before[0].Path)
+	}
+	if len(theirs) == 0 {
+		return true, nil
+	}
+	var shas []string
+	for _, f := range slices.Concat(before, ours, theirs) {
+		shas = append(shas, f.SHA)
+	}
+	slices.Sort(shas)
+	read, err := m.blobs.Blobs(ctx, slices.Compact(shas))
+	if err != nil {
+		return false, err
+	}
+	digest := change.ReadSpec(theirs, read, false).Digest
+	same := func(files []ledger.Blob) bool {
+		return len(files) > 0 && change.ReadSpec(files, read, false).Digest == digest
+	}
+	return !same(before) && !same(ours), nil
+}
+
+// archive returns the files under which the tip has newly archived the OpenSpec change that a delta belongs to.
+func (m threeWay) archive(delta string) []ledger.Blob {
+	id := spec.Locate(delta, m.globs).ID
+	for _, f := range m.added {
+		if place := spec.Locate(f.Path, m.globs); place.Role == spec.Source && place.Archived && place.ID == id {
+			return m.sources(m.tip, place.Root)
+		}
+	}
+	return nil
+}
+
+// sources lists the files that hold a spec's text: the root itself, or the deltas in an OpenSpec change's folder.
+func (m threeWay) sources(t *tree.Tree, root string) []ledger.Blob {
+	if sha := t.Blob(root); sha != "" {
+		return []ledger.Blob{{Path: root, SHA: sha}}
+	}
+	var files []ledger.Blob
+	for it := range t.Files(root) {
+		if spec.Locate(it.Path, m.globs).Root == root && it.Mode != tree.ModeSubmodule {
+			files = append(files, ledger.Blob{Path: it.Path, SHA: it.SHA})
+		}
+	}
+	return files
+}
