@@ -164,6 +164,8 @@ type FileRoute struct {
 	matched []Rule
 	// onDefault is true when the repository's default_route applies.
 	onDefault bool
+	// paper is true for paper that no approval covers, and link for a symbolic link or a submodule.
+	paper, link, guarded bool
 }
 
 // The states of a scope.

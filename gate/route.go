@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"specwarrant/internal/change"
+	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/glob"
-	"specwarrant/internal/format/owners"
-	"specwarrant/internal/format/spec"
 )
 
 // needs is a set of the things that a route can ask for.
@@ -67,14 +67,6 @@ func (p Policy) CountsLines(file string) bool {
 	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.MaxLines > 0 && r.matchesPath(file) })
 }
 
-// guarded reports whether a file steers the gate, CI or an agent. Letter case
-// is ignored because some file systems ignore it.
-func guarded(file string) bool {
-	isFile := func(name string) bool { return strings.EqualFold(name, file) }
-	isPolicy := isFile(".github/specwarrant.yml") || isFile("specwarrant.yml")
-	return isPolicy || slices.ContainsFunc(owners.Paths, isFile) || spec.IsInstructions(file)
-}
-
 // cause is a rule, of the policy or built in, that gives a file a route.
 type cause struct {
 	name string
@@ -91,7 +83,8 @@ var (
 func builtIn(what string) cause { return cause{name: "built-in: " + what} }
 
 // builtInRoute is the route of a file that no rule matches, if its name alone decides that.
-func builtInRoute(file string) (Route, cause, bool) {
+func builtInRoute(f FileRoute) (Route, cause, bool) {
+	file := f.Path
 	lower := strings.ToLower(file)
 	ext := path.Ext(lower)
 	stem := strings.TrimSuffix(path.Base(lower), ext)
@@ -104,8 +97,10 @@ func builtInRoute(file string) (Route, cause, bool) {
 	plainText := !script && slices.Contains([]string{"", ".txt", ".rst", ".adoc"}, ext)
 	wellKnown := (markdown || plainText) && (stem == "readme" || stem == "changelog")
 	switch {
-	case guarded(file):
+	case f.guarded:
 		return Review, byGuard, true
+	case f.link:
+		// A link or a submodule is no document, whatever its name.
 	case wellKnown, markdown && strings.HasPrefix(file, "docs/"):
 		return Exempt, builtIn("documentation"), true
 	case markdown:
@@ -116,6 +111,11 @@ func builtInRoute(file string) (Route, cause, bool) {
 
 // RouteOf routes one code file as if nothing were known of its pull request.
 func RouteOf(p Policy, file string) FileRoute {
+	return RouteOfFile(p, change.File{Change: tree.Change{Path: file}})
+}
+
+// RouteOfFile is RouteOf for a file that may be a link, or the target of one.
+func RouteOfFile(p Policy, file change.File) FileRoute {
 	r := router{policy: p}
 	for _, rule := range p.Rules {
 		r.conditionsMet = append(r.conditionsMet, !slices.ContainsFunc(conditions, func(c condition) bool { return c.isSet(rule) }))
@@ -142,8 +142,9 @@ type router struct {
 	reasons    []reason
 }
 
-func (r *router) route(file string) FileRoute {
-	f := FileRoute{Path: file}
+func (r *router) route(changed change.File) FileRoute {
+	file := changed.Path
+	f := FileRoute{Path: file, link: changed.IsLink(), guarded: changed.Linked || change.IsGuarded(file)}
 	floored := false
 	for i, rule := range r.policy.Rules {
 		switch {
@@ -161,7 +162,7 @@ func (r *router) route(file string) FileRoute {
 	if r.policy.FloorRoute != "" && !floored {
 		r.applyDefault(&f, r.policy.FloorRoute, byFloorDefault)
 	}
-	if guarded(file) {
+	if f.guarded {
 		r.apply(&f, Review, byGuard)
 	}
 	if r.escalation != nil && f.boundBySpec() {
@@ -173,10 +174,10 @@ func (r *router) route(file string) FileRoute {
 
 // boundBySpec reports whether a spec's declared risk and paths hold for the
 // file. Only a rule that exempts it, or its being documentation, frees it.
-func (f FileRoute) boundBySpec() bool { return f.needs != 0 || f.onDefault }
+func (f FileRoute) boundBySpec() bool { return !f.paper && (f.needs != 0 || f.onDefault) }
 
 func (r *router) applyDefault(f *FileRoute, route Route, why cause) {
-	if byName, nameCause, ok := builtInRoute(f.Path); ok {
+	if byName, nameCause, ok := builtInRoute(*f); ok {
 		route, why = byName, nameCause
 	}
 	if r.noSpec && r.policy.needsOf(route).has(needCoverage) {

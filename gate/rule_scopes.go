@@ -82,6 +82,9 @@ func pathsNeedingScope(v *snapshot) []string {
 	requiredOn := v.Policy.Scopes.RequiredOn
 	required := slices.Contains(requiredOn, v.route)
 	return v.pathsWhere(func(f FileRoute) bool {
+		if f.paper {
+			return false
+		}
 		byPullRoute := required && f.needs != 0
 		return byPullRoute || slices.Contains(requiredOn, f.Route)
 	})

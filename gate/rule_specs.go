@@ -45,7 +45,7 @@ func checkSpecs(v *snapshot) specResult {
 	if len(v.activeSpecs()) > 0 {
 		r.add(checkDeclaredPaths(v)...)
 	} else if v.route.needsSpec() {
-		r.add(missingSpec(v))
+		r.add(blameProse(v, missingSpec(v)))
 	}
 	return r
 }

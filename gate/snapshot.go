@@ -34,7 +34,7 @@ func (in inputs) current() *snapshot { return in.snapshotOf(&in.Change) }
 func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	v := &snapshot{inputs: in, change: c}
 	for i := range c.Specs {
-		v.specs = append(v.specs, newSpecState(&c.Specs[i], in.index))
+		v.specs = append(v.specs, newSpecState(in.withOwnClaim(c, c.Specs[i]), in.index))
 	}
 	v.rejection = holdingRejection(v)
 	if v.rejection == nil {
@@ -45,7 +45,7 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 		r.conditionsMet = append(r.conditionsMet, conditionsMet(rule, v))
 	}
 	for _, f := range c.Code {
-		v.files = append(v.files, r.route(f.Path))
+		v.files = append(v.files, r.route(f))
 	}
 	for _, path := range c.Deleted {
 		f := FileRoute{Path: path, Route: Review}
@@ -68,6 +68,7 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 			s.taken = takenCriteria(v, s)
 		}
 	}
+	all |= routePaper(v, &r)
 	if v.rejection != nil && !all.has(needApproval) && len(v.files) > 0 {
 		all |= needApproval
 		r.addReason(needApproval, *r.escalation, v.rejection.Path)
@@ -85,6 +86,8 @@ func approvalCause(v *snapshot, s *specState, escalation *cause) *cause {
 		return new(builtIn("a spec is changed"))
 	case s.Added && !shipsWithCode:
 		return new(builtIn("a spec is added"))
+	case archiveNeedsApproval(v, s):
+		return new(builtIn("a change that was never approved is archived"))
 	case s.lastRejection != nil && len(v.files) > 0:
 		return escalation
 	}

@@ -60,8 +60,10 @@ type Change struct {
 	// Paper holds the paths of the other changed files.
 	Paper []string
 	// Companions holds the companions that change in more than their ticked boxes, sorted by name.
-	Companions []Companion
-	Specs      []Spec
+	Companions  []Companion
+	Records     []Record
+	SideEffects []SideEffect
+	Specs       []Spec
 	// Deleted holds the paths of the specs that the change removes.
 	Deleted []string
 	// Covers holds the ids on the description's "Covers:" lines.
@@ -71,9 +73,13 @@ type Change struct {
 	Sources map[string]Source
 	// specGlobs is kept to tell paper from code in later citations.
 	specGlobs []string
+	head      *tree.Tree
 	// Faults are the files that could not be found or parsed.
 	Faults []Fault
 }
+
+// Has reports whether the head has a file or folder at path.
+func (c Change) Has(path string) bool { return c.head.Find(path).Name != "" }
 
 // File is a changed code file.
 type File struct {
@@ -81,6 +87,8 @@ type File struct {
 	// Lines counts added and removed lines. It is -1 for a binary or oversized
 	// file, and for a file that no max_lines rule asked about.
 	Lines int
+	// Linked is true when a guarded link leads to the file.
+	Linked bool
 }
 
 // Spec is one of the pull request's specs.
@@ -92,6 +100,10 @@ type Spec struct {
 	Blobs []ledger.Blob
 	// Dir is the folder that holds its companions, if it has one. MovedFrom is its Path at the base, if the change moves it.
 	Dir, MovedFrom string
+	// PlaceID is the id that it takes when another spec has its usual one. It is ID or one of Aliases.
+	PlaceID string
+	// Applies holds the living OpenSpec specs that change just as its deltas say.
+	Applies []tree.Change
 	// Added is true for a spec that the base lacks, Edited for one whose text
 	// differs from the base's, and Named for one that only the description brings in.
 	Added, Edited, Named bool

@@ -72,6 +72,8 @@ func (l *loader) rootOfClaim(c claim.Claim) string {
 // holds the ids that this change's other specs have.
 func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 	own := l.defaultID(s.Path)
+	s.PlaceID = l.placeID(s.Path)
+	s.Aliases = append(s.Aliases, s.PlaceID)
 	var best *linkedClaim
 	for i := range l.claims {
 		c := &l.claims[i]
@@ -80,7 +82,7 @@ func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 		}
 		s.Aliases = append(s.Aliases, c.ID)
 		available := !c.past && !taken[c.ID]
-		if available && (best == nil || l.rank(c, own) >= l.rank(best, own)) {
+		if available && (best == nil || l.rank(c, own, s.PlaceID) >= l.rank(best, own, s.PlaceID)) {
 			best = c
 		}
 	}
@@ -88,9 +90,7 @@ func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 		best = l.current(own)
 		namesOtherSpec := best != nil && best.root != ""
 		if taken[own] || namesOtherSpec {
-			var h hasher
-			h.add(s.Path)
-			own += "-" + h.hex()[:6]
+			own = s.PlaceID
 			best = l.current(own)
 		}
 	}
@@ -116,9 +116,11 @@ func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 }
 
 // rank orders the claims that point at one spec.
-func (l *loader) rank(c *linkedClaim, own string) int {
+func (l *loader) rank(c *linkedClaim, own, placeID string) int {
 	_, changed := l.changed[claim.Path(c.ID)]
 	switch {
+	case c.ID == placeID && changed:
+		return 5
 	case c.Branch == l.opts.Branch && changed:
 		return 4
 	case c.Branch == l.opts.Branch:
@@ -137,6 +139,17 @@ func (l *loader) current(id string) *linkedClaim {
 		return nil
 	}
 	return &l.claims[i]
+}
+
+func (l *loader) placeID(root string) string {
+	var h hasher
+	h.add(root)
+	return l.defaultID(root) + "-" + h.hex()[:6]
+}
+
+// IsAt reports whether root is the spec's place, or was before it was moved or archived.
+func (s Spec) IsAt(root string) bool {
+	return root == s.MovedFrom || spec.Unarchived(root) == spec.Unarchived(s.Path)
 }
 
 // defaultID is the spec's folder or file name, or a stand-in where that could

@@ -61,6 +61,15 @@ func (c Change) Digest() string {
 	for _, companion := range c.Companions {
 		h.add("companion", companion.Name, companion.Before, companion.After)
 	}
+	for _, f := range c.SideEffects {
+		h.add("side effect", f.Path, f.Base, f.Head, f.BaseMode, f.HeadMode)
+	}
+	for _, f := range c.Records {
+		// The App writes only the claims of the pull request's own specs.
+		if f.Spec == "" {
+			h.add("record", f.Path, f.Base, f.Head)
+		}
+	}
 	for _, s := range c.Specs {
 		for _, result := range s.Evidence {
 			for _, cite := range result.Citations {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -56,9 +55,9 @@ func newLoader(blobs Blobs, d Diff, o Options) *loader {
 func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	l := newLoader(blobs, d, o)
 	named, covers := directives(o.Body)
-	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, specGlobs: o.SpecGlobs}
+	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, specGlobs: o.SpecGlobs, head: l.head}
 	for _, f := range d.Files {
-		if !f.Submodule && l.paper(f.Path) {
+		if !isLink(lastMode(f)) && l.paper(f.Path) {
 			l.out.Paper = append(l.out.Paper, f.Path)
 		} else {
 			l.out.Code = append(l.out.Code, File{Change: f, Lines: -1})
@@ -82,10 +81,24 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	}
 	l.demoteStrays()
 	l.readCompanions()
+	l.readRecords()
+	if err := l.guardLinkTargets(ctx); err != nil {
+		return Change{}, err
+	}
 	if err := l.readCode(ctx, cited); err != nil {
 		return Change{}, err
 	}
 	return l.out, nil
+}
+
+func isLink(mode string) bool { return mode == tree.ModeSymlink || mode == tree.ModeSubmodule }
+
+// lastMode is a file's mode at the head, or at the base if the change removes it.
+func lastMode(f tree.Change) string {
+	if f.Head == "" {
+		return f.BaseMode
+	}
+	return f.HeadMode
 }
 
 func (l *loader) paper(file string) bool {
@@ -93,7 +106,7 @@ func (l *loader) paper(file string) bool {
 		return func(yield func(string) bool) {
 			for _, t := range []*tree.Tree{l.head, l.base} {
 				for it := range t.Files(dir) {
-					if !yield(it.Path) {
+					if !isLink(it.Mode) && !yield(it.Path) {
 						return
 					}
 				}
@@ -114,8 +127,8 @@ func (l *loader) demoteStrays() {
 		}
 	}
 	l.out.Paper = slices.DeleteFunc(l.out.Paper, func(file string) bool {
-		_, isClaim := claim.IDOf(file)
-		stray := (isClaim || isCoverage(file)) && l.changed[file].Head != "" && !owned[strings.TrimSuffix(path.Base(file), ".json")]
+		id, isRecord := recordID(file)
+		stray := isRecord && l.changed[file].Head != "" && !owned[id]
 		if stray {
 			l.out.Code = append(l.out.Code, File{Change: l.changed[file], Lines: -1})
 		}
@@ -152,7 +165,7 @@ func (l *loader) firstBatch(touched, named []string) []string {
 			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
 		}
 	}
-	return slices.Concat(shas, l.specBlobs(touched), l.companionBlobs())
+	return slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
 }
 
 func (l *loader) fetch(ctx context.Context, shas []string) error {
@@ -189,6 +202,22 @@ func (l *loader) fault(kind FaultKind, file string, err error) {
 	l.out.Faults = append(l.out.Faults, f)
 }
 
+// evidencePath is a spec's coverage file. Its author may have named that before the spec took its PlaceID, or after.
+func (l *loader) evidencePath(s Spec) string {
+	ids := []string{s.PlaceID, s.ID}
+	if usual := l.defaultID(s.Path); s.ID == s.PlaceID && slices.Contains(s.Aliases, usual) {
+		if !slices.ContainsFunc(l.out.Specs, func(other Spec) bool { return other.ID == usual }) {
+			ids = append(ids, usual)
+		}
+	}
+	for _, id := range ids {
+		if l.head.Blob(coverage.Path(id)) != "" {
+			return coverage.Path(id)
+		}
+	}
+	return coverage.Path(s.ID)
+}
+
 // readEvidence parses each spec's coverage file, and any other that the change
 // writes, and returns the paths that the specs' files cite.
 func (l *loader) readEvidence(ctx context.Context) ([]string, error) {
@@ -199,7 +228,7 @@ func (l *loader) readEvidence(ctx context.Context) ([]string, error) {
 		}
 	}
 	for i := range l.out.Specs {
-		owner[coverage.Path(l.out.Specs[i].ID)] = &l.out.Specs[i]
+		owner[l.evidencePath(l.out.Specs[i])] = &l.out.Specs[i]
 	}
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(owner)), func(p string) bool { return l.head.Blob(p) == "" })
 	var shas, cited []string

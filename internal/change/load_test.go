@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -98,6 +99,8 @@ func TestPaper(t *testing.T) {
 func describe(c change.Change) (lines []string) {
 	for _, s := range c.Specs {
 		words := []string{s.ID, s.Path}
+		// Every spec is also known by its place.
+		s.Aliases = slices.DeleteFunc(slices.Clone(s.Aliases), regexp.MustCompile(`-[0-9a-f]{6}$`).MatchString)
 		for _, flag := range []struct {
 			set  bool
 			word string

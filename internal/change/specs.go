@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
@@ -28,7 +30,7 @@ func (l *loader) touchedRoots() []string {
 func (l *loader) rootsIn(t *tree.Tree, dir string) []string {
 	var roots []string
 	for it := range t.Files(dir) {
-		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source {
+		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && !isLink(it.Mode) {
 			roots = append(roots, place.Root)
 		}
 	}
@@ -40,6 +42,8 @@ func (l *loader) rootsIn(t *tree.Tree, dir string) []string {
 func (l *loader) resolve(path string) []string {
 	place := spec.Locate(path, l.opts.SpecGlobs)
 	switch {
+	case isLink(l.head.Find(path).Mode):
+		return nil
 	case l.head.Blob(path) == "":
 		return l.rootsIn(l.head, path)
 	case place.Role == spec.Source:
@@ -53,12 +57,12 @@ func (l *loader) resolve(path string) []string {
 }
 
 func (l *loader) sources(t *tree.Tree, root string) []ledger.Blob {
-	if sha := t.Blob(root); sha != "" {
+	if sha := t.Blob(root); sha != "" && !isLink(t.Find(root).Mode) {
 		return []ledger.Blob{{Path: root, SHA: sha}}
 	}
 	var files []ledger.Blob
 	for it := range t.Files(root) {
-		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && place.Root == root && t.Blob(it.Path) != "" {
+		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && place.Root == root && !isLink(it.Mode) {
 			files = append(files, ledger.Blob{Path: it.Path, SHA: it.SHA})
 		}
 	}
@@ -95,8 +99,9 @@ func ReadSpec(files []ledger.Blob, blobs map[string]Blob, prose bool) spec.Spec 
 }
 
 func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
-	fixed := slices.Concat(touched, l.claimedRoots())
-	roots := slices.Concat(fixed, l.namedRoots(named))
+	described := l.namedRoots(named)
+	claimed := l.claimedRoots(len(touched)+len(described) > 0)
+	roots := slices.Concat(touched, claimed, described)
 	slices.Sort(roots)
 	roots = slices.Compact(roots)
 	if len(roots) > MaxSpecs {
@@ -106,48 +111,77 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	if err := l.fetch(ctx, l.specBlobs(roots)); err != nil {
 		return err
 	}
-	roots = slices.DeleteFunc(roots, func(root string) bool { return l.archived(root, touched) })
-
-	// A spec that the change removes may only have moved.
-	gone := map[string][]string{}
-	roots = slices.DeleteFunc(roots, func(root string) bool {
-		if len(l.sources(l.head, root)) > 0 {
-			return false
-		}
-		digest := ReadSpec(l.sources(l.base, root), l.read, false).Digest
-		gone[digest] = append(gone[digest], root)
-		return true
-	})
-	taken := map[string]bool{}
-	for _, root := range roots {
-		s := Spec{Path: root, Blobs: l.sources(l.head, root), Named: !slices.Contains(fixed, root)}
-		s.Dir = l.folderOf(l.head, root)
-		l.claimFor(&s, taken)
-		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
-		s.Spec = ReadSpec(s.Blobs, l.read, prose)
-		before := l.sources(l.base, root)
-		if from := gone[s.Digest]; len(before) == 0 && len(from) > 0 {
-			before, gone[s.Digest] = l.sources(l.base, from[0]), from[1:]
-			s.MovedFrom = from[0]
-			if old := l.defaultID(from[0]); old != s.ID {
-				s.Aliases = append(s.Aliases, old)
-			}
-		}
-		l.compare(&s, before, prose)
-		l.out.Specs = append(l.out.Specs, s)
-	}
-	for _, left := range gone {
+	// The deltas come first, because they may explain what changes in the living specs.
+	living := slices.DeleteFunc(slices.Clone(roots), func(root string) bool { return !isLiving(root) })
+	others := slices.DeleteFunc(roots, isLiving)
+	from := specOrigins{touched: touched, claimed: claimed, named: described, gone: map[string][]string{}, taken: map[string]bool{}}
+	l.addSpecs(others, from)
+	l.addSpecs(slices.DeleteFunc(living, l.explain), from)
+	slices.SortFunc(l.out.Specs, func(a, b Spec) int { return strings.Compare(a.Path, b.Path) })
+	for _, left := range from.gone {
 		l.out.Deleted = append(l.out.Deleted, left...)
 	}
 	slices.Sort(l.out.Deleted)
 	return nil
 }
 
-func (l *loader) claimedRoots() []string {
+// specOrigins says how each spec comes into the change.
+type specOrigins struct {
+	touched, claimed, named []string
+	// gone holds, by digest, the specs that the change removes. Each may only have moved.
+	gone map[string][]string
+	// taken holds the claim ids that are given out.
+	taken map[string]bool
+}
+
+func (l *loader) addSpecs(roots []string, from specOrigins) {
+	roots = slices.DeleteFunc(roots, func(root string) bool {
+		if len(l.sources(l.head, root)) > 0 {
+			return false
+		}
+		if before := l.sources(l.base, root); len(before) > 0 {
+			digest := ReadSpec(before, l.read, false).Digest
+			from.gone[digest] = append(from.gone[digest], root)
+		}
+		return true
+	})
+	for _, root := range roots {
+		touched, claimed := slices.Contains(from.touched, root), slices.Contains(from.claimed, root)
+		s := Spec{Path: root, Blobs: l.sources(l.head, root), Dir: l.folderOf(l.head, root), Named: !touched && !claimed}
+		l.claimFor(&s, from.taken)
+		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
+		s.Spec = ReadSpec(s.Blobs, l.read, prose)
+		before := l.sources(l.base, root)
+		// Only paper is touched, so a spec that goes where it is no longer one counts as deleted.
+		if old := from.gone[s.Digest]; touched && len(before) == 0 && len(old) > 0 {
+			s.MovedFrom, before, from.gone[s.Digest] = old[0], l.sources(l.base, old[0]), old[1:]
+			s.Aliases = append(s.Aliases, l.placeID(s.MovedFrom))
+			if id := l.defaultID(s.MovedFrom); id != s.ID {
+				s.Aliases = append(s.Aliases, id)
+			}
+		}
+		l.compare(&s, before, prose)
+		if !claimed && !slices.Contains(from.named, root) && l.isProse(s, before) {
+			l.addSideEffect(root, Prose)
+			continue
+		}
+		if isRepurposed(s, before) {
+			l.addSideEffects(slices.Concat(before, s.Blobs), Repurposed)
+		}
+		l.out.Specs = append(l.out.Specs, s)
+	}
+}
+
+// claimedRoots returns the specs whose claims name this branch. Branch names are used again, so
+// a claim that only came with the base counts only if the change has no other spec, or cites for it.
+func (l *loader) claimedRoots(hasOtherSpec bool) []string {
 	var roots []string
 	for _, c := range l.claims {
+		_, writesClaim := l.changed[claim.Path(c.ID)]
+		_, cites := l.changed[coverage.Path(c.ID)]
 		switch {
 		case c.past || c.Branch == "" || c.Branch != l.opts.Branch:
+		case hasOtherSpec && !writesClaim && !cites:
 		case c.root != "":
 			roots = append(roots, c.root)
 		case c.SpecFile != "":
@@ -170,24 +204,6 @@ func (l *loader) namedRoots(named []string) []string {
 		roots = append(roots, found...)
 	}
 	return roots
-}
-
-// archived reports whether root is a living OpenSpec spec that changes only as
-// the deltas of this pull request's own changes say. Those carry the approval.
-func (l *loader) archived(root string, touched []string) bool {
-	f, changed := l.changed[root]
-	if !changed || l.read[f.Base].Size > MaxBlob || l.read[f.Head].Size > MaxBlob {
-		return false
-	}
-	var deltas [][]byte
-	for _, other := range touched {
-		for _, file := range l.sources(l.head, other) {
-			if spec.Locate(file.Path, nil).Living == root {
-				deltas = append(deltas, l.read[file.SHA].Data)
-			}
-		}
-	}
-	return len(deltas) > 0 && spec.Archives(l.read[f.Base].Data, l.read[f.Head].Data, deltas...)
 }
 
 // compare works out what is new in s, given its files at the base.

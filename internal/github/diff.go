@@ -173,7 +173,10 @@ func changesTo(base *tree.Tree, heads map[string]string) []tree.Change {
 	for _, path := range slices.Sorted(maps.Keys(heads)) {
 		c := tree.Change{Path: path, Head: heads[path]}
 		if e := base.Find(path); e.Sub == nil {
-			c.Base, c.Submodule = e.SHA, e.Mode == tree.ModeSubmodule
+			c.Base, c.BaseMode, c.Submodule = e.SHA, e.SpecialMode(), e.Mode == tree.ModeSubmodule
+		}
+		if c.Head != "" {
+			c.HeadMode = c.BaseMode
 		}
 		if c.Base != c.Head {
 			changes = append(changes, c)

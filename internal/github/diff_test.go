@@ -72,7 +72,7 @@ func TestDiffBelievesOnlyAListThatGivesTheHeadsTree(t *testing.T) {
 		},
 		"an edit of an executable": {
 			head: []string{readme, "100755 4 run.sh", code}, listed: []compareFile{listed("modified", "run.sh", "4")},
-			believed: true, want: []tree.Change{{Path: "run.sh", Base: id("2"), Head: id("4")}},
+			believed: true, want: []tree.Change{{Path: "run.sh", Base: id("2"), Head: id("4"), BaseMode: "100755", HeadMode: "100755"}},
 		},
 		"a removal that empties a folder": {
 			head: []string{readme, script}, listed: []compareFile{listed("removed", "lib/a.go", "3")},
@@ -94,11 +94,11 @@ func TestDiffBelievesOnlyAListThatGivesTheHeadsTree(t *testing.T) {
 		},
 		"a change of mode alone": {
 			head: []string{readme, script, "100755 3 lib/a.go"}, listed: []compareFile{listed("changed", "lib/a.go", "3")},
-			want: []tree.Change{{Path: "lib/a.go", Base: id("3"), Head: id("3")}},
+			want: []tree.Change{{Path: "lib/a.go", Base: id("3"), Head: id("3"), HeadMode: "100755"}},
 		},
 		"a new submodule": {
 			head: []string{readme, script, code, "160000 6 vendor"}, listed: []compareFile{listed("added", "vendor", "6")},
-			want: []tree.Change{{Path: "vendor", Head: id("6"), Submodule: true}},
+			want: []tree.Change{{Path: "vendor", Head: id("6"), HeadMode: tree.ModeSubmodule, Submodule: true}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

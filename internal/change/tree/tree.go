@@ -133,6 +133,21 @@ func (t *Tree) walk(prefix string, yield func(Item) bool) bool {
 	return true
 }
 
+// Links lists the symbolic links.
+func (t *Tree) Links() []Item {
+	var links []Item
+	for _, e := range t.entries() {
+		if e.Mode == ModeSymlink {
+			links = append(links, Item{Path: e.Name, Mode: e.Mode, SHA: e.SHA})
+		}
+		for _, link := range e.Sub.Links() {
+			link.Path = e.Name + "/" + link.Path
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
 // Diff lists the files that differ, sorted by path.
 func Diff(base, head *Tree) []Change {
 	changes := diff(nil, "", base, head)
@@ -167,7 +182,7 @@ func diff(out []Change, prefix string, base, head *Tree) []Change {
 		}
 		if a != b {
 			out = append(out, Change{
-				Path: path, Base: a.SHA, Head: b.SHA, BaseMode: specialMode(a), HeadMode: specialMode(b),
+				Path: path, Base: a.SHA, Head: b.SHA, BaseMode: a.SpecialMode(), HeadMode: b.SpecialMode(),
 				Submodule: a.Mode == ModeSubmodule || b.Mode == ModeSubmodule,
 			})
 		}
@@ -175,7 +190,8 @@ func diff(out []Change, prefix string, base, head *Tree) []Change {
 	return out
 }
 
-func specialMode(e Entry) string {
+// SpecialMode is the mode, or "" for a plain file.
+func (e Entry) SpecialMode() string {
 	if e.Mode == ModeFile {
 		return ""
 	}

@@ -164,10 +164,13 @@ func (h *headReader) match(where string) ([]tree.Item, error) {
 		files = slices.Collect(h.tree.Files(where))
 	case e.Name != "":
 		files = []tree.Item{{Path: where, Mode: e.Mode, SHA: e.SHA}}
-	// Each pair of braces multiplies the work of a match.
-	case len(where) <= maxPattern && strings.Count(where, "{") <= 2 && glob.Valid(where):
+	default:
+		pattern, err := glob.Clean(where)
+		if err != nil {
+			return nil, refusal(fmt.Sprintf("%.80q matches no file at the head: %v", where, err))
+		}
 		for f := range h.tree.Files("") {
-			if glob.MatchFile([]string{where}, f.Path) || glob.MatchFile([]string{where}, path.Base(f.Path)) {
+			if glob.MatchFile([]string{pattern}, f.Path) || glob.MatchFile([]string{pattern}, path.Base(f.Path)) {
 				files = append(files, f)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/jsondoc"
 	"specwarrant/internal/format/text"
 )
@@ -112,8 +113,11 @@ func scopes(check *jsondoc.Checker, list jsondoc.Value) []Scope {
 			By:     check.String(v.Get("by")),
 			Reason: check.String(v.Get("reason")),
 		}
-		for _, glob := range check.Array(v.Get("paths"), jsondoc.String) {
-			s.Paths = append(s.Paths, glob.Text)
+		for _, pattern := range check.Array(v.Get("paths"), jsondoc.String) {
+			if _, err := glob.Clean(pattern.Text); err != nil {
+				check.Fail(pattern, "%v", err)
+			}
+			s.Paths = append(s.Paths, pattern.Text)
 		}
 		if expires := v.Get("expires"); check.Is(expires, jsondoc.String) {
 			var err error

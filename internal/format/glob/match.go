@@ -1,7 +1,7 @@
 package glob
 
 import (
-	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,12 +33,18 @@ func matchesFile(glob, file string) bool {
 	return ok && err == nil
 }
 
-// matchesFolder takes a last name with a dot after its first letter for a file's.
+// lastName finds the end of a glob that follows its last slash outside braces.
+var lastName = regexp.MustCompile(`(?:\{[^}]*\}|[^/])*$`)
+
+var escaped = regexp.MustCompile(`\\.`)
+
+// matchesFolder takes a last name for a folder's unless it has a wildcard. A dot says nothing, as in "socket.io".
 func matchesFolder(glob, file string) bool {
-	name := path.Base(glob)
-	if strings.Contains(name[1:], ".") {
+	if strings.HasPrefix(file, glob+"/") {
+		return true
+	}
+	if !strings.ContainsAny(glob, `*?[{\`) || !doublestar.MatchUnvalidated(glob+"/*/**", file) {
 		return false
 	}
-	literalName := !strings.ContainsAny(name, "*?[{")
-	return strings.HasPrefix(file, glob+"/") || (literalName && doublestar.MatchUnvalidated(glob+"/**", file))
+	return !strings.ContainsAny(lastName.FindString(escaped.ReplaceAllString(glob, "")), "*?[")
 }

@@ -101,6 +101,14 @@ func locateInChange(dir, name, inner string, archived bool) Place {
 	return Place{}
 }
 
+// Unarchived returns the folder that an archived OpenSpec change came from, and any other path as it is.
+func Unarchived(root string) string {
+	if name, ok := strings.CutPrefix(root, "openspec/changes/archive/"); ok {
+		return "openspec/changes/" + datePrefix().ReplaceAllString(name, "")
+	}
+	return root
+}
+
 // locateLoose places a file that lies right under specs/, or that a glob names.
 func locateLoose(file string, globs []string) Place {
 	dir, name, ext := path.Dir(file), path.Base(file), path.Ext(file)

@@ -95,15 +95,7 @@ func readFrontOrder(f frontMatter, r *reading) {
 		o.Disposition = stricter(o.Disposition, disposition)
 	}
 	for _, v := range fields["paths"] {
-		for _, g := range splitGlobs(v) {
-			if !glob.Valid(g) {
-				r.report(unreadable, f.lineOf("paths"), "the path "+quote(g)+" is not a valid glob", "Close its brackets and braces.")
-			} else if strings.HasPrefix(g, "!") {
-				r.report(unreadable, f.lineOf("paths"), "the path "+quote(g)+` cannot be excluded with "!"`,
-					"List only the paths that the code may change.")
-			}
-			o.Paths = append(o.Paths, cleanGlob(g))
-		}
+		o.Paths = append(o.Paths, cleanGlobs(splitGlobs(v), f.lineOf("paths"), r)...)
 	}
 	o.Approach = strings.Join(fields["approach"], " ")
 	o.Risks = fields["risks"]
@@ -205,10 +197,7 @@ func sectionPaths(body []line, r *reading) []string {
 		}
 		return nil
 	}
-	for i, glob := range globs {
-		globs[i] = cleanGlob(glob)
-	}
-	return globs
+	return cleanGlobs(globs, body[0].no, r)
 }
 
 func allGlobs(words []string) bool {
@@ -241,12 +230,18 @@ func splitGlobs(s string) []string {
 	return globs
 }
 
-// cleanGlob makes a glob relative to the repository, and a folder its content.
-func cleanGlob(glob string) string {
-	if strings.HasSuffix(glob, "/") {
-		glob += "**"
+// cleanGlobs reads declared paths as a policy's are read, and reports each that a policy would refuse.
+func cleanGlobs(patterns []string, line int, r *reading) []string {
+	var globs []string
+	for _, pattern := range patterns {
+		cleaned, err := glob.Clean(pattern)
+		if err != nil {
+			r.report(unreadable, line, "the path "+err.Error(), "List only the paths that the code may change, each as a valid glob.")
+			continue
+		}
+		globs = append(globs, cleaned)
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+	return globs
 }
 
 // entries returns a section's paragraphs, rows and top-level items.
@@ -297,7 +292,7 @@ func within(globs, bounds []string) []string {
 	return slices.DeleteFunc(slices.Clone(globs), func(g string) bool {
 		return !slices.ContainsFunc(bounds, func(bound string) bool {
 			folder := strings.TrimSuffix(strings.TrimSuffix(bound, "**"), "/")
-			literal := !strings.ContainsAny(g, "*?[{") && strings.Count(bound, "{") < 4
+			literal := !strings.ContainsAny(g, "*?[{")
 			return g == bound || bound == "**" || strings.HasPrefix(g, folder+"/") ||
 				(literal && glob.MatchFile([]string{bound}, g))
 		})

@@ -5,6 +5,7 @@ package spec
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"specwarrant/internal/format/text"
 )
@@ -46,6 +47,14 @@ type Spec struct {
 	Order    Order       `json:"order,omitzero"`
 	// Text is the canonical text that Digest covers.
 	Text string `json:"-"`
+}
+
+// NoCriteriaCode is the code of the finding for a spec that can be read and has no criteria.
+func NoCriteriaCode() string { return noCriteria.Name }
+
+// LacksCriteria reports whether the text can be read and holds no criteria.
+func (s Spec) LacksCriteria() bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Code == noCriteria.Name })
 }
 
 // Criterion is one verifiable statement. Its clauses have their white space

@@ -62,9 +62,6 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	if place := spec.Locate(path, b.policy.Specs); place.Role == spec.Companion {
-		refusal.Next = "write the spec in " + place.Dir + " first. Beside a spec this file is paper, and needs no approval."
-	}
 	refusal.Why = fmt.Sprintf("%s is on the approve route (%s), and %s", path, route.Rules[len(route.Rules)-1], refusal.Why)
 	return refusal
 }

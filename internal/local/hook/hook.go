@@ -21,6 +21,7 @@ import (
 	"specwarrant/config"
 	"specwarrant/internal/facts"
 	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/spec"
 	"specwarrant/internal/local/checkout"
 )
 
@@ -133,6 +134,10 @@ func checkEdit(ctx context.Context, c call, target string, now time.Time) error 
 	}
 	if _, ok := claim.IDOf(path); ok {
 		return guardClaim(c, target, path)
+	}
+	// Spec tools write some companions before the spec. One that is still alone when it is pushed is code to the check.
+	if spec.Locate(path, base.Policy.Specs).Role == spec.Companion {
+		return nil
 	}
 	if paper, err := repo.IsPaper(ctx, base, path); paper || err != nil {
 		return err

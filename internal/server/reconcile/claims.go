@@ -145,6 +145,10 @@ func (c claimCommitter) commit(ctx context.Context, entries []ledger.Entry) (cla
 // editClaims returns the claim files that the entries change, and the entries that apply to this head.
 func (c claimCommitter) editClaims(entries []ledger.Entry) (files []github.File, applied []ledger.Entry, err error) {
 	for _, s := range c.specs {
+		// The gate gives a spec its PlaceID when another pull request's spec has its usual id.
+		if s.ID != s.PlaceID && slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.Claim == s.PlaceID }) {
+			s.ID, s.Claim = s.PlaceID, nil
+		}
 		var before []byte
 		if s.Claim != nil {
 			before = s.Claim.Raw

@@ -1,0 +1,37 @@
+package gate
+
+import (
+	"slices"
+
+	"specwarrant/internal/change"
+	"specwarrant/internal/record/ledger"
+)
+
+// withOwnClaim returns s under a claim id that belongs to no other spec. The
+// first place to use an id in the ledger keeps it, and a spec in another place
+// takes its PlaceID, as it would if both were in one tree.
+func (in inputs) withOwnClaim(c *change.Change, s change.Spec) *change.Spec {
+	isOthers := func(id string) bool { return id != s.PlaceID && in.belongsElsewhere(c, s, id) }
+	if isOthers(s.ID) && s.PlaceID != "" {
+		s.ID = s.PlaceID
+	}
+	s.Aliases = filter(s.Aliases, func(id string) bool { return id != s.ID && !isOthers(id) })
+	return &s
+}
+
+// belongsElsewhere reports whether the ledger knows a claim id only as that of another spec.
+func (in inputs) belongsElsewhere(c *change.Change, s change.Spec, id string) bool {
+	var uses []*ledger.Entry
+	for e := range in.index.all() {
+		if e.Claim == id && e.Path != "" {
+			uses = append(uses, e)
+		}
+	}
+	isThisSpec := func(e *ledger.Entry) bool {
+		// A spec that has left its place was moved by this pull request, or by one that merged.
+		movedHere := e.PR == in.Pull.Number && !c.Has(e.Path)
+		movedEarlier := e.Kind == ledger.Deliver && !s.Added && !c.Has(e.Path)
+		return s.IsAt(e.Path) || movedHere || movedEarlier
+	}
+	return len(uses) > 0 && !slices.ContainsFunc(uses, isThisSpec)
+}

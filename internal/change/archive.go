@@ -1,0 +1,69 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
+)
+
+func isArchived(root string) bool { return strings.HasPrefix(root, "openspec/changes/archive/") }
+
+func isLiving(root string) bool { return strings.HasPrefix(root, "openspec/specs/") }
+
+// IsArchiving reports whether the pull request moves an OpenSpec change, unchanged, into the archive.
+func (s Spec) IsArchiving() bool {
+	return s.MovedFrom != "" && !isArchived(s.MovedFrom) && isArchived(s.Path)
+}
+
+// livingSpecs lists the living specs to which the files apply.
+func livingSpecs(files []ledger.Blob) []string {
+	var living []string
+	for _, f := range files {
+		if file := spec.Locate(f.Path, nil).Living; file != "" {
+			living = append(living, file)
+		}
+	}
+	return living
+}
+
+// isRepurposed reports whether a spec keeps its text and gets another effect. before holds its files at the base.
+func isRepurposed(s Spec, before []ledger.Blob) bool {
+	if s.Added || s.Edited {
+		return false
+	}
+	leavesArchive := isArchived(s.MovedFrom) && !isArchived(s.Path)
+	changesRole := s.MovedFrom != "" && isLiving(s.MovedFrom) != isLiving(s.Path)
+	return leavesArchive || changesRole || !slices.Equal(livingSpecs(before), livingSpecs(s.Blobs))
+}
+
+// explain reports whether root is a living OpenSpec spec that changes only as this pull request's deltas say,
+// and if so adds it to their Applies. A delta that was in the archive already has had its effect, and explains nothing.
+func (l *loader) explain(root string) bool {
+	f, changed := l.changed[root]
+	if !changed || l.read[f.Base].Size > MaxBlob || l.read[f.Head].Size > MaxBlob {
+		return false
+	}
+	var deltas [][]byte
+	var from []*Spec
+	for i := range l.out.Specs {
+		s := &l.out.Specs[i]
+		revised := s.Edited && !isArchived(s.Path)
+		if !s.Added && !revised && !s.IsArchiving() {
+			continue
+		}
+		for _, file := range s.Blobs {
+			if spec.Locate(file.Path, nil).Living == root {
+				deltas, from = append(deltas, l.read[file.SHA].Data), append(from, s)
+			}
+		}
+	}
+	if !spec.Archives(l.read[f.Base].Data, l.read[f.Head].Data, deltas...) {
+		return false
+	}
+	for _, s := range from {
+		s.Applies = append(s.Applies, f)
+	}
+	return true
+}
