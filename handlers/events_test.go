@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -73,7 +74,10 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 		"a re-run": {
 			event: "check_run", fields: `"action": "rerequested", "check_run": {"head_sha": "h1", "app": {"id": 7}}`, wakes: true,
 		},
-		"code lands on the base": {event: "push", fields: push("refs/heads/main", `"commits": [{"modified": ["main.go"]}]`)},
+		"code lands on the base": {
+			event: "push", fields: push("refs/heads/main", `"commits": [{"modified": ["main.go"]}]`),
+		},
+		"code lands on another branch": {event: "push", fields: push("refs/heads/topic", `"commits": [{"modified": ["main.go"]}]`)},
 		"the policy changes": {
 			event: "push", fields: push("refs/heads/main", `"commits": [{"modified": [".github/specwarrant.yml"]}]`), wakes: true,
 		},
@@ -81,7 +85,8 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 			event: "push", fields: push("refs/heads/main", `"commits": [{"removed": ["docs/CODEOWNERS"]}]`), wakes: true,
 		},
 		"the base is forced": {
-			event: "push", fields: push("refs/heads/main", `"forced": true, "commits": [{"modified": ["main.go"]}]`), wakes: true,
+			event: "push", fields: push("refs/heads/main", `"forced": true, "commits": [{"modified": ["main.go"]}]`),
+			wakes: true,
 		},
 		"a tag with its name": {event: "push", fields: push("refs/tags/main", `"forced": true`)},
 		"a team changes":      {event: "membership", fields: `"action": "removed"`, wakes: true},
@@ -96,10 +101,15 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 					t.Fatalf("status %d", got)
 				}
 			}
-			stats, err := e.disk.QueueStats(ctx)
-			must(t, err)
-			if woke := stats[0].Queued == 1; woke != c.wakes {
-				t.Errorf("queue %+v, want a job: %t", stats[0], c.wakes)
+			// Every push to the base gets the job that looks for moved merge bases.
+			checksBase := strings.Contains(c.fields, "refs/heads/main")
+			base := store.JobKey{Repo: repoID, Kind: store.Base, Key: "main"}
+			for key, want := range map[store.JobKey]bool{store.PullKey(repoID, 1): c.wakes, base: checksBase} {
+				enqueued, err := e.disk.Superseded(ctx, store.Task{JobKey: key})
+				must(t, err)
+				if enqueued != want {
+					t.Errorf("%s job enqueued: %t, want %t", key.Kind, enqueued, want)
+				}
 			}
 			record, err := e.disk.Pull(ctx, repoID, 1)
 			must(t, err)

@@ -39,8 +39,9 @@ func (e pushEvent) effect(in *intake) bool {
 	}
 	in.Pushes = []store.BranchPush{{HeadRepo: in.Repo.ID, Branch: name, Push: push}}
 
-	// Most pushes to a base change no verdict, and waking its pull requests
-	// for each would spend the installation's budget.
+	// Most pushes to a base change no verdict, and waking its pull requests for each would spend
+	// the installation's budget. Unless the rules may have changed, one job finds the few to wake.
+	in.MovedBranch = name
 	isDefault := name == e.Repository.DefaultBranch
 	switch {
 	case isDefault && strings.EqualFold(in.Repo.Name, ".github") && e.mayTouch(config.PolicyPath, path.Base(config.PolicyPath)):

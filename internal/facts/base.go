@@ -83,6 +83,21 @@ func CompareBase(
 	return b, nil
 }
 
+// Unseen lists the paths that a real merge changed, between two trees, and that the judged diff does not have.
+func Unseen(judged change.Diff, before, after *tree.Tree) []string {
+	seen := make(map[string]bool, len(judged.Files))
+	for _, f := range judged.Files {
+		seen[f.Path] = true
+	}
+	var paths []string
+	for _, f := range tree.Diff(before, after) {
+		if !seen[f.Path] {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
 // threeWay is the trees of a merge: the merge base, the pull request's head and the base's tip.
 type threeWay struct {
 	blobs           change.Blobs

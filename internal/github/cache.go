@@ -41,6 +41,7 @@ type caches struct {
 	// treesMu makes reading and replacing an entry of trees one step.
 	treesMu  *sync.Mutex
 	diffs    *fetchCache[*comparison]
+	advances *fetchCache[advance]
 	messages *fetchCache[string]
 	reports  *fetchCache[testReport]
 	users    *fetchCache[gate.User]
@@ -55,6 +56,7 @@ func newCaches() caches {
 		trees:    newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
 		treesMu:  &sync.Mutex{},
 		diffs:    newCache(diffBytes, 0, (*comparison).bytes),
+		advances: newCache(smallBytes, 0, advance.bytes),
 		messages: newCache(smallBytes, 0, func(m string) int { return len(m) }),
 		reports:  newCache(reportBytes, 0, func(r testReport) int { return r.bytes }),
 		users:    newCache(smallBytes, peopleTTL, weightless[gate.User]),

@@ -20,6 +20,8 @@ type comparison struct {
 	tip, head, mergeBase string
 	files                []tree.Change
 	commits              []change.Commit
+	// roots and outside are the joints of commits.
+	roots, outside []string
 }
 
 func (c *comparison) bytes() int {
@@ -42,8 +44,9 @@ type compareReply struct {
 }
 
 type compareCommit struct {
-	SHA    string
-	Commit struct {
+	SHA     string
+	Parents []struct{ SHA string }
+	Commit  struct {
 		Message string
 		Tree    struct{ SHA string }
 	}
@@ -116,6 +119,7 @@ func (r gitClient) compare(ctx context.Context, base, head string) (*comparison,
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
+	c.roots, c.outside = joints(reply.Commits)
 	headTreeID := ""
 	for _, commit := range reply.Commits {
 		c.commits = append(c.commits, change.Commit{SHA: commit.SHA, Message: commit.Commit.Message})
@@ -229,6 +233,9 @@ func (r gitClient) extendDiff(parent string, commit change.Commit, written map[s
 	}
 	c := *old
 	c.head = commit.SHA
+	if len(old.commits) == 0 {
+		c.roots = []string{commit.SHA}
+	}
 	c.commits = append(slices.Clip(old.commits), commit)
 	c.files = slices.DeleteFunc(slices.Clone(old.files), func(f tree.Change) bool { return written[f.Path] != "" })
 	c.files = append(c.files, changesTo(base, written)...)

@@ -74,12 +74,12 @@ func (p *pull) mergedTree(onto hash) (hash, error) {
 // mergeOnto makes the commits of a merge, and moves no ref.
 func (s mergeService) mergeOnto(p *pull, onto hash, login string, in mergeRequest) (hash, error) {
 	db := p.repo.db
-	if in.Method == "rebase" {
-		return s.rebase(p, onto, login)
-	}
 	tree, err := p.mergedTree(onto)
 	if err != nil {
 		return hash{}, err
+	}
+	if in.Method == "rebase" {
+		return s.rebase(p, onto, tree, login)
 	}
 	commit := gitdb.Commit{
 		Tree: tree, Parents: []hash{onto, p.Head}, Author: s.contentAPI.signature(login), Committer: s.contentAPI.webFlow(),
@@ -94,7 +94,8 @@ func (s mergeService) mergeOnto(p *pull, onto hash, login string, in mergeReques
 	return db.PutCommit(commit), nil
 }
 
-func (s mergeService) rebase(p *pull, onto hash, login string) (hash, error) {
+// rebase fails unless it gives the tree that a merge would. GitHub calls any other rebase unsafe, and refuses it.
+func (s mergeService) rebase(p *pull, onto, merged hash, login string) (hash, error) {
 	db := p.repo.db
 	for _, c := range db.Compare(onto, p.Head).Ahead {
 		if len(c.Parents) > 1 {
@@ -107,6 +108,9 @@ func (s mergeService) rebase(p *pull, onto hash, login string) (hash, error) {
 		onto = db.PutCommit(gitdb.Commit{
 			Tree: tree, Parents: []hash{onto}, Author: c.Author, Committer: s.contentAPI.signature(login), Message: c.Message,
 		})
+	}
+	if db.Commit(onto).Tree != merged {
+		return hash{}, gitdb.ErrConflict
 	}
 	return onto, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -49,6 +50,13 @@ var gitCommands = map[string]command{
 			out = args[3]
 		}
 		return writeFile(w.ts.MkAbs(out), []byte(strings.ReplaceAll(text, lines(args[1]), lines(args[2]))))
+	},
+
+	// repeat FILE N TEXT writes one of the script's files.
+	"repeat": func(w *world, args []string) error {
+		n, err := strconv.Atoi(args[1])
+		w.ts.Check(err)
+		return writeFile(w.ts.MkAbs(args[0]), []byte(strings.Repeat(lines(args[2]), n)))
 	},
 
 	// policy TEXT puts a policy with that YAML on main.

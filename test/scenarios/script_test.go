@@ -47,6 +47,7 @@ func TestRouting(t *testing.T)  { run(t, "routing") }
 func TestCoverage(t *testing.T) { run(t, "coverage") }
 func TestScopes(t *testing.T)   { run(t, "scopes") }
 func TestRecovery(t *testing.T) { run(t, "recovery") }
+func TestBase(t *testing.T)     { run(t, "base") }
 
 func TestSomeoneElsesSpec(t *testing.T) {
 	run(t, "corpus", "CORPUS="+fixtures.Path(t, "corpus"))

@@ -146,7 +146,10 @@ func (s *session) cite(ctx context.Context, given []coverage.Citation) ([]covera
 			return nil, nil, err
 		case cited.Line < 1 || cited.Line > len(lines):
 			problems = append(problems, fmt.Sprintf("%q has no line %d", cited.File, cited.Line))
-		case len(lines[cited.Line-1]) <= maxLineBytes && utf8.ValidString(lines[cited.Line-1]):
+		// The quote is what ends a stored PASS when a rebase changes the line, so there is no citation without one.
+		case len(lines[cited.Line-1]) > maxLineBytes || !utf8.ValidString(lines[cited.Line-1]):
+			problems = append(problems, fmt.Sprintf("line %d of %q is too long to quote, or is not UTF-8", cited.Line, cited.File))
+		default:
 			cited.Quote = strings.TrimSpace(lines[cited.Line-1])
 		}
 	}

@@ -162,7 +162,8 @@ func (c checkWriter) sameHeadPulls(ctx context.Context, at checkrun.Place) (othe
 	return others, err
 }
 
-// wakeDependents saves the state, and wakes the merge groups and the pull requests that share this head or the last.
+// wakeDependents saves the state, and wakes the merge groups, the pull requests that share this head or the last,
+// and those stacked on this one.
 func (c checkWriter) wakeDependents(ctx context.Context, was store.PullState, others []checkrun.Pull) error {
 	if was.Head != "" && placeOf(was) != placeOf(c.row) {
 		former, err := c.sameHeadPulls(ctx, placeOf(was))
@@ -173,13 +174,28 @@ func (c checkWriter) wakeDependents(ctx context.Context, was store.PullState, ot
 	}
 	mayBeQueued := c.state.Passed
 	c.state.Passed = c.state.Passed || c.row.Severity == checkrun.Passing
-	if len(others) == 0 && !mayBeQueued {
-		return nil
+	// One that has passed saves before it looks, so that one which is stacked on it meanwhile reads the new verdict.
+	if mayBeQueued {
+		if err := c.save(ctx); err != nil {
+			return err
+		}
 	}
-	if err := c.save(ctx); err != nil {
+	above, err := c.db.StackedOn(ctx, c.gh.ID, c.state.Branch)
+	if err != nil {
 		return err
 	}
+	if !mayBeQueued {
+		if len(others)+len(above) == 0 {
+			return nil
+		}
+		if err := c.save(ctx); err != nil {
+			return err
+		}
+	}
 	var jobs []store.Job
+	for _, key := range above {
+		jobs = append(jobs, store.Job{JobKey: key})
+	}
 	for _, other := range others {
 		jobs = append(jobs, store.Job{JobKey: store.PullKey(c.gh.ID, other.Number)})
 	}

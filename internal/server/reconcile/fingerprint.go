@@ -20,7 +20,10 @@ type fingerprint struct {
 	Model string `json:"model,omitempty"`
 	Rules string `json:"rules,omitempty"`
 	// Mode is the policy's mode, or "ignore".
-	Mode  string            `json:"mode,omitempty"`
+	Mode string `json:"mode,omitempty"`
+	// Stack is the pull request below a stacked one, and its verdict. Base covers the merge base and the footing: see baseWatch.
+	Stack string            `json:"stack,omitempty"`
+	Base  string            `json:"base,omitempty"`
 	Teams map[string]uint64 `json:"teams,omitempty"`
 	Users map[string]uint64 `json:"users,omitempty"`
 }
@@ -32,6 +35,8 @@ type factReader interface {
 	model() (string, error)
 	rules() (string, error)
 	mode() (string, error)
+	stack() (string, error)
+	base() (string, error)
 	team(name string) (gate.Team, error)
 	user(login string) (gate.User, error)
 }
@@ -44,6 +49,8 @@ func (f *fingerprint) refresh(r factReader, untilChange bool) (changed bool, err
 	refreshPart(u, &f.Model, r.model)
 	refreshPart(u, &f.Rules, r.rules)
 	refreshPart(u, &f.Mode, r.mode)
+	refreshPart(u, &f.Stack, r.stack)
+	refreshPart(u, &f.Base, r.base)
 	refreshEach(u, f.Teams, r.team)
 	refreshEach(u, f.Users, r.user)
 	return u.changed, u.err
@@ -82,6 +89,8 @@ func (r passFacts) pull() (string, error)                { return r.p.pr.Fingerp
 func (r passFacts) model() (string, error)               { return r.p.modelName(), nil }
 func (r passFacts) rules() (string, error)               { return r.p.state.Rules, nil }
 func (r passFacts) mode() (string, error)                { return r.p.state.Mode, nil }
+func (r passFacts) stack() (string, error)               { return stackDigest(r.p.facts.Base.Stack), nil }
+func (r passFacts) base() (string, error)                { return judgedBases(r.p.state.Bases), nil }
 func (r passFacts) team(name string) (gate.Team, error)  { return r.p.facts.Teams[name], nil }
 func (r passFacts) user(login string) (gate.User, error) { return r.p.facts.Users[login], nil }
 

@@ -33,7 +33,7 @@ var freshness = map[string]source{
 	"Keys":   {reason: "a rotation keeps the earlier public keys"},
 	"Policy": in("Rules", "Mode"), "Owners": in("Rules"), "Faults": in("Rules", "Pull"),
 	"Change": in("Pull", "Rules"), "Signals": in("Pull"), "Pushes": in("Pull"),
-	"Base":       in("Pull"),
+	"Base":       in("Pull", "Base", "Stack"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
 	"Past":       byContent, "Texts": byContent, "Grants": byContent,
 	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
@@ -91,6 +91,8 @@ func (f *fakeFacts) pull() (string, error)  { return f.answer("Pull") }
 func (f *fakeFacts) model() (string, error) { return f.answer("Model") }
 func (f *fakeFacts) rules() (string, error) { return f.answer("Rules") }
 func (f *fakeFacts) mode() (string, error)  { return f.answer("Mode") }
+func (f *fakeFacts) stack() (string, error) { return f.answer("Stack") }
+func (f *fakeFacts) base() (string, error)  { return f.answer("Base") }
 
 func (f *fakeFacts) team(string) (gate.Team, error) {
 	answer, err := f.answer("Teams")

@@ -53,6 +53,9 @@ func (p *pullSync) describe() {
 	if framing != s.Framing {
 		s.Framing, s.ReframedAt, s.ReframedBy = framing, pr.ReframedAt, pr.ReframedBy
 	}
+	if !pr.Fork {
+		s.Branch = pr.Branch
+	}
 	f := &p.facts
 	f.Now, f.RepoID, f.App, f.Keys = time.Now(), pr.Repo.ID, p.app.Bot, p.Keys.Public()
 	graceExpired := !s.DeferredAt.IsZero() && !within(s.DeferredAt, webhookGrace)
@@ -75,7 +78,10 @@ func (p *pullSync) readHead(ctx context.Context) error {
 			return err
 		}
 		p.state.BaseTip = p.pr.BaseTip
-		return facts.LoadHead(ctx, f, p.gh, p.diff, p.pr.Branch, p.pr.Body)
+		if err := facts.LoadHead(ctx, f, p.gh, p.diff, p.pr.Branch, p.pr.Body); err != nil {
+			return err
+		}
+		return p.readBase(ctx)
 	})
 	if policy := f.Policy.Coverage; len(policy.Checks)+len(policy.Verifiers) > 0 {
 		g.Go(func() (err error) { f.Checks, err = p.gh.CheckRuns(ctx, head); return err })

@@ -10,6 +10,7 @@ import (
 
 	"specwarrant/checks"
 	"specwarrant/gate"
+	"specwarrant/internal/facts"
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/server/store"
@@ -54,8 +55,14 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 
 	var receipts []ledger.Receipt
 	var behind []store.Job
-	mode := ""
-	for _, e := range queue {
+	var unseen []gate.Finding
+	mode, waits := "", false
+	tips := listedTips(ctx, gh, listing)
+	onto, err := tips(payload.Base)
+	if err != nil {
+		return err
+	}
+	for i, e := range queue {
 		s, current, err := r.queuedState(ctx, gh, listing, e)
 		if err != nil {
 			return err
@@ -66,17 +73,32 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 				current, behind = false, append(behind, store.Job{JobKey: store.PullKey(gh.ID, number)})
 			}
 		}
-		mode = s.Mode
-		if !current {
-			s.Receipt = &ledger.Receipt{PR: e.PR, Verdict: string(gate.Pending)}
+		fits := false
+		if current {
+			var found []gate.Finding
+			fits, found, err = r.fitsOnto(ctx, gh, s, e, payload.Base, onto)
+			if err != nil {
+				return err
+			}
+			unseen = append(unseen, found...)
+		}
+		// One that does not fit on those ahead is judged again once they have merged.
+		if outdated := !fits && i == 0; outdated || !current {
 			behind = append(behind, store.Job{JobKey: store.PullKey(gh.ID, e.PR)})
 		}
-		receipts = append(receipts, *s.Receipt)
+		if !fits {
+			s.Receipt, waits = &ledger.Receipt{PR: e.PR, Verdict: string(gate.Pending)}, true
+		}
+		mode, onto, receipts = s.Mode, e.Head, append(receipts, *s.Receipt)
 	}
 	if mode == modeIgnore {
 		return nil
 	}
-	if err := r.postGroup(ctx, gh, t.Key, checks.Name(payload.Base, listing.DefaultBranch), mode, receipts); err != nil || behind == nil {
+	verdict, finding := gate.Queued(receipts)
+	if verdict == gate.Pass && len(unseen) > 0 {
+		verdict, finding = gate.Blocked, unseen[0]
+	}
+	if err := r.postGroup(ctx, gh, t.Key, checks.Name(payload.Base, listing.DefaultBranch), mode, verdict, finding); err != nil || !waits {
 		return err
 	}
 	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
@@ -114,8 +136,40 @@ func (r *Reconciler) queuedState(ctx context.Context, gh *github.Repo, listing g
 	return s, s.complete && unchanged && hasReceipt && lastSeq(entries) <= s.Seq, err
 }
 
-func (r *Reconciler) postGroup(ctx context.Context, gh *github.Repo, head, name, mode string, receipts []ledger.Receipt) error {
-	verdict, finding := gate.Queued(receipts)
+// fitsOnto reports whether a verdict holds for the commit that the queue merges its pull request onto. If so, it
+// also compares the group's real tree with the files that the verdict saw, and returns a finding if there are others.
+func (r *Reconciler) fitsOnto(
+	ctx context.Context, gh *github.Repo, s state, e github.QueueEntry, branch, onto string,
+) (bool, []gate.Finding, error) {
+	watches := slices.DeleteFunc(slices.Clone(s.Bases), func(w baseWatch) bool { return w.Branch != branch })
+	if len(watches) == 0 || onto == "" || e.Head == "" {
+		return false, nil, nil
+	}
+	judged, _, err := gh.Diff(ctx, s.BaseTip, s.BaseTip, e.PullHead)
+	if err != nil {
+		return false, nil, err
+	}
+	digest, err := r.baseDigest(ctx, gh, watches, func(string) (string, error) { return onto, nil })
+	if err != nil || digest != judgedBases(watches) {
+		return false, nil, err
+	}
+	before, err := gh.Tree(ctx, onto)
+	if err != nil {
+		return false, nil, err
+	}
+	after, err := gh.Tree(ctx, e.Head)
+	if err != nil {
+		return false, nil, err
+	}
+	if unseen := facts.Unseen(judged, before, after); len(unseen) > 0 {
+		return true, []gate.Finding{gate.QueuedUnseen(e.PR, unseen)}, nil
+	}
+	return true, nil, nil
+}
+
+func (r *Reconciler) postGroup(
+	ctx context.Context, gh *github.Repo, head, name, mode string, verdict gate.Verdict, finding gate.Finding,
+) error {
 	conclusion := ""
 	switch {
 	case mode == modeObserve:

@@ -52,11 +52,16 @@ func (p *pullSync) publish(ctx context.Context, d gate.Decision) error {
 	voided := slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool {
 		return e.Seq > p.state.Seq && (e.Kind.Tightens() || e.Finished)
 	})
-	failed = errors.Join(failed, check.cancelStale(ctx, voided), p.schedule(ctx, d))
+	// So does a base or a stack that has moved under the same head, since the earlier heads were not judged against it.
+	undermined := p.record.Head == p.pr.Head && d.Report.Verdict != gate.Pass && p.baseChanged()
+	failed = errors.Join(failed, check.cancelStale(ctx, voided || undermined), p.schedule(ctx, d))
 	if failed == nil {
 		failed = p.recordFingerprint()
 	}
 	if err := errors.Join(failed, p.save(ctx)); err != nil {
+		return afterVerdictError{err}
+	}
+	if err := p.recheckBases(ctx); err != nil {
 		return afterVerdictError{err}
 	}
 	return nil

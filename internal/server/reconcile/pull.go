@@ -69,7 +69,7 @@ func (p *pullSync) run(ctx context.Context) error {
 	}
 	if p.state.Mode == modeIgnore {
 		p.row.Open, p.row.Head, p.row.Base, p.row.Check = true, p.pr.Head, p.pr.Base, p.checkName()
-		p.row.Severity = checkrun.Waiting
+		p.row.Severity, p.state.Bases, p.state.StackedOn = checkrun.Waiting, nil, ""
 		return errors.Join(p.recordFingerprint(), p.save(ctx))
 	}
 	d, err := p.evaluate(ctx)

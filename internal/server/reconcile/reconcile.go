@@ -46,15 +46,18 @@ type Reconciler struct {
 	parsed  facts.Caches
 	// sizes holds the number of repositories in each installation.
 	sizes *cache.Cache[int64, int]
+	// clearedTips holds, for a baseWatch, the last tip that was found to keep its merge base.
+	clearedTips *cache.Cache[string, string]
 }
 
 // New makes no call.
 func New(c Config) *Reconciler {
 	return &Reconciler{
-		Config:  c,
-		metrics: newMetrics(c.Registerer),
-		parsed:  facts.Caches{Policies: cache.New[string, facts.ParsedPolicy](1000), Owners: cache.New[string, owners.File](200)},
-		sizes:   cache.New[int64, int](10000),
+		Config:      c,
+		metrics:     newMetrics(c.Registerer),
+		parsed:      facts.Caches{Policies: cache.New[string, facts.ParsedPolicy](1000), Owners: cache.New[string, owners.File](200)},
+		sizes:       cache.New[int64, int](10000),
+		clearedTips: cache.New[string, string](20000),
 	}
 }
 
@@ -63,6 +66,7 @@ func (r *Reconciler) Handlers() map[store.Kind]store.Handler {
 	return map[store.Kind]store.Handler{
 		store.Pull:    r.withRateLimit(r.pull),
 		store.Group:   r.withRateLimit(r.group),
+		store.Base:    r.withRateLimit(r.baseMoved),
 		store.Sweep:   r.withRateLimit(r.sweep),
 		store.Recover: r.withRateLimit(r.recoverLost),
 		store.Judge:   r.withRateLimit(r.runModelReview),

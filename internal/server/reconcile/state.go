@@ -30,6 +30,13 @@ type state struct {
 	// OwnersFromDefault is true when CODEOWNERS was read from the default branch.
 	OwnersFromDefault bool `json:"ownersFromDefault,omitempty"`
 
+	// Bases holds what the verdict took from its base and, in a stack, from the stack's base.
+	Bases []baseWatch `json:"bases,omitempty"`
+	// StackedOn is the commit whose check answers for what lies below a stacked pull request.
+	StackedOn string `json:"stackedOn,omitempty"`
+	// Branch is the head's branch, on which others may be stacked. It is empty for a fork.
+	Branch string `json:"branch,omitempty"`
+
 	BaseTip string   `json:"baseTip,omitempty"`
 	Claims  []string `json:"claims,omitempty"`
 	Digests []string `json:"digests,omitempty"`

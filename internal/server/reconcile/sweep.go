@@ -44,12 +44,13 @@ func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
 	}
 	var jobs []store.Job
 	var failed error
+	tips := listedTips(ctx, gh, listing)
 	green := map[string]bool{}
 	for _, l := range listing.Pulls {
 		row, ok := known[l.Number]
 		delete(known, l.Number)
 		if ok {
-			ok, err = r.upToDate(ctx, gh, listing, l, row)
+			ok, err = r.upToDate(ctx, gh, listing, l, row, tips)
 			failed = errors.Join(failed, err)
 			green[l.Base] = green[l.Base] || row.Severity == checkrun.Passing
 		}
@@ -111,11 +112,15 @@ func (r *Reconciler) noteRepo(ctx context.Context, gh *github.Repo, listing gith
 
 // upToDate reports whether the verdict of a pull request's last pass still applies.
 func (r *Reconciler) upToDate(
-	ctx context.Context, gh *github.Repo, listing github.Listing, l github.Listed, row store.PullState,
+	ctx context.Context, gh *github.Repo, listing github.Listing, l github.Listed, row store.PullState, tips tipReader,
 ) (bool, error) {
 	s, err := stateOf(row)
 	if err != nil || !s.complete {
 		return false, err
+	}
+	// An earlier release did not record what its verdicts took from the base.
+	if unwatched := len(s.Bases) == 0 && s.Mode != modeIgnore && l.BaseTip != ""; unwatched {
+		return false, nil
 	}
 	if s.OwnersFromDefault {
 		l.Base, l.BaseTip = listing.DefaultBranch, listing.DefaultTip
@@ -132,7 +137,7 @@ func (r *Reconciler) upToDate(
 		s.Users = nil // people are many, so only those whom a success rests on are asked about
 	}
 	changed, err := s.refresh(sweepFacts{
-		ctx: ctx, r: r, gh: gh, listed: l, lastMode: s.Mode,
+		ctx: ctx, r: r, gh: gh, listed: l, last: s, place: placeOf(row), tips: tips,
 		files:  sync.OnceValues(func() (ruleFiles, error) { return findRules(ctx, gh, listing.DefaultTip, l.BaseTip, listing.Floor) }),
 		record: sync.OnceValues(func() (store.PullRecord, error) { return r.Store.Pull(ctx, gh.ID, l.Number) }),
 	}, true)
@@ -141,13 +146,15 @@ func (r *Reconciler) upToDate(
 
 // sweepFacts is the factReader of a sweep. It makes a call only for a part that is asked for.
 type sweepFacts struct {
-	ctx      context.Context
-	r        *Reconciler
-	gh       *github.Repo
-	listed   github.Listed
-	lastMode string
-	files    func() (ruleFiles, error)
-	record   func() (store.PullRecord, error)
+	ctx    context.Context
+	r      *Reconciler
+	gh     *github.Repo
+	listed github.Listed
+	last   state
+	place  checkrun.Place
+	tips   tipReader
+	files  func() (ruleFiles, error)
+	record func() (store.PullRecord, error)
 }
 
 func (s sweepFacts) pull() (string, error)  { return s.listed.Fingerprint, nil }
@@ -164,8 +171,15 @@ func (s sweepFacts) mode() (string, error) {
 	if files.policy == "" && files.floor == "" {
 		return s.r.unconfigured(), err
 	}
-	return s.lastMode, err
+	return s.last.Mode, err
 }
+
+func (s sweepFacts) stack() (string, error) {
+	below, err := s.r.below(s.ctx, s.gh.ID, s.last.StackedOn, s.place)
+	return stackDigest(&below), err
+}
+
+func (s sweepFacts) base() (string, error) { return s.r.baseDigest(s.ctx, s.gh, s.last.Bases, s.tips) }
 
 func (s sweepFacts) team(name string) (gate.Team, error) {
 	record, err := s.record()

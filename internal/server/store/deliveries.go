@@ -22,6 +22,8 @@ type Delivery struct {
 	// or on this base, as last saved or as last noticed.
 	EnqueueHeads []string
 	EnqueueBase  string
+	// MovedBranch gets a Base job, if an open pull or its stack is based on it.
+	MovedBranch string
 	// EnqueueAll selects the open pulls of Repo, or of its installation if Repo.ID is 0.
 	EnqueueAll bool
 	// InvalidateAccess bumps the installation's Epoch.
@@ -76,7 +78,11 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		if err != nil {
 			return err
 		}
-		return t.enqueueAll(ctx, slices.Concat(d.Jobs, jobsFor(pulls)), d.GUID)
+		bases, err := t.movedBase(ctx, d)
+		if err != nil {
+			return err
+		}
+		return t.enqueueAll(ctx, slices.Concat(d.Jobs, jobsFor(pulls), bases), d.GUID)
 	})
 	if err != nil {
 		return false, fmt.Errorf("store delivery %s: %w", d.GUID, err)
@@ -124,6 +130,19 @@ func (t *tx) affectedPulls(ctx context.Context, d Delivery) ([]JobKey, error) {
 			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.EnqueueHeads), d.EnqueueBase)
 	}
 	return nil, nil
+}
+
+func (t *tx) movedBase(ctx context.Context, d Delivery) ([]Job, error) {
+	if d.MovedBranch == "" {
+		return nil, nil
+	}
+	var number int
+	found, err := t.row(ctx, `SELECT number FROM pulls WHERE repo = $1 AND open = TRUE AND $2 IN (base, notice_base, notice_stack) LIMIT 1`,
+		args{d.Repo.ID, d.MovedBranch}, &number)
+	if err != nil || !found {
+		return nil, err
+	}
+	return []Job{{JobKey: JobKey{Repo: d.Repo.ID, Kind: Base, Key: d.MovedBranch}}}, nil
 }
 
 // Seen reports which of the deliveries were accepted in the last eight days.

@@ -6,12 +6,12 @@ import (
 )
 
 // Exec runs any SQL as a write of its own.
-func (s *Store) Exec(ctx context.Context, query string, a ...any) error {
+func Exec(ctx context.Context, s *Store, query string, a ...any) error {
 	return s.writer.exec(ctx, txOptions{all: true}, query, a...)
 }
 
 // Count runs a query for one number.
-func (s *Store) Count(ctx context.Context, query string) (n int, err error) {
+func Count(ctx context.Context, s *Store, query string) (n int, err error) {
 	_, err = s.read.row(ctx, query, nil, &n)
 	return n, err
 }

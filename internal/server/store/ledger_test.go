@@ -64,7 +64,7 @@ func TestLedgerIsAppendOnly(t *testing.T) {
 			own = `INSERT OR REPLACE INTO ledger SELECT repo, seq, key, 2, claim, digest, hash, body FROM ledger`
 		}
 		for _, statement := range []string{`UPDATE ledger SET pr = 2`, `DELETE FROM ledger`, own} {
-			equal(t, strings.Contains(fmt.Sprint(s.Exec(t.Context(), statement)), "append-only"), true)
+			equal(t, strings.Contains(fmt.Sprint(store.Exec(t.Context(), s, statement)), "append-only"), true)
 		}
 		equal(t, must(s.Ledger(t.Context(), f)), added)
 	})

@@ -94,6 +94,12 @@ func (s *Store) PullsAt(ctx context.Context, repo int64, head string) ([]PullSta
 	return list(ctx, s.read, (*PullState).fields, selectOpenPulls+`AND head = $2 `+byNumber, repo, head)
 }
 
+// StackedOn returns the keys of the open pulls that are in a stack, right above a branch.
+func (s *Store) StackedOn(ctx context.Context, repo int64, branch string) ([]JobKey, error) {
+	return s.read.keys(ctx, `SELECT repo, 'pull', CAST(number AS TEXT) FROM pulls
+		WHERE repo = $1 AND open = TRUE AND notice_base = $2 AND notice_stack NOT IN ('', $2)`, repo, branch)
+}
+
 func (t *tx) addNotice(ctx context.Context, repo int64, n Notice) error {
 	return t.exec(ctx, `INSERT INTO pulls
 			(repo, number, open, head, base, notice_head, notice_base, notice_stack, notice_at, severity, touched)

@@ -68,7 +68,7 @@ func stepwise(t *testing.T, s *store.Store, kinds ...store.Kind) (next func() ca
 func await(tb testing.TB, s *store.Store, query string, want int) {
 	tb.Helper()
 	for deadline := time.Now().Add(waitLimit); ; time.Sleep(5 * time.Millisecond) {
-		got, err := s.Count(tb.Context(), query)
+		got, err := store.Count(tb.Context(), s, query)
 		if err == nil && got == want {
 			return
 		}
@@ -186,7 +186,7 @@ func TestLostLeaseCancelsTheHandler(t *testing.T) {
 		ok(t, s.Enqueue(t.Context(), pullJob(1)))
 		cause := make(chan error, 100)
 		run(t, s, func(ctx context.Context, _ store.Task) error {
-			if err := s.Exec(ctx, `UPDATE subjects SET ticket = 1`); err != nil {
+			if err := store.Exec(ctx, s, `UPDATE subjects SET ticket = 1`); err != nil {
 				return err
 			}
 			<-ctx.Done()
@@ -224,15 +224,15 @@ func TestTimersOutliveTheProcess(t *testing.T) {
 		s = storetest.Open(t, cfg)
 		equal(t, stepwise(t, s, store.Pull)().JobKey, pull(1))
 		equal(t, time.Now().Before(at), false)
-		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM timers`)), 1)
+		equal(t, must(store.Count(t.Context(), s, `SELECT count(*) FROM timers`)), 1)
 	})
 }
 
 func TestOldJobsArePruned(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
-		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'completed', finalized_at = '2020-01-01 00:00:00'`))
-		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'discarded' WHERE id = 1`))
+		ok(t, store.Exec(t.Context(), s, `UPDATE river_job SET state = 'completed', finalized_at = '2020-01-01 00:00:00'`))
+		ok(t, store.Exec(t.Context(), s, `UPDATE river_job SET state = 'discarded' WHERE id = 1`))
 		run(t, s, func(context.Context, store.Task) error { return nil }, store.Pull)
 		await(t, s, `SELECT count(*) FROM river_job WHERE id <= 2`, 0)
 	})
@@ -299,7 +299,7 @@ func TestPostgresHealsAfterLosingItsConnections(t *testing.T) {
 	next := stepwise(t, s, store.Pull)
 	ok(t, s.Enqueue(t.Context(), pullJob(1)))
 	c := next()
-	must(s.Count(t.Context(), `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+	must(store.Count(t.Context(), s, `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
 		WHERE datname = current_database() AND pid <> pg_backend_pid()`))
 	c.result <- nil
 	for tries := 0; s.Enqueue(t.Context(), pullJob(1)) != nil; tries++ {
@@ -316,8 +316,9 @@ func TestWorkWithoutARiverJobResumes(t *testing.T) {
 		cfg.Lease = 3 * time.Second
 		s, at := storetest.Open(t, cfg), time.Now().Add(300*time.Millisecond)
 		ok(t, s.Enqueue(t.Context(), pullJob(1), store.Job{JobKey: pull(2), At: at}))
-		ok(t, s.Exec(t.Context(), `UPDATE subjects SET state = 'waiting', ticket = 0, deadline = $1 WHERE key = '1'`, at.UnixMilli()+1))
-		ok(t, s.Exec(t.Context(), `DELETE FROM river_job`))
+		ok(t, store.Exec(t.Context(), s,
+			`UPDATE subjects SET state = 'waiting', ticket = 0, deadline = $1 WHERE key = '1'`, at.UnixMilli()+1))
+		ok(t, store.Exec(t.Context(), s, `DELETE FROM river_job`))
 		next := stepwise(t, s, store.Pull)
 		for seen := map[string]bool{}; !seen["1"] || !seen["2"]; {
 			c := next()
@@ -350,8 +351,8 @@ func TestRiverRunsRetriesAndTimers(t *testing.T) {
 func TestRescueLeavesABacklogInPlace(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ok(t, s.Enqueue(t.Context(), pullJob(1), pullJob(2)))
-		ok(t, s.Exec(t.Context(), `UPDATE river_job SET state = 'running' WHERE id = 1`))
+		ok(t, store.Exec(t.Context(), s, `UPDATE river_job SET state = 'running' WHERE id = 1`))
 		ok(t, store.Rescue(t.Context(), s, time.Hour))
-		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM river_job`)), 3)
+		equal(t, must(store.Count(t.Context(), s, `SELECT count(*) FROM river_job`)), 3)
 	})
 }

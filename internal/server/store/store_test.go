@@ -62,7 +62,7 @@ func pullJob(number int) store.Job { return store.Job{JobKey: pull(number)} }
 
 func generationOf(t *testing.T, s *store.Store, number int) int {
 	t.Helper()
-	return must(s.Count(t.Context(), fmt.Sprintf(`SELECT generation FROM subjects WHERE key = '%d'`, number)))
+	return must(store.Count(t.Context(), s, fmt.Sprintf(`SELECT generation FROM subjects WHERE key = '%d'`, number)))
 }
 
 func TestAccept(t *testing.T) {
@@ -140,8 +140,8 @@ func TestOneFailedWriteSparesTheOthers(t *testing.T) {
 		}
 		wg.Wait()
 		equal(t, generationOf(t, s, 1), 30)
-		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM deliveries`)), 30)
-		equal(t, must(s.Count(t.Context(), `SELECT count(*) FROM river_job`)), 1)
+		equal(t, must(store.Count(t.Context(), s, `SELECT count(*) FROM deliveries`)), 30)
+		equal(t, must(store.Count(t.Context(), s, `SELECT count(*) FROM river_job`)), 1)
 	})
 }
 
@@ -211,12 +211,12 @@ func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 			ok(t, s.Link(ctx, shop.ID, pull(number), []string{"claim"}))
 			must(s.Append(ctx, store.Filter{Repo: shop.ID}, 0, []ledger.Entry{{Key: name, PR: number}}))
 		}
-		ok(t, s.Exec(ctx, `UPDATE subjects SET state = 'idle'`))
+		ok(t, store.Exec(ctx, s, `UPDATE subjects SET state = 'idle'`))
 		for _, step := range [][]int{{7, 2, 2, 4, 2, 2}, {9, 0, 2, 4, 2, 2}, {91, 0, 1, 2, 1, 2}, {9999, 0, 1, 2, 1, 2}} {
 			ok(t, store.Prune(ctx, s, int64(step[0])))
 			got := step[:1:1]
 			for _, table := range []string{"deliveries", "signals", "pushes", "links", "ledger"} {
-				got = append(got, must(s.Count(ctx, `SELECT count(*) FROM `+table)))
+				got = append(got, must(store.Count(ctx, s, `SELECT count(*) FROM `+table)))
 			}
 			equal(t, got, step)
 		}
@@ -236,7 +236,7 @@ func refused(t *testing.T, cfg store.Config, want string) {
 func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		s := storetest.Open(t, cfg)
-		ok(t, s.Exec(t.Context(), `INSERT INTO specwarrant_migration (version_id, is_applied) VALUES (999, TRUE)`))
+		ok(t, store.Exec(t.Context(), s, `INSERT INTO specwarrant_migration (version_id, is_applied) VALUES (999, TRUE)`))
 		ok(t, s.Close())
 		if cfg.Dir != "" {
 			file := filepath.Join(cfg.Dir, store.DatabaseFile)

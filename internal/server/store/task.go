@@ -14,6 +14,7 @@ type Kind string
 const (
 	Pull    Kind = "pull"    // the pull request's number
 	Group   Kind = "group"   // the merge group's head
+	Base    Kind = "base"    // the name of a base branch that has moved
 	Sweep   Kind = "sweep"   // nothing, as there is one for each Repo
 	Recover Kind = "recover" // nothing, and Repo is 0
 	Judge   Kind = "judge"   // "PR/verdict key"
@@ -112,6 +113,7 @@ const longestTimeout = 15 * time.Minute
 var kinds = map[Kind]traits{
 	Pull:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
 	Group:   {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
+	Base:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
 	Sweep:   {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
 	Recover: {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
 	Judge:   {queue: queueJudge, timeout: longestTimeout, maxBackoff: 5 * time.Minute, oneOff: true},
