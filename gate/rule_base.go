@@ -8,6 +8,8 @@ type Base struct {
 	ReplacedSpecs []string
 	// MovedFiles holds the files that the pull request changes and the base no longer has.
 	MovedFiles []string
+	// LinkedFiles holds the files that it changes and that a guarded link leads to on the base, but not yet on the branch.
+	LinkedFiles []string
 	// CrissCross is true when there are several merge bases. The diff shows one of them, and a merge uses all.
 	CrissCross bool
 	// Stack is nil unless the pull request is in a stack, and holds commits from below that the stack's base lacks.
@@ -44,6 +46,9 @@ func checkBase(b Base) []Finding {
 	if len(b.MovedFiles) > 0 {
 		outdated("The base has moved or removed files that this branch changes, so a merge could change others: " +
 			joinCapped(b.MovedFiles, ", ") + ".")
+	}
+	if len(b.LinkedFiles) > 0 {
+		outdated("The base now has a guarded link to files that this branch changes: " + joinCapped(b.LinkedFiles, ", ") + ".")
 	}
 	if b.CrissCross {
 		outdated("This branch and its base have several merge bases, so the diff does not show what a merge would do.")

@@ -18,6 +18,7 @@ var baseRows = []row{
 	{name: "up to date", play: onBase(gate.Base{}), want: "pass"},
 	{name: "a replaced spec", play: onBase(gate.Base{ReplacedSpecs: []string{specPath}}), want: "check-branch-outdated", says: specPath},
 	{name: "a moved file", play: onBase(gate.Base{MovedFiles: []string{"README.md"}}), want: "check-branch-outdated", says: "README.md"},
+	{name: "a new link", play: onBase(gate.Base{LinkedFiles: []string{"README.md"}}), want: "check-branch-outdated", says: "guarded link"},
 	{name: "several merge bases", play: onBase(gate.Base{CrissCross: true}), want: "check-branch-outdated", says: "Update branch"},
 	{name: "on one that passes", play: stacked(gate.Stack{Below: 7, Verdict: gate.Pass}), want: "pass"},
 	{name: "on one that is blocked", play: stacked(gate.Stack{Below: 7, Verdict: gate.Blocked}), want: "check-stack", says: "#7"},

@@ -3,6 +3,7 @@ package facts
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -51,6 +52,10 @@ func (f Footing) Digest(tip *tree.Tree) string {
 	for _, root := range f.Specs {
 		h.Write(fmt.Appendln(nil, tip.Blob(root), slices.Collect(tip.Files(root))))
 	}
+	// A guarded link can lead through any other, and to any file.
+	if links := tip.Links(); slices.ContainsFunc(links, func(link tree.Item) bool { return change.IsGuarded(link.Path) }) {
+		h.Write(fmt.Appendln(nil, links))
+	}
 	return fmt.Sprintf("%.12x", h.Sum(nil))
 }
 
@@ -60,7 +65,7 @@ func hasFile(t *tree.Tree, path string) bool {
 }
 
 // CompareBase finds where the base's tip has left a pull request's footing since their merge base.
-// It reads blobs only for a spec whose files differ between the two.
+// It reads blobs only for links, and for a spec whose files differ between the two.
 func CompareBase(
 	ctx context.Context, blobs change.Blobs, d change.Diff, c change.Change, globs []string, tip *tree.Tree,
 ) (gate.Base, error) {
@@ -80,7 +85,9 @@ func CompareBase(
 			b.ReplacedSpecs = append(b.ReplacedSpecs, root)
 		}
 	}
-	return b, nil
+	var err error
+	b.LinkedFiles, err = m.newlyLinked(ctx, d.Files)
+	return b, err
 }
 
 // Unseen lists the paths that a real merge changed, between two trees, and that the judged diff does not have.
@@ -118,6 +125,23 @@ func (m threeWay) staysPut(path string) bool {
 	// Both sides have removed it. They agree, unless the tip keeps it under a name that the head lacks.
 	old := m.base.Find(path).SHA
 	return !slices.ContainsFunc(m.added, func(f tree.Change) bool { return f.Head == old && !hasFile(m.head, f.Path) })
+}
+
+// newlyLinked lists the changed files that the tip's guarded links lead to, and neither the merge base's nor the head's.
+func (m threeWay) newlyLinked(ctx context.Context, files []tree.Change) ([]string, error) {
+	now, err := change.GuardedTargets(ctx, m.blobs, m.tip)
+	if err != nil || len(now) == 0 {
+		return nil, err
+	}
+	before, baseErr := change.GuardedTargets(ctx, m.blobs, m.base)
+	ours, headErr := change.GuardedTargets(ctx, m.blobs, m.head)
+	var paths []string
+	for _, f := range files {
+		if now.Hold(f.Path) && !before.Hold(f.Path) && !ours.Hold(f.Path) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, errors.Join(baseErr, headErr)
 }
 
 // replaced reports whether the tip's text of a spec is neither the merge base's nor the head's.

@@ -46,7 +46,8 @@ func TestCompareBase(t *testing.T) {
 		spec, guide     = "specs/a/spec.md", "docs/guide.md"
 		folder          = "openspec/changes/add"
 		delta, archived = folder + "/specs/cart/spec.md", "openspec/changes/archive/2026-01-02-add/specs/cart/spec.md"
-		v1, ticked, v2  = "## Acceptance criteria\n- [ ] One\n", "## Acceptance criteria\n- [x] One\n", "## Acceptance criteria\n- [ ] Two\n"
+		heading         = "## Acceptance criteria\n"
+		v1, ticked, v2  = heading + "- [ ] One\n", heading + "- [x] One\n", heading + "- [ ] Two\n"
 	)
 	start, code := layer{spec: v1, delta: v2, guide: "Be kind."}, layer{"a.go": "pay()"}
 	for name, c := range map[string]struct {

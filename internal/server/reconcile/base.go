@@ -66,6 +66,7 @@ func (p *pullSync) compareBase(ctx context.Context, branch, tip string, d change
 	b := &p.facts.Base
 	b.ReplacedSpecs = sorted(append(b.ReplacedSpecs, found.ReplacedSpecs...))
 	b.MovedFiles = sorted(append(b.MovedFiles, found.MovedFiles...))
+	b.LinkedFiles = sorted(append(b.LinkedFiles, found.LinkedFiles...))
 	b.CrissCross = b.CrissCross || ancestry.CrissCross
 
 	w := baseWatch{Branch: branch, Tip: tip, Roots: ancestry.Roots, Footing: facts.FootingOf(d, p.facts.Change, p.facts.Policy.Specs)}
