@@ -40,7 +40,8 @@ func Decide(f Facts) Decision {
 func (d *Decision) applyRules(v *snapshot) {
 	specs := checkSpecs(v)
 	scopes := v.authority.checkScopes(v)
-	found := slices.Concat(checkBase(v.Base), checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes), checkOtherRuns(v))
+	found := slices.Concat(checkBase(v.Base), checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes))
+	found = slices.Concat(found, checkOtherRuns(v), checkObjections(v))
 	covered := checkCoverage(v, d.Deferred || blocks(found))
 	review := checkReview(v, covered.needsPerson, specs.unknownOwners)
 
@@ -54,26 +55,34 @@ func (d *Decision) applyRules(v *snapshot) {
 	r.Scopes, r.ReviewedBy, r.Model = scopes.reports, review.logins, covered.model
 	r.Exceptions = slices.Concat(specs.exceptions, covered.exceptions)
 
-	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v), v.files, scopes.recheck, covered.inquiries
+	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, scopes.recheck, covered.inquiries
 	d.Buttons, d.Request, d.RemoveLabel = slices.Concat(specs.buttons, review.buttons), specs.request, specs.removeLabel
 	d.Receipt = ledger.Receipt{
 		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
 	}
 }
 
-// passTitle is the check's title if nothing blocks.
-func passTitle(v *snapshot) string {
+// passTitle is the check's title if nothing blocks. It claims only what the route had checked.
+func passTitle(v *snapshot, covered coverageResult) string {
+	evidence := "an owner reviewed the code"
 	switch {
 	case v.route == Exempt:
 		return "Nothing is needed: this change is exempt"
-	case v.route == Review:
-		return "Ready to merge: an owner reviewed the code"
 	case v.code == 0:
 		return "The spec is approved: code can follow"
-	case v.route == Verify:
-		return "Ready to merge: each criterion is covered"
+	case v.code.has(needCoverage):
+		evidence = "each criterion is covered"
+		if slices.ContainsFunc(v.specs, func(s *specState) bool { return len(s.taken) < len(s.owed) }) {
+			evidence = "each criterion that it takes on is covered"
+		}
+		if len(covered.exceptions) > 0 {
+			evidence += " or waived"
+		}
 	}
-	return "Ready to merge: the spec is approved and each criterion is covered"
+	if v.route == Approve {
+		return "Ready to merge: the spec is approved and " + evidence
+	}
+	return "Ready to merge: " + evidence
 }
 
 // applyOverride turns every blocking finding into a note.

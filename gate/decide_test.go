@@ -123,7 +123,7 @@ func TestOwedWarrantWaitsForADeferredReview(t *testing.T) {
 	for _, e := range w.decide().Append {
 		kinds = append(kinds, e.Kind)
 	}
-	if want := []ledger.Kind{ledger.Reject, ledger.Warrant}; !slices.Equal(kinds, want) {
+	if want := []ledger.Kind{ledger.Reject, ledger.Changes, ledger.Warrant}; !slices.Equal(kinds, want) {
 		t.Errorf("after it, the ledger gains %v, want %v", kinds, want)
 	}
 }

@@ -48,11 +48,13 @@ type Wants struct {
 	Texts []ledger.Entry
 	// Sources holds the paths that judges cited.
 	Sources []string
+	// PastChecks holds heads.
+	PastChecks []string
 }
 
 // None reports whether the decision had all that it needed.
 func (w Wants) None() bool {
-	return len(w.Past)+len(w.Users)+len(w.Teams)+len(w.Grants)+len(w.Texts)+len(w.Sources) == 0
+	return len(w.Past)+len(w.Users)+len(w.Teams)+len(w.Grants)+len(w.Texts)+len(w.Sources)+len(w.PastChecks) == 0
 }
 
 // Inquiry asks the model reviewer about one criterion.

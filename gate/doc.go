@@ -22,17 +22,21 @@
 //	implementing       noted                         rejected  awaiting, if short   finished
 //	rejected           lifted by whoever rejected,   rejected  -                    -
 //	                   or by an overrider
-//	finished           refused                       refused   -                    -
+//	finished           refused                       a hold    -                    -
 //
-// A changed text starts again at awaiting_approval.
+// A changed text starts again at awaiting_approval. A rejection of a text that the
+// App cannot identify becomes a hold, which blocks as a request for changes does.
 //
 // # Scopes
 //
 //	State   authorize  pause    resume   end      Expiry, rejection or finish
-//	none    active     refused  refused  refused  -
+//	none    active     a hold   refused  a hold   -
 //	active  replaced   paused   refused  ended    ended
-//	paused  replaced   refused  active   ended    ended
-//	ended   replaced   refused  refused  refused  -
+//	paused  replaced   paused   active   ended    ended
+//	ended   replaced   a hold   refused  a hold   -
+//
+// A hold is a stop with no scope to act on. It blocks as a paused or ended scope
+// would, and resuming it grants nothing. An end with no agent is refused.
 //
 // An approval opens a scope for each agent on the pull request, but never over a
 // person's pause or end. The author cannot undo an approver's pause or end.

@@ -49,7 +49,7 @@ type Facts struct {
 	// Pushes is the branch's history, oldest first. A push whose By is zero
 	// stands for a stretch that GitHub did not account for.
 	Pushes []event.Push
-	// Ledger holds the entries on this pull request, its claims and its digests, in order.
+	// Ledger holds the entries on this pull request and on its Subjects, in order.
 	Ledger []ledger.Entry
 
 	// Users is keyed by login and Teams by "org/slug", both in lower case.
@@ -62,6 +62,8 @@ type Facts struct {
 	Judge Judge
 	// Checks holds the other Apps' latest runs on the head.
 	Checks []CheckRun
+	// PastChecks holds the same for earlier heads.
+	PastChecks map[string][]CheckRun
 	// Runs is nil when the head has no test reports.
 	Runs *testrun.Report
 	// Running is true while a workflow on the head may still add reports.
@@ -85,6 +87,9 @@ type Pull struct {
 	// ReframedAt and ReframedBy give the last change of Framing.
 	ReframedAt time.Time
 	ReframedBy ledger.Actor
+	// RetargetedAt and RetargetedBy give the last time that someone changed the base.
+	RetargetedAt time.Time
+	RetargetedBy ledger.Actor
 }
 
 // User is an account and its access to the repository. It is zero for a login

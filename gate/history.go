@@ -24,49 +24,77 @@ type specHistory struct {
 	lastRejection *ledger.Entry
 	// finished is true when merges have delivered this text and nobody has approved it since.
 	finished bool
-	// merged is true once any text of the claim has reached the default branch.
-	merged bool
-	// held holds the keys of the criteria that the claim still owes, and delivered those that a merge covered.
+	// held holds the keys of the criteria that the claim still owes, and delivered
+	// those that a merge covered under this text. Both start afresh when the claim finishes.
 	held, delivered map[string]bool
+	// everCovered holds the keys that any merge on the claim has covered.
+	everCovered map[string]bool
 }
 
 func onClaim(e *ledger.Entry, s *change.Spec) bool {
 	return e.Claim != "" && (e.Claim == s.ID || slices.Contains(s.Aliases, e.Claim))
 }
 
-func (x *ledgerIndex) historyOf(s *change.Spec) specHistory {
-	h := specHistory{held: map[string]bool{}, delivered: map[string]bool{}}
+// historyOf reads a spec's entries. A warrant for which counts is false was
+// given under other owners: it can add to what is owed, and lifts nothing.
+func (x *ledgerIndex) historyOf(s *change.Spec, counts func(warrant *ledger.Entry) bool) specHistory {
+	h := specHistory{held: map[string]bool{}, delivered: map[string]bool{}, everCovered: map[string]bool{}}
+	// A text is superseded on whichever claim it was approved, so a new name does not revive it.
+	votedUnder := map[string]bool{}
+	approvedAt, onDefaultBranch := map[string]int64{}, map[string]string{}
 	for e := range x.all() {
 		sameText := e.Digest == s.Digest
-		if !sameText && !onClaim(e, s) {
+		ours := sameText || onClaim(e, s)
+		if !ours && !votedUnder[e.Claim] {
 			continue
 		}
-		switch e.Kind {
-		case ledger.Vote:
-			if sameText {
-				h.addVote(e, x.withdrawn[e.Source])
+		switch was := onDefaultBranch[e.Claim]; {
+		case e.Kind == ledger.Vote && sameText:
+			votedUnder[e.Claim] = true
+		case e.Kind == ledger.Warrant:
+			approvedAt[e.Digest] = e.Seq
+		case e.Kind == ledger.Deliver && e.Digest != was:
+			onDefaultBranch[e.Claim] = e.Digest
+			if !sameText {
+				h.supersede(s, func(vote ledger.Entry) bool {
+					return was == s.Digest || vote.PR == e.PR || vote.Seq < approvedAt[e.Digest]
+				})
 			}
-		case ledger.Warrant:
-			h.addWarrant(e, sameText)
-		case ledger.Reject:
-			h.lastRejection, h.approvedBefore = e, false
-			if sameText {
-				h.votes, h.warrant, h.rejections = nil, nil, append(h.rejections, *e)
-			}
-		case ledger.Withdraw:
-			h.approvedBefore = h.approvedBefore && !e.Voids
-			if e.Voids && sameText {
-				h.warrant = nil
-			}
-		case ledger.Deliver:
-			if s.Edited && !sameText && h.lastWarrant != nil && h.lastWarrant.Digest == e.Digest {
-				h.supersede()
-			}
-			h.addDelivery(e, sameText)
-		default:
+		}
+		if ours {
+			h.add(x, e, s, counts)
 		}
 	}
 	return h
+}
+
+func (h *specHistory) add(x *ledgerIndex, e *ledger.Entry, s *change.Spec, counts func(*ledger.Entry) bool) {
+	switch sameText := e.Digest == s.Digest; e.Kind {
+	case ledger.Vote:
+		if sameText {
+			h.addVote(e, x.withdrawn[e.Source])
+		}
+	case ledger.Warrant:
+		for _, key := range e.Holds {
+			h.held[key] = true
+		}
+		if counts(e) {
+			h.addWarrant(e, sameText)
+		}
+	case ledger.Reject:
+		h.lastRejection, h.approvedBefore = e, false
+		if sameText {
+			h.votes, h.warrant, h.rejections = nil, nil, append(h.rejections, *e)
+		}
+	case ledger.Withdraw:
+		h.approvedBefore = h.approvedBefore && !e.Voids
+		if e.Voids && sameText {
+			h.warrant = nil
+		}
+	case ledger.Deliver:
+		h.addDelivery(e, s)
+	default:
+	}
 }
 
 func (h *specHistory) addVote(e *ledger.Entry, withdrawn bool) {
@@ -81,28 +109,31 @@ func (h *specHistory) addWarrant(e *ledger.Entry, sameText bool) {
 	if sameText {
 		h.warrant, h.finished = e, false
 	}
-	for _, key := range e.Holds {
-		h.held[key] = true
+}
+
+// supersede drops the votes that a merged revision has replaced, because putting this text back needs a new approval.
+func (h *specHistory) supersede(s *change.Spec, replaced func(vote ledger.Entry) bool) {
+	if !slices.ContainsFunc(h.votes, replaced) {
+		return
+	}
+	h.votes, h.warrant = slices.DeleteFunc(h.votes, replaced), nil
+	if h.lastWarrant != nil && h.lastWarrant.Digest == s.Digest {
+		h.lastWarrant, h.approvedBefore = nil, false
 	}
 }
 
-// supersede drops the votes that came before the approval of another text which
-// has since merged, because putting this text back needs a new approval.
-func (h *specHistory) supersede() {
-	h.votes = slices.DeleteFunc(h.votes, func(vote ledger.Entry) bool { return vote.Seq < h.lastWarrant.Seq })
-	h.warrant = nil
-}
-
-func (h *specHistory) addDelivery(e *ledger.Entry, sameText bool) {
-	h.merged = true
+func (h *specHistory) addDelivery(e *ledger.Entry, s *change.Spec) {
+	sameText := e.Digest == s.Digest
 	for _, key := range e.Delivered {
 		delete(h.held, key)
-		h.delivered[key] = sameText
+		h.delivered[key], h.everCovered[key] = sameText, true
 	}
 	for _, key := range e.Holds {
 		h.held[key] = true
 	}
-	if !e.Finished {
+	// Ledgers written by the first release call a claim finished once it holds nothing, even if no merge covered a criterion.
+	neverBuilt := len(h.everCovered) == 0 && len(s.Criteria) > len(s.Restated)
+	if !e.Finished || neverBuilt {
 		return
 	}
 	h.lastWarrant, h.approvedBefore = nil, false
@@ -111,4 +142,14 @@ func (h *specHistory) addDelivery(e *ledger.Entry, sameText bool) {
 	if sameText {
 		h.finished, h.votes, h.warrant = true, nil, nil
 	}
+}
+
+// ownersApproved reports whether a warrant's approvers are enough for the owners that the files have here.
+// One that was earned on a base with laxer CODEOWNERS, or in another team's folder, is not.
+func (in inputs) ownersApproved(warrant *ledger.Entry, files []ledger.Blob) bool {
+	votes := make([]ledger.Entry, len(warrant.Approvers))
+	for i, person := range warrant.Approvers {
+		votes[i] = ledger.Entry{Actor: person, Self: warrant.Self}
+	}
+	return in.people.count(in.people.setsFor(specRoutes(in.Policy, files), needApproval), votes).met()
 }

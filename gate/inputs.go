@@ -84,6 +84,10 @@ func (l *lazyFacts) commitMessage(sha string) string {
 	return lookUp(l, "commit", l.facts.Grants, sha, &l.wants.Grants, sha)
 }
 
+func (l *lazyFacts) checksOn(head string) []CheckRun {
+	return lookUp(l, "checks", l.facts.PastChecks, head, &l.wants.PastChecks, head)
+}
+
 func (l *lazyFacts) source(path string) change.Source {
 	return lookUp(l, "source", l.facts.Change.Sources, path, &l.wants.Sources, path)
 }

@@ -24,7 +24,9 @@ func specsFingerprint(c *change.Change) string {
 	return strings.Join(digests, " ")
 }
 
-func codeAndSpecsFingerprint(c *change.Change) string { return c.CodeDigest() + specsFingerprint(c) }
+func codeAndSpecsFingerprint(c *change.Change) string {
+	return c.CodeAndModeDigest() + specsFingerprint(c)
+}
 
 // pushChanged reports whether a push changed a fingerprint. With a nil fingerprint, every push does.
 func (in inputs) pushChanged(p event.Push, of fingerprint) bool {
@@ -85,7 +87,7 @@ func (in inputs) wroteCode(agent ledger.Actor) bool {
 		if p.Before == "" {
 			c := in.lazy.content(p.After)
 			wrote = wrote || c == nil || len(c.Code) > 0
-		} else if in.pushChanged(p, (*change.Change).CodeDigest) {
+		} else if in.pushChanged(p, (*change.Change).CodeAndModeDigest) {
 			wrote = true
 		}
 	}

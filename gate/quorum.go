@@ -74,7 +74,7 @@ func (p people) setsFor(files []FileRoute, need needs) []ownerSet {
 		}
 		for _, r := range f.matched {
 			// On the approve route a rule's approvers approve the spec; on the others, the code.
-			if (r.Route == Approve) != (need == needApproval) || r.Route == Exempt {
+			if (r.Route == Approve) != (need == needApproval) {
 				continue
 			}
 			if why := "by rule " + r.Name; len(r.Approvers) > 0 {
@@ -152,11 +152,15 @@ func (p people) count(sets []ownerSet, approvals []ledger.Entry) tally {
 
 // quorum counts a spec's votes against the owners of its files and of the approve-route code.
 func (v *snapshot) quorum(s *specState, votes []ledger.Entry) tally {
-	var files []FileRoute
-	for _, b := range s.Blobs {
-		files = append(files, FileRoute{Path: b.Path, needs: needApproval, matched: RouteOf(v.Policy, b.Path).matched})
+	return v.people.count(v.people.setsFor(append(specRoutes(v.Policy, s.Blobs), v.files...), needApproval), votes)
+}
+
+func specRoutes(p Policy, files []ledger.Blob) []FileRoute {
+	var routes []FileRoute
+	for _, b := range files {
+		routes = append(routes, FileRoute{Path: b.Path, needs: needApproval, matched: RouteOf(p, b.Path).matched})
 	}
-	return v.people.count(v.people.setsFor(append(files, v.files...), needApproval), votes)
+	return routes
 }
 
 // unknownOwners returns a note for each name that the sets passed over, apart
@@ -194,6 +198,10 @@ func (p people) adviceIfTooFew(t tally) string {
 					able[member.ID] = true
 				}
 			}
+		}
+		if len(s.names) == 0 && s.count > 1 {
+			return fmt.Sprintf(" Nobody whom the rule names can approve here, so it falls to the admins. "+
+				"If they are fewer than %d, an admin must add people or lower `approvals`.", s.count)
 		}
 		if n := len(able); n > 0 && n < s.count {
 			names := strings.Join(s.names, " or ")

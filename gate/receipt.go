@@ -29,13 +29,14 @@ func receiptSpecs(v *snapshot, covered coverageResult) []ledger.ReceiptSpec {
 			}
 		}
 		rs.Holds = keysOf(filter(s.owed, func(c spec.Criterion) bool { return !taken[c.ID] }))
+		rs.Open = keysOf(filter(s.open, func(c spec.Criterion) bool { return !taken[c.ID] }))
 		specs = append(specs, rs)
 	}
 	return specs
 }
 
 func receiptCriterion(c CriterionReport) ledger.ReceiptCriterion {
-	rc := ledger.ReceiptCriterion{ID: c.ID, Key: c.Criterion.Key(), Rung: string(c.Rung), Judge: c.Judge}
+	rc := ledger.ReceiptCriterion{ID: c.ID, Key: c.Criterion.Key(), Rung: string(c.Rung), Judge: c.Judge, Failed: c.Failed}
 	for _, l := range c.Citations {
 		rc.Citations = append(rc.Citations, fmt.Sprintf("%s:%d", l.File, l.Line))
 	}
@@ -58,6 +59,11 @@ func completeReceipt(r ledger.Receipt, f *Facts, report Report) ledger.Receipt {
 	return r
 }
 
+// deliveriesOf is the history of a receipt's spec, as far as merges go.
+func (x *ledgerIndex) deliveriesOf(rs ledger.ReceiptSpec) specHistory {
+	return x.historyOf(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}}, func(*ledger.Entry) bool { return true })
+}
+
 // Merged returns the entries that record a merge, given its receipt and the
 // entries on its claims and digests. Only a merge into the default branch
 // delivers criteria, and so can finish a claim.
@@ -72,13 +78,13 @@ func Merged(r ledger.Receipt, intoDefault bool, past []ledger.Entry) []ledger.En
 			break
 		}
 		// Another pull request may have delivered some since the receipt was drawn up.
-		h := index.historyOf(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
+		h := index.deliveriesOf(rs)
 		e := base
 		e.Kind, e.Claim, e.Path, e.Digest = ledger.Deliver, rs.Claim, rs.Path, rs.Digest
 		e.Holds = slices.Clone(rs.Holds)
 		for _, c := range rs.Criteria {
-			// A merge that bypassed the check covers only what it showed some evidence for.
-			if r.Verdict == string(Pass) || c.Rung != string(RungNone) {
+			// A merge that was overridden or that bypassed the check covers only what it showed evidence for.
+			if c.Rung != string(RungNone) && !c.Failed {
 				e.Delivered = append(e.Delivered, c.Key)
 			} else {
 				e.Holds = append(e.Holds, c.Key)
@@ -87,7 +93,8 @@ func Merged(r ledger.Receipt, intoDefault bool, past []ledger.Entry) []ledger.En
 		e.Holds = slices.DeleteFunc(e.Holds, func(key string) bool { return h.finished || h.delivered[key] })
 		held := setOf(e.Holds)
 		e.Delivered = slices.DeleteFunc(e.Delivered, func(key string) bool { return held[key] })
-		e.Finished = len(e.Holds) == 0
+		stillOpen := slices.ContainsFunc(rs.Open, func(key string) bool { return !h.everCovered[key] })
+		e.Finished = len(e.Holds) == 0 && !stillOpen
 		entries = append(entries, e)
 	}
 	for i := range entries {
@@ -115,7 +122,14 @@ func Queued(group []ledger.Receipt) (Verdict, Finding) {
 		}
 		index := newLedgerIndex(ahead)
 		for _, rs := range r.Specs {
-			h := index.historyOf(&change.Spec{ID: rs.Claim, Spec: spec.Spec{Digest: rs.Digest}})
+			h := index.deliveriesOf(rs)
+			revised := index.last(func(e *ledger.Entry) bool {
+				return e.Kind == ledger.Deliver && e.Path == rs.Path && e.Digest != rs.Digest
+			})
+			if revised != nil {
+				stop.Message = fmt.Sprintf("#%d is ahead of #%d, and holds another text of `%s`.", revised.PR, r.PR, rs.Path)
+				return Blocked, stop
+			}
 			owes := slices.ContainsFunc(rs.Criteria, func(c ledger.ReceiptCriterion) bool { return !h.delivered[c.Key] })
 			if len(rs.Criteria) > 0 && (h.finished || !owes) {
 				stop.Message = fmt.Sprintf("A pull request ahead of #%d already covers its criteria of `%s`.", r.PR, rs.Path)

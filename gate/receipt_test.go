@@ -16,6 +16,7 @@ func receiptOf(verdict gate.Verdict, rung gate.Rung, covers string, holds ...str
 
 var (
 	firstHalf  = receiptOf(gate.Pass, gate.RungJudged, "one", "two")
+	revision   = ledger.Receipt{Verdict: "pass", Specs: []ledger.ReceiptSpec{{Claim: "a", Digest: "e", Holds: []string{"one"}}}}
 	secondHalf = receiptOf(gate.Pass, gate.RungJudged, "two", "one")
 )
 
@@ -47,6 +48,7 @@ func TestQueued(t *testing.T) {
 	}{
 		"two halves":          {[]ledger.Receipt{firstHalf, secondHalf}, gate.Pass},
 		"the same half twice": {[]ledger.Receipt{firstHalf, firstHalf}, gate.Blocked},
+		"a revision is ahead": {[]ledger.Receipt{revision, firstHalf}, gate.Blocked},
 		"one is pending":      {[]ledger.Receipt{{Verdict: "pending"}, firstHalf}, gate.Pending},
 		"one is blocked":      {[]ledger.Receipt{{Verdict: "pending"}, {Verdict: "blocked"}}, gate.Blocked},
 	} {

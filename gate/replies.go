@@ -60,6 +60,8 @@ func answer(e *ledger.Entry, warranted bool) string {
 			return command.Help
 		case "show":
 			return "This comment shows the brief, and the check has the full report."
+		case ledger.RejectedCriteria:
+			return ""
 		}
 		return e.Reason
 	case ledger.Vote:
@@ -73,8 +75,15 @@ func answer(e *ledger.Entry, warranted bool) string {
 	case ledger.Reject:
 		return fmt.Sprintf("`%s` is rejected at `%.19s`: %s", e.Path, e.Digest, e.Reason)
 	case ledger.Withdraw:
-		if e.Digest != "" {
+		if e.Code == "dismiss" {
+			return "That request for changes is dismissed."
+		}
+		if e.Path != "" {
 			return fmt.Sprintf("That approval of `%s` is withdrawn.", e.Path)
+		}
+	case ledger.Changes:
+		if e.Code == ledger.Hold {
+			return "This pull request is held until you approve it, or reject its spec as it is now."
 		}
 	case ledger.NoSpec:
 		return "The files on the default route now need a review and no spec."
@@ -90,6 +99,12 @@ func answer(e *ledger.Entry, warranted bool) string {
 }
 
 func scopeAnswer(e *ledger.Entry) string {
+	if e.Code == ledger.Hold && e.Kind == ledger.Resume {
+		return "The pause is lifted."
+	}
+	if e.Code == ledger.Hold && e.Kind == ledger.Pause {
+		return "This work is paused."
+	}
 	switch agent := e.Scope.Agent.Login; e.Kind {
 	case ledger.Pause:
 		return "The scope of " + agent + " is paused."

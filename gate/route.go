@@ -152,6 +152,10 @@ func (r *router) route(changed change.File) FileRoute {
 		case r.conditionsMet[i]:
 			f.matched, floored = append(f.matched, rule), floored || rule.Floor
 			r.apply(&f, rule.Route, cause{name: rule.Name})
+			if len(rule.Approvers) > 0 && rule.Route != Approve {
+				// No spec is approved on these routes, so the rule's approvers review the code.
+				r.apply(&f, Review, cause{name: rule.Name})
+			}
 		default:
 			f.Unless = append(f.Unless, rule.Name)
 		}

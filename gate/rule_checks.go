@@ -11,9 +11,10 @@ func (r CheckRun) postedBy(app string) bool {
 	return strings.EqualFold(strings.TrimSuffix(app, "[bot]"), r.AppSlug) || app == strconv.FormatInt(r.AppID, 10)
 }
 
-// checkOtherRuns asks for the checks that the policy wants beside coverage.
+// checkOtherRuns asks for the checks that the policy wants of all code that is not exempt.
 func checkOtherRuns(v *snapshot) []Finding {
-	if !v.code.has(needCoverage) {
+	// The snapshot's files start with the code. Those after it are paper.
+	if !slices.ContainsFunc(v.files[:len(v.change.Code)], func(f FileRoute) bool { return f.needs != 0 }) {
 		return nil
 	}
 	var found []Finding

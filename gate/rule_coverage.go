@@ -43,7 +43,7 @@ func (c *criterion) handOver(why string) { c.Note, c.handedOver = why, true }
 func (c *criterion) waiveCommand() string { return "`/specwarrant waive " + c.ID + " REASON`" }
 
 func (c *criterion) fixOrWaive() string {
-	return "Make the code do it and push. If the verdict is wrong, an approver can comment " + c.waiveCommand() + "."
+	return "Make the code do it and push. If the verdict is wrong, a code owner can comment " + c.waiveCommand() + "."
 }
 
 func (r *coverageResult) add(found ...Finding) { r.findings = append(r.findings, found...) }
@@ -103,7 +103,7 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 		r.add(checkInsideDiff(all)...)
 	}
 	r.applyTestReports(v, all)
-	r.needsPerson = len(forPeople) > 0
+	r.needsPerson = r.needsPerson || len(forPeople) > 0
 	return r
 }
 
@@ -132,19 +132,28 @@ func checkCoversLine(v *snapshot) []Finding {
 // waiverKey names a criterion by its id and by its words.
 type waiverKey struct{ id, key string }
 
-// standingWaivers returns the waivers that were given for this code.
-func standingWaivers(v *snapshot) map[waiverKey]*ledger.Entry {
-	found, code := map[waiverKey]*ledger.Entry{}, v.change.CodeDigest()
+// standingWaivers returns the waivers that were given for this code, by people whose review of it would count.
+func standingWaivers(v *snapshot) map[waiverKey][]ledger.Entry {
+	found := map[waiverKey][]ledger.Entry{}
 	for e := range v.index.all() {
-		if e.Kind == ledger.Waive && e.PR == v.Pull.Number && e.Change == code {
-			found[waiverKey{e.Criterion, e.Target}] = e
+		if e.Kind != ledger.Waive || e.PR != v.Pull.Number {
+			continue
+		}
+		if bindsTo(v, e, (*change.Change).CodeAndModeDigest, (*change.Change).CodeDigest) && len(countWaivers(v, *e).counted) > 0 {
+			key := waiverKey{e.Criterion, e.Target}
+			found[key] = append(found[key], *e)
 		}
 	}
 	return found
 }
 
+// countWaivers counts waivers against the people whose review they stand in for.
+func countWaivers(v *snapshot, waivers ...ledger.Entry) tally {
+	return v.people.count(v.people.setsFor(v.files, needCoverage), waivers)
+}
+
 // readCitations applies waivers, and checks the author's coverage file.
-func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[waiverKey]*ledger.Entry) []*criterion {
+func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[waiverKey][]ledger.Entry) []*criterion {
 	file := coverage.Path(s.ID)
 	evidence, strays := groupResults(s, s.Evidence)
 	for _, f := range strays {
@@ -157,8 +166,11 @@ func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[wa
 		c := &criterion{CriterionReport: &r.criteria[s][i], spec: s}
 		all = append(all, c)
 		failure, failed := evidence.fails[c.ID]
-		switch w, cites := waivers[waiverKey{c.ID, c.Criterion.Key()}], evidence.cites[c.ID]; {
-		case w != nil:
+		switch given, cites := waivers[waiverKey{c.ID, c.Criterion.Key()}], evidence.cites[c.ID]; {
+		case len(given) > 0:
+			// One owner's waiver does not speak for the other owners' code, so they still review it.
+			r.needsPerson = r.needsPerson || !countWaivers(v, given...).met()
+			w := given[len(given)-1]
 			c.Rung, c.Judge, c.Note = RungWaived, w.Actor.Login, w.Reason
 			r.exceptions = append(r.exceptions, ledger.Exception{Kind: w.Kind, By: w.Actor, Criterion: c.ID, Reason: w.Reason})
 		case unparsed:
@@ -202,6 +214,6 @@ func checkInsideDiff(all []*criterion) []Finding {
 	return []Finding{{
 		Code: codeOutsideDiff, Blocking: true, Who: Author, File: first.Citations[0].File, Line: first.Citations[0].Line,
 		Message: "Every citation lies in a line that this pull request does not change.",
-		Next:    "Cite a line that it adds or changes. If it only removes code, an approver can waive the criteria.",
+		Next:    "Cite a line that it adds or changes. If it only removes code, a code owner can waive the criteria.",
 	}}
 }

@@ -14,12 +14,23 @@ import (
 // maxFailures is the number of the model's failures, on one pull request, that hands a criterion to a person.
 const maxFailures = 3
 
-// applyVerifiers takes the VerifyResults of the Apps that the policy trusts. Any FAIL outweighs a PASS.
+// applyVerifiers takes the VerifyResults of the Apps that the policy trusts. A FAIL on this code outweighs any PASS.
 func (r *coverageResult) applyVerifiers(v *snapshot, all []*criterion) {
-	for _, run := range v.Checks {
-		if !slices.ContainsFunc(v.Policy.Coverage.Verifiers, run.postedBy) {
-			continue
+	fails := standingFails(v)
+	for _, c := range all {
+		if e := fails[c.Criterion.Key()]; e != nil && !c.isDecided() {
+			r.applyFail(c, e.Actor.Login, e.Reason)
 		}
+	}
+	for _, run := range earlierVerifierRuns(v) {
+		if run.Conclusion == "" {
+			r.add(Finding{
+				Code: codeCheckMissing, Blocking: true, Who: Machine, Next: "Wait for it, or have it run on this head.",
+				Message: "The verifier's check `" + run.Name + "` is running on an earlier commit with the same code.",
+			})
+		}
+	}
+	for _, run := range filter(v.Checks, v.Policy.Coverage.trusts) {
 		if run.Conclusion == "" {
 			message := "The verifier's check `" + run.Name + "` is running."
 			r.add(Finding{Code: codeCheckMissing, Blocking: true, Who: Machine, Message: message, Next: "Wait for it."})
@@ -30,12 +41,7 @@ func (r *coverageResult) applyVerifiers(v *snapshot, all []*criterion) {
 			bySpec[s], _ = groupResults(s, run.Results)
 		}
 		for _, c := range all {
-			if c.Failed || c.Rung == RungWaived || c.isProse() {
-				continue
-			}
-			if failure, ok := bySpec[c.spec].fails[c.ID]; ok {
-				r.applyFail(c, run.AppSlug, failure.Reason)
-			} else if cites := bySpec[c.spec].cites[c.ID]; len(cites) > 0 && !c.isDecided() {
+			if cites := bySpec[c.spec].cites[c.ID]; len(cites) > 0 && !c.isDecided() && !c.isProse() {
 				applyPass(v, c, run.AppSlug, cites)
 			}
 		}
@@ -84,6 +90,11 @@ func (r *coverageResult) applyModel(v *snapshot, all []*criterion, blocked bool)
 	progress := ModelReport{Name: model.Model, Tokens: model.Spent, Budget: model.Budget}
 	var open []Inquiry
 	for _, c := range all {
+		key := model.verdictKey(c.Criterion.Key(), code)
+		passedOverFail := c.Rung == RungJudged && verdicts[key].Outcome == coverage.Fail
+		if passedOverFail && failures[c.Criterion.Key()] < maxFailures {
+			r.applyVerdict(v, c, verdicts[key])
+		}
 		if c.isDecided() {
 			continue
 		}
@@ -92,7 +103,6 @@ func (r *coverageResult) applyModel(v *snapshot, all []*criterion, blocked bool)
 			continue
 		}
 		progress.Total++
-		key := model.verdictKey(c.Criterion.Key(), code)
 		switch verdict, judged := verdicts[key]; {
 		case verdict.Outcome != coverage.Pass && failures[c.Criterion.Key()] >= maxFailures:
 			c.handOver(strings.TrimSpace(fmt.Sprintf("The model reviewer has failed it %d times here. %s", maxFailures, verdict.Reason)))
@@ -157,8 +167,7 @@ func (r *coverageResult) askModel(v *snapshot, open []Inquiry, blocked bool) {
 }
 
 func isApproversAct(e *ledger.Entry) bool {
-	repeatedVote := e.Kind == ledger.Noted && e.Target != ""
-	return repeatedVote || slices.Contains([]ledger.Kind{ledger.Vote, ledger.Review, ledger.Waive, ledger.NoSpec, ledger.Open}, e.Kind)
+	return isVote(e) || slices.Contains([]ledger.Kind{ledger.Review, ledger.Waive, ledger.NoSpec, ledger.Open}, e.Kind)
 }
 
 // applyCodeReview lets the code review judge the criteria that are cited.
@@ -173,7 +182,7 @@ func (r *coverageResult) applyCodeReview(v *snapshot, forPeople []*criterion) {
 		case review.met() && (c.Rung == RungCited || c.isProse()):
 			c.Rung, c.Judge = RungJudged, joinCapped(review.logins(), ", ")
 		case c.handedOver:
-			next := "An approver can comment " + c.waiveCommand() + ". " +
+			next := "A code owner can comment " + c.waiveCommand() + ". " +
 				"Or the author can cite it in `" + file + "`, for the code review to judge."
 			if c.Rung == RungCited {
 				next = "Check its citations and submit an approving review, or comment " + c.waiveCommand() + "."

@@ -92,7 +92,7 @@ func whyNotExecuted(runs *testrun.Report, c *criterion) Finding {
 			f.Message, f.Next = place+" is not a statement that coverage counts.", "Cite a line that executes."
 		default:
 			f.Message = place + " is in no coverage report."
-			f.Next = "Measure that file's coverage, or have an approver comment " + c.waiveCommand() + "."
+			f.Next = "Measure that file's coverage, or have a code owner comment " + c.waiveCommand() + "."
 		}
 		return f
 	}

@@ -1,9 +1,9 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 
+	"specwarrant/internal/change"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
@@ -16,7 +16,7 @@ type reviewResult struct {
 	buttons   []string
 }
 
-// latestReviews returns each person's latest review, unless it was withdrawn.
+// latestReviews returns each person's approving review, unless it was withdrawn or they have objected since.
 func latestReviews(in inputs) []ledger.Entry {
 	var latest []ledger.Entry
 	for e := range in.index.all() {
@@ -24,14 +24,31 @@ func latestReviews(in inputs) []ledger.Entry {
 			latest = append(slices.DeleteFunc(latest, func(o ledger.Entry) bool { return o.Actor.ID == e.Actor.ID }), *e)
 		}
 	}
-	return filter(latest, func(e ledger.Entry) bool { return e.Kind != ledger.Reject && !in.index.withdrawn[e.Source] })
+	return filter(latest, func(e ledger.Entry) bool {
+		return e.Kind == ledger.Review && e.Change != "" && !in.index.withdrawn[e.Source]
+	})
+}
+
+// bindsTo reports whether a review or a waiver was given for the snapshot's content, as the digest sees it.
+// The first release stored a digest that covers less. Such an entry stands only if the head
+// that it was given on has the same content under today's digest.
+func bindsTo(v *snapshot, e *ledger.Entry, digest, firstDigest fingerprint) bool {
+	now := digest(v.change)
+	if e.Change == now || e.Change != firstDigest(v.change) {
+		return e.Change == now
+	}
+	given := v.lazy.content(e.Head)
+	return given != nil && digest(given) == now
+}
+
+func isCurrentReview(v *snapshot, e ledger.Entry) bool {
+	return bindsTo(v, &e, (*change.Change).Digest, (*change.Change).DigestV1)
 }
 
 // countReviews counts the reviews of exactly this change against the owners of
 // the files that have any of the given needs.
 func countReviews(v *snapshot, need needs) tally {
-	digest := v.change.Digest()
-	reviews := filter(latestReviews(v.inputs), func(e ledger.Entry) bool { return e.Kind == ledger.Review && e.Change == digest })
+	reviews := filter(latestReviews(v.inputs), func(e ledger.Entry) bool { return isCurrentReview(v, e) })
 	return v.people.count(v.people.setsFor(v.files, need), reviews)
 }
 
@@ -39,18 +56,6 @@ func countReviews(v *snapshot, need needs) tally {
 // also has criteria to judge. The owners in reported have a note already.
 func checkReview(v *snapshot, judgesCriteria bool, reported []string) reviewResult {
 	var r reviewResult
-	var stale []string
-	for _, e := range latestReviews(v.inputs) {
-		if e.Kind == ledger.Changes && v.people.access(e.Actor).Write {
-			r.findings = append(r.findings, Finding{
-				Code: codeChanges, Blocking: true, Who: Author,
-				Message: fmt.Sprintf("%s requested changes: %s", e.Actor.Login, e.Reason),
-				Next:    "Make the changes, then ask " + e.Actor.Login + " to approve. Another approver can dismiss the review.",
-			})
-		} else if e.Kind == ledger.Review && e.Change != "" && e.Change != v.change.Digest() {
-			stale = append(stale, e.Actor.Login)
-		}
-	}
 	need := v.code & needReview
 	if judgesCriteria {
 		need |= needCoverage
@@ -68,6 +73,12 @@ func checkReview(v *snapshot, judgesCriteria bool, reported []string) reviewResu
 		Code: codeReviewMissing, Blocking: true, Who: Human,
 		Message: "The code needs a review by " + joinCapped(t.waiting(), " and ") + ".",
 		Next:    "Submit an approving review.",
+	}
+	var stale []string
+	for _, e := range latestReviews(v.inputs) {
+		if !isCurrentReview(v, e) {
+			stale = append(stale, e.Actor.Login)
+		}
 	}
 	if len(stale) > 0 {
 		f.Code = codeReviewStale

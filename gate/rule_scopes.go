@@ -75,6 +75,11 @@ func stopBlocks(v *snapshot, s *scope, scopes []*scope) bool {
 		return v.code != 0 && !claimDelivered && agentWroteCode()
 	}
 	replaced := slices.ContainsFunc(scopes, func(o *scope) bool { return o.state == ScopeActive && o.open.Seq > s.last.Seq })
+	// A pause stops the work, whoever does it. An end or an expiry stops only that agent.
+	paused := s.stop != nil && s.stop.Kind == ledger.Pause
+	if !paused && !hasActor(v.agents(), s.Agent) {
+		return false
+	}
 	return !replaced || agentWroteCode()
 }
 
@@ -97,9 +102,14 @@ func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
 	}
 	if s.state == ScopePaused {
 		f.Code, f.Next = codeNoScope, "The agent must wait. An approver can comment `/specwarrant resume REASON`."
+		if s.isHold() {
+			f.Message, f.Next = "This work "+s.howStopped(), "Wait. An approver can comment `/specwarrant resume REASON`."
+			return f
+		}
 	}
 	if s.last.Kind == ledger.Reject && s.stop == nil && v.Policy.Scopes.OnApproval {
-		f.Next = "Approving a revised spec opens a new one."
+		f.Next = "Approving the spec as it is now, or a revised one, opens a new scope. " +
+			"Or an approver can comment `/specwarrant authorize @" + s.Agent.Login + "`."
 	}
 	if heads := unscopedHeads(v.inputs, s.Agent, scopes); len(heads) > 0 {
 		f.Message = strings.TrimSuffix(f.Message, ".") + ". Pushed since, and accepted by the next grant: " + shortSHAs(heads) + "."
@@ -107,21 +117,32 @@ func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
 	return f
 }
 
+// grantedPaths joins the paths of an agent's active scopes. A scope on a spec that the code does
+// not build grants nothing, or naming such a spec in the description would lift another's bounds.
+func grantedPaths(v *snapshot, active []*scope) (globs []string, unbounded bool) {
+	built := v.specsBuilt()
+	for _, sc := range active {
+		isBuilt := sc.open.Claim == "" || slices.ContainsFunc(built, func(s *specState) bool { return isAbout(&sc.open, s) })
+		if isBuilt || len(built) == 0 {
+			globs, unbounded = append(globs, sc.Paths...), unbounded || len(sc.Paths) == 0
+		}
+	}
+	// With no spec built, nothing says which scope the code is for, so any bounds hold.
+	return globs, unbounded && (len(built) > 0 || len(globs) == 0)
+}
+
 func checkAgent(v *snapshot, agent ledger.Actor, scopes []*scope, paths []string) []Finding {
 	active := filter(scopes, func(s *scope) bool { return s.Agent.ID == agent.ID && s.state == ScopeActive })
-	var globs []string
-	for _, s := range active {
-		if len(s.Paths) == 0 {
-			return nil
-		}
-		globs = append(globs, s.Paths...)
+	globs, unbounded := grantedPaths(v, active)
+	if unbounded {
+		return nil
 	}
 	outside := filter(paths, func(p string) bool { return !glob.Match(globs, p) })
 	if len(outside) == 0 || !v.wroteCode(agent) {
 		return nil
 	}
 	grant := "`/specwarrant authorize @" + agent.Login
-	if len(active) > 0 {
+	if len(globs) > 0 {
 		return []Finding{{
 			Code: codeOutOfScope, Blocking: true, Who: Author, File: outside[0], Line: 1,
 			Message: fmt.Sprintf("The scope of %s covers %s, and the change reaches %s.", agent.Login, codeList(globs), codeList(outside)),

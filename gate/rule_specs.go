@@ -76,13 +76,14 @@ func (r *specResult) addSpec(v *snapshot, s *specState) SpecReport {
 	case len(s.rejections) > 0:
 		by := s.rejections[0]
 		report.State, report.Rejection = StateRejected, &Rejection{By: by.Actor.Login, At: by.At, Reason: by.Reason}
+		rejectedHere := slices.ContainsFunc(s.rejections, func(e ledger.Entry) bool { return e.PR == v.Pull.Number })
 		r.add(Finding{
-			Code: codeApprovalRejected, Blocking: s.needsApproval, Who: Author, File: s.Blobs[0].Path, Line: 1,
+			Code: codeApprovalRejected, Blocking: s.needsApproval || rejectedHere, Who: Author, File: s.Blobs[0].Path, Line: 1,
 			Message: fmt.Sprintf("%s rejected this text of `%s`: %s", by.Actor.Login, s.Path, by.Reason),
 			Next: "Revise the spec, and do not send this text again. " +
 				"Only " + by.Actor.Login + " or an overrider can approve it as it is.",
 		})
-		if s.needsApproval && v.Policy.Approval.accepts("button") {
+		if (s.needsApproval || rejectedHere) && v.Policy.Approval.accepts("button") {
 			r.buttons = appendNew(r.buttons, event.ApproveSpec)
 		}
 	case v.isApproved(s):
@@ -191,14 +192,22 @@ func missingSpec(v *snapshot) Finding {
 	return f
 }
 
-// checkDeclaredPaths holds the code to the paths that the specs declare. One spec that declares none lifts the bound.
+// checkDeclaredPaths holds the code to the paths that its specs declare.
+// A spec that declares none lifts the bound only if the code builds it.
 func checkDeclaredPaths(v *snapshot) []Finding {
+	specs := v.specsBuilt()
+	if slices.ContainsFunc(specs, func(s *specState) bool { return len(s.Order.Paths) == 0 }) {
+		return nil
+	}
+	if len(specs) == 0 {
+		specs = v.activeSpecs()
+	}
 	var globs []string
-	for _, s := range v.activeSpecs() {
-		if len(s.Order.Paths) == 0 {
-			return nil
-		}
+	for _, s := range specs {
 		globs = append(globs, s.Order.Paths...)
+	}
+	if len(globs) == 0 {
+		return nil
 	}
 	outside := v.pathsWhere(func(f FileRoute) bool { return f.boundBySpec() && !glob.Match(globs, f.Path) })
 	if len(outside) == 0 {

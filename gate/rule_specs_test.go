@@ -69,7 +69,8 @@ var specRows = []row{
 	{name: "code outside the declared paths", play: opens(withFrontMatter("paths: [billing]", "pay()")),
 		want: "approval-missing review-missing spec-outside-paths"},
 	{name: "still drafting", play: withClaim(`"subStatus": "spec_drafting"`), want: "approval-missing spec-not-reviewed"},
-	{name: "the claim's reviewer found a P0", play: withClaim(`"reviewers": [{"kind": "security", "status": "completed", "findings": {"p0": 1}}]`),
+	{name: "the claim's reviewer found a P0",
+		play: withClaim(`"reviewers": [{"kind": "security", "status": "completed", "findings": {"p0": 1}}]`),
 		want: "spec-review-findings"},
 	{name: "approved by its own say", play: withClaim(`"approvedAt": "2026-01-01"`), want: "approval-missing", notes: "approval-unsigned"},
 	{name: "a forged warrant", want: "approval-missing approval-warrant-invalid", play: func(r *repo) *pull {

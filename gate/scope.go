@@ -29,6 +29,8 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 	for e := range v.index.all() {
 		onOurSpec := slices.ContainsFunc(v.specs, func(s *specState) bool { return isAbout(e, s) })
 		if !onOurSpec && e.PR != v.Pull.Number {
+			// A scope that came here with its text still ends with the claim that it was opened on.
+			endScopes(filter(all, func(s *scope) bool { return e.Claim != "" && s.open.Claim == e.Claim }), e)
 			continue
 		}
 		switch {
@@ -40,18 +42,14 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 				return s.open.Source == e.Target && s.open.Claim == e.Claim && s.Agent.ID == e.Scope.Agent.ID
 			})
 			if i < 0 {
-				// It was opened on another pull request, for a claim that this one has dropped.
+				// It is a hold, or was opened on another pull request for a claim that this one has dropped.
 				open := *e
 				open.Source = e.Target
 				i, all = len(all), append(all, &scope{Scope: *e.Scope, open: open, dropped: !onOurSpec})
 			}
 			all[i].apply(e)
-		case e.Kind == ledger.Reject || e.Finished:
-			for _, s := range all {
-				if s.state != ScopeEnded && s.isTouchedBy(e) {
-					s.state, s.last = ScopeEnded, *e
-				}
-			}
+		default:
+			endScopes(all, e)
 		}
 	}
 	for _, s := range all {
@@ -59,8 +57,20 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 			s.state = ScopeEnded
 		}
 	}
-	return filter(all, func(s *scope) bool { return !s.dropped || s.stop != nil })
+	return filter(all, func(s *scope) bool { return s.stop != nil || (!s.dropped && !s.isHold()) })
 }
+
+// endScopes ends the scopes on which e falls, if it is a rejection or finishes a claim.
+func endScopes(scopes []*scope, e *ledger.Entry) {
+	for _, s := range scopes {
+		if (e.Kind == ledger.Reject || e.Finished) && s.state != ScopeEnded && s.isTouchedBy(e) && !s.isHold() {
+			s.state, s.last = ScopeEnded, *e
+		}
+	}
+}
+
+// isHold is true for a pause or end that was given where no scope was open. Lifting it grants nothing.
+func (s *scope) isHold() bool { return s.open.Code == ledger.Hold }
 
 func expired(expires, now time.Time) bool { return !expires.IsZero() && !now.Before(expires) }
 

@@ -53,10 +53,15 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 	if refused != nil {
 		return refused
 	}
+	// The description can bring in a spec that is not in the diff, so the reviewer must have had time to see that.
+	decidesOnNamedSpec := slices.ContainsFunc(v.specs, func(s *specState) bool { return s.Named && s.needsApproval && !v.isApproved(s) })
+	if reason := recentReframing(r.inputs, sig); decidesOnNamedSpec && reason != "" {
+		return unseenRefusal(r.inputs, sig, reason)
+	}
 	mayBeForSpec := !sig.Bound && awaitedNow
 	reviewsCode := !v.awaitsFirstApproval() && !mayBeForSpec
 	if off := channelRefusal(r.Policy.Approval, "review"); off == nil {
-		specs := filter(v.activeSpecs(), func(s *specState) bool { return s.needsApproval })
+		specs := filter(v.activeSpecs(), func(s *specState) bool { return s.needsApproval || len(s.rejections) > 0 })
 		castVotes(r, sig, v, specs, !reviewsCode || len(v.files) == 0)
 	} else if !reviewsCode {
 		r.recordRefusal(sig, off)
@@ -66,8 +71,7 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 	if reviewsCode && len(v.files) > 0 {
 		e.Change = v.change.Digest()
 	}
-	objection := r.lastHere(func(o *ledger.Entry) bool { return o.Kind == ledger.Changes && o.Actor.ID == sig.Actor.ID })
-	if e.Change != "" || objection != nil {
+	if r.liftObjections(&e) || e.Change != "" {
 		r.record(e)
 	}
 	r.recordNote(sig)
@@ -91,8 +95,19 @@ func applyCodeButton(r *recorder, sig signal) *refusal {
 	}
 	e := r.entryFor(sig, ledger.Review)
 	e.Change = v.change.Digest()
+	r.liftObjections(&e)
 	r.record(e)
 	return nil
+}
+
+// liftObjections reports whether a review answers its sender's own objection. It then gives the review
+// the objection's digest, so that other pull requests with that code see it too.
+func (r *recorder) liftObjections(review *ledger.Entry) bool {
+	own := objectionsBy(r.inputs, review.Actor.Login)
+	if len(own) > 0 {
+		review.Digest = own[len(own)-1].Digest
+	}
+	return len(own) > 0
 }
 
 // castVotes records a vote on each spec, and a warrant for each that now has
@@ -156,6 +171,9 @@ func voteBlocker(v *snapshot, s *specState, sig signal, repeated bool) *refusal 
 		return refuse("rejected", by+" rejected this text, and only "+by+" or an overrider can approve it. The author can revise it.")
 	}
 	for _, r := range s.rejections {
+		if tie := tieRefusal(v.inputs, sig, &r); tie != nil {
+			return tie
+		}
 		if !sig.RunAt.IsZero() && r.At.Unix() > sig.RunAt.Unix() {
 			return refuse("overtaken", r.Actor.Login+" rejected this text after the check with that button was posted. "+
 				"To lift the rejection, "+v.Policy.Approval.help()+".")
@@ -172,7 +190,9 @@ func voteBlocker(v *snapshot, s *specState, sig signal, repeated bool) *refusal 
 func issueAfterVote(r *recorder, sig signal, v *snapshot, s *specState) {
 	base := r.entryFor(sig, ledger.Warrant)
 	otherVotes := filter(s.votes, func(e ledger.Entry) bool { return e.Source != sig.Source })
-	if s.warrant == nil || !v.quorum(s, otherVotes).met() {
+	// After another text was rejected, approving this one again says that work on it can go on.
+	confirms := s.lastRejection != nil && hasActor(v.quorum(s, s.votes).actors(), sig.Actor)
+	if s.warrant == nil || confirms || !v.quorum(s, otherVotes).met() {
 		r.record(warrantEntry(base, v, s))
 		authorizeOnApproval(r, base, v, s)
 		return

@@ -18,6 +18,15 @@ func reviewedHead(in inputs, sig signal, subject fingerprint) (head, reason stri
 	if sig.Framing != "" && sig.Framing != in.Pull.Framing {
 		return "", framingWords + " changed since"
 	}
+	// A commit says nothing of the base that it was compared with, or of the description beside it. A button's run holds both.
+	retargeted := isUnsettled(in, sig, in.Pull.RetargetedAt) && in.Pull.RetargetedBy.ID != sig.Actor.ID
+	if sig.Bound && sig.Kind != event.Button && retargeted {
+		return "", "the base branch changed " + settleWords(in)
+	}
+	approvesByHead := sig.cmd.Verb == "approve" && len(filter(sig.cmd.Pins, isDigest)) == 0
+	if reason := recentReframing(in, sig); approvesByHead && reason != "" {
+		return "", reason
+	}
 	if sig.Bound {
 		return sig.Head, ""
 	}
@@ -26,8 +35,8 @@ func reviewedHead(in inputs, sig signal, subject fingerprint) (head, reason stri
 			return pinnedHead(in, pin)
 		}
 	}
-	// A digest names a spec's text, and says nothing of the code that a waiver or an override is about.
-	if len(sig.cmd.Pins) > 0 && sig.cmd.Verb != "waive" && sig.cmd.Verb != "override" {
+	// A digest names a spec's text, and says nothing of the code that the other commands are about.
+	if len(sig.cmd.Pins) > 0 && (sig.cmd.Verb == "approve" || sig.cmd.Verb == "reject") {
 		return in.Pull.Head, ""
 	}
 	if reason := recentChange(in, sig, subject); reason != "" {
@@ -56,30 +65,45 @@ func pinnedHead(in inputs, pin string) (head, reason string) {
 	return "", "`" + pin + "` has never been this pull request's head"
 }
 
-// recentChange says who else changed a signal's subject, from the policy's settle time before the signal onward.
-func recentChange(in inputs, sig signal, subject fingerprint) string {
+// isUnsettled reports whether a change came after a signal, or within the policy's settle time before it.
+func isUnsettled(in inputs, sig signal, changedAt time.Time) bool {
 	settle := in.Policy.Approval.Settle
 	from := sig.At.Add(-settle)
-	recent := func(t time.Time) bool {
-		if t.Equal(from) {
-			// With no settle time, a tie within GitHub's one second goes to the person.
-			return settle > 0
-		}
-		return t.After(from)
+	if changedAt.IsZero() {
+		return false
 	}
-	when := fmt.Sprintf("within %s before this, or after it", settle)
-	if recent(in.Pull.ReframedAt) && in.Pull.ReframedBy.ID != sig.Actor.ID {
-		return framingWords + " changed " + when
+	if changedAt.Equal(from) {
+		// With no settle time, a tie within GitHub's one second goes to the person.
+		return settle > 0
+	}
+	return changedAt.After(from)
+}
+
+func settleWords(in inputs) string {
+	return fmt.Sprintf("within %s before this, or after it", in.Policy.Approval.Settle)
+}
+
+func recentReframing(in inputs, sig signal) string {
+	if isUnsettled(in, sig, in.Pull.ReframedAt) && in.Pull.ReframedBy.ID != sig.Actor.ID {
+		return framingWords + " changed " + settleWords(in)
+	}
+	return ""
+}
+
+// recentChange says who else changed a signal's subject too recently for the person to have seen it.
+func recentChange(in inputs, sig signal, subject fingerprint) string {
+	if reason := recentReframing(in, sig); reason != "" {
+		return reason
 	}
 	reason, compared := "", 0
 	for _, p := range in.pushesSinceOpening() {
-		if !recent(p.At) || p.By.ID == sig.Actor.ID || in.people.isApp(p.By) {
+		if !isUnsettled(in, sig, p.At) || p.By.ID == sig.Actor.ID || in.people.isApp(p.By) {
 			continue
 		}
 		// The loop goes on after a hit, so that all the heads are fetched in one round.
 		compared++
 		if compared > maxCompared || in.pushChanged(p, subject) {
-			reason = fmt.Sprintf("%s changed it %s", pusherName(p), when)
+			reason = fmt.Sprintf("%s changed it %s", pusherName(p), settleWords(in))
 		}
 	}
 	return reason
@@ -115,6 +139,9 @@ func awaitsWebhook(in inputs, sig signal) bool {
 
 func unseenRefusal(in inputs, sig signal, reason string) *refusal {
 	next := "Look at it as it is now, then do it again."
+	if settle := in.Policy.Approval.Settle; settle > 0 {
+		next = fmt.Sprintf("Look at it as it is now, then do it again once it has stood for %s.", settle)
+	}
 	mayComment := in.Policy.Approval.accepts("command") || sig.cmd.Verb == "reject"
 	if pinned := pinnedCommand(in, sig); pinned != "" && mayComment {
 		next = "Look at it as it is now, then comment `" + pinned + "`."
@@ -126,8 +153,8 @@ func unseenRefusal(in inputs, sig signal, reason string) *refusal {
 func pinnedCommand(in inputs, sig signal) string {
 	pins := specsFingerprint(&in.Change)
 	switch {
-	case sig.cmd.Verb == "override":
-		return "/specwarrant override " + in.Pull.Head + " REASON"
+	case sig.cmd.Verb == "override" || sig.cmd.Verb == "no-spec":
+		return "/specwarrant " + sig.cmd.Verb + " " + in.Pull.Head + " REASON"
 	case sig.cmd.Verb == "waive":
 		return "/specwarrant waive " + sig.cmd.ID + " " + in.Pull.Head + " REASON"
 	case pins == "" || sig.Text == event.ApproveCode:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"specwarrant/internal/change"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -14,6 +16,11 @@ func applyOverride(r *recorder, sig signal) *refusal {
 	}
 	if refused := cmp.Or(actorRefusal(r.inputs, sig, why), lateRefusal(r.inputs, sig)); refused != nil {
 		return refused
+	}
+	for stop := range r.index.all() {
+		if refused := tieRefusal(r.inputs, sig, stop); stop.Kind.Tightens() && refused != nil {
+			return refused
+		}
 	}
 	head, reason := reviewedHead(r.inputs, sig, nil)
 	if reason == "" && head != r.Pull.Head {
@@ -44,7 +51,11 @@ func standingOverride(in inputs) *ledger.Entry {
 		return nil
 	}
 	stop := in.index.last(func(later *ledger.Entry) bool { return later.Seq > e.Seq && later.Kind.Tightens() })
-	if stop != nil || !in.people.isOverrider(e.Actor) {
+	// A stop cannot be recorded while the content is unreadable, and it still ends the override.
+	unrecordedStop := slices.ContainsFunc(in.Signals, func(s event.Signal) bool {
+		return !in.index.sources[s.Source] && !s.At.Before(e.At) && isStop(s) && in.people.whyNotApprover(s.Actor, s.ViaApp) == ""
+	})
+	if stop != nil || unrecordedStop || !in.people.isOverrider(e.Actor) {
 		return nil
 	}
 	return e
@@ -57,6 +68,13 @@ func applyNoSpec(r *recorder, sig signal) *refusal {
 	if rejection := r.current().rejection; rejection != nil {
 		return refuse("rejected", "`no-spec` cannot lower a pull request whose spec "+rejection.Actor.Login+
 			" rejected. It needs a revised spec, approved.")
+	}
+	seen, refused := reviewedSnapshot(r.inputs, sig, (*change.Change).CodeAndModeDigest)
+	if refused != nil {
+		return refused
+	}
+	if seen.change.CodeAndModeDigest() != r.Change.CodeAndModeDigest() {
+		return unseenRefusal(r.inputs, sig, "the code has changed since")
 	}
 	r.record(r.entryFor(sig, ledger.NoSpec))
 	return nil
@@ -77,13 +95,17 @@ func applyWaiver(r *recorder, sig signal) *refusal {
 			owed = append(owed, c.ID)
 			if s.isNamed(c, sig.cmd.ID) {
 				e := s.entry(r.entryFor(sig, ledger.Waive), ledger.Waive)
-				e.Head, e.Change, e.Criterion, e.Target = v.change.Head, v.change.CodeDigest(), c.ID, c.Key()
+				e.Head, e.Change, e.Criterion, e.Target = v.change.Head, v.change.CodeAndModeDigest(), c.ID, c.Key()
 				found, qualified = append(found, e), append(qualified, s.ID+":"+c.ID)
 			}
 		}
 	}
 	switch {
 	case len(found) == 1:
+		if t := countWaivers(v, found[0]); len(t.counted) == 0 {
+			reviewers := joinCapped(t.waiting(), " and ")
+			return actorRefusal(r.inputs, sig, "a waiver stands in for a code review, which is for "+reviewers+" to give")
+		}
 		r.record(found[0])
 		return nil
 	case len(found) > 1:

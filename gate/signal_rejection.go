@@ -10,15 +10,19 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
+// applyRejection rejects the texts that the person saw. If there are none, or the App cannot tell
+// which, the stop still holds the pull request.
 func applyRejection(r *recorder, sig signal) *refusal {
 	if refused := approverRefusal(r.inputs, sig); refused != nil {
 		return refused
 	}
 	v, specs, refused := reviewedSpecs(r.inputs, sig)
-	if refused == nil {
-		recordRejections(r, sig, v, specs)
+	if refused != nil {
+		recordObjection(r, sig, ledger.Hold)
+		return refused
 	}
-	return refused
+	recordRejections(r, sig, v, specs)
+	return nil
 }
 
 func recordRejections(r *recorder, sig signal, v *snapshot, specs []*specState) {
@@ -26,11 +30,30 @@ func recordRejections(r *recorder, sig signal, v *snapshot, specs []*specState) 
 		e := s.entry(r.entryFor(sig, ledger.Reject), ledger.Reject)
 		// A claim that has moved on to another text is left as it is.
 		e.Head, e.Write = v.change.Head, slices.ContainsFunc(r.Change.Specs, func(now change.Spec) bool { return now.Digest == s.Digest })
+		if keys := keysOf(s.owed); len(keys) > 0 && r.Policy.hasVerifyRoute() {
+			// On the verify route nobody approves, so a new name and a new digest would otherwise shed the rejection.
+			note := r.entryFor(sig, ledger.Noted)
+			note.Code, note.Digest, note.Path, note.Holds = ledger.RejectedCriteria, criterionSubject(slices.Min(keys)), s.Path, keys
+			r.record(note)
+		}
 		r.record(e)
+	}
+	// If the pull request has moved on to texts that were approved earlier, no rejection would block it.
+	now := r.current()
+	needsDecision := func(s *specState) bool { return len(s.rejections) > 0 || (s.needsApproval && !now.isApproved(s)) }
+	hasSpecToAdd := len(now.activeSpecs()) == 0 && now.route == Approve
+	if !hasSpecToAdd && !slices.ContainsFunc(now.activeSpecs(), needsDecision) {
+		recordObjection(r, sig, ledger.Hold)
 	}
 }
 
-// applyChangesRequested rejects the spec of a pull request that has no code, and otherwise blocks the code.
+func recordObjection(r *recorder, sig signal, code string) {
+	e := r.entryFor(sig, ledger.Changes)
+	e.Code, e.Digest = code, codeSubject(&r.Change)
+	r.record(e)
+}
+
+// applyChangesRequested rejects the specs that a pull request with no code proposes, and otherwise blocks the pull request.
 func applyChangesRequested(r *recorder, sig signal) *refusal {
 	if approverRefusal(r.inputs, sig) != nil {
 		r.recordNote(sig)
@@ -43,12 +66,37 @@ func applyChangesRequested(r *recorder, sig signal) *refusal {
 	}
 	// If the App cannot tell which text the person saw, the request blocks this pull request and rejects no text.
 	if c := r.lazy.content(head); inDoubt == "" && c != nil && len(c.Code) == 0 {
-		if v := r.snapshotOf(c); len(v.activeSpecs()) > 0 {
-			recordRejections(r, sig, v, v.activeSpecs())
+		v := r.snapshotOf(c)
+		if proposed := filter(v.specs, func(s *specState) bool { return s.Added || s.Edited }); len(proposed) > 0 {
+			recordRejections(r, sig, v, proposed)
 			return nil
 		}
 	}
-	r.record(r.entryFor(sig, ledger.Changes))
+	recordObjection(r, sig, "")
+	return nil
+}
+
+func objectionsBy(in inputs, login string) []ledger.Entry {
+	return filter(standingObjections(in), func(e ledger.Entry) bool { return strings.EqualFold(e.Actor.Login, login) })
+}
+
+// applyDismissCommand lifts an objection that GitHub has no review to dismiss for.
+func applyDismissCommand(r *recorder, sig signal) *refusal {
+	if refused := looseningRefusal(r.inputs, sig); refused != nil {
+		return refused
+	}
+	objections := objectionsBy(r.inputs, sig.cmd.Agent)
+	if len(objections) == 0 {
+		return refuse("malformed", "`"+sig.cmd.Agent+"` has no request for changes here. The check names those that stand.")
+	}
+	for _, objection := range objections {
+		if refused := tieRefusal(r.inputs, sig, &objection); refused != nil {
+			return refused
+		}
+	}
+	for _, objection := range objections {
+		withdraw(r, sig, objection.Source)
+	}
 	return nil
 }
 
@@ -108,6 +156,9 @@ func withdraw(r *recorder, sig signal, target string) {
 		if vote.Source == target && vote.Kind == ledger.Vote {
 			entries = append(entries, voteWithdrawal(base, now, vote))
 		}
+	}
+	if objection := r.index.last(func(e *ledger.Entry) bool { return e.Source == target && e.Kind == ledger.Changes }); objection != nil {
+		base.Digest, base.Code = objection.Digest, sig.cmd.Verb
 	}
 	if len(entries) == 0 {
 		entries = append(entries, base)

@@ -36,12 +36,12 @@ func applyScopeCommand(r *recorder, sig signal) *refusal {
 	switch sig.cmd.Verb {
 	case "authorize":
 		return openScope(r, c, v)
-	case "pause":
-		return changeScopes(r, c, ledger.Pause, ScopeActive)
 	case "resume":
-		return changeScopes(r, c, ledger.Resume, ScopePaused)
+		return resumeScopes(r, c)
+	case "pause":
+		return stopScopes(r, c, v, ledger.Pause)
 	}
-	return changeScopes(r, c, ledger.End, ScopeActive, ScopePaused)
+	return stopScopes(r, c, v, ledger.End)
 }
 
 // findAgent resolves a login, whose "[bot]" may be left off.
@@ -76,14 +76,19 @@ func pickScopes(scopes []*scope, agent ledger.Actor, states ...string) []*scope 
 
 // restartRefusal refuses a command that lets an agent work, if it is late or if the author would undo an approver's stop.
 func restartRefusal(in inputs, c scopeCommand, affected []*scope) *refusal {
-	why := ""
 	for _, s := range affected {
-		if !c.base.Approver && s.stop != nil && s.stop.Approver {
-			why = s.stop.Actor.Login + " stopped " + s.Agent.Login + " as an approver, and only an approver can undo that"
-			break
+		if s.stop == nil {
+			continue
+		}
+		if !c.base.Approver && s.stop.Approver {
+			why := s.stop.Actor.Login + " stopped " + s.Agent.Login + " as an approver, and only an approver can undo that"
+			return actorRefusal(in, c.signal, why)
+		}
+		if refused := tieRefusal(in, c.signal, s.stop); refused != nil {
+			return refused
 		}
 	}
-	return cmp.Or(actorRefusal(in, c.signal, why), lateRefusal(in, c.signal))
+	return lateRefusal(in, c.signal)
 }
 
 func openScope(r *recorder, c scopeCommand, v *snapshot) *refusal {
@@ -113,27 +118,61 @@ func openScope(r *recorder, c scopeCommand, v *snapshot) *refusal {
 	return nil
 }
 
-// changeScopes pauses, resumes or ends the scopes that are in one of the states.
-func changeScopes(r *recorder, c scopeCommand, kind ledger.Kind, states ...string) *refusal {
-	picked := pickScopes(c.scopes, c.agent, states...)
-	if len(picked) == 0 {
-		return refuse("no-scope", "There is no "+states[0]+" scope to "+string(kind)+". A new one is opened with `"+
-			usage("authorize")+"`, and `"+usage(string(kind))+"` acts on one that is "+states[0]+".")
+func resumeScopes(r *recorder, c scopeCommand) *refusal {
+	paused := pickScopes(c.scopes, c.agent, ScopePaused)
+	if len(paused) == 0 {
+		return noScopeRefusal(ledger.Resume, ScopePaused)
 	}
-	if refused := restartRefusal(r.inputs, c, picked); kind == ledger.Resume && refused != nil {
-		return refused
+	refused := restartRefusal(r.inputs, c, paused)
+	if refused == nil {
+		changeScopes(r, c, ledger.Resume, paused)
 	}
-	for _, s := range picked {
-		e, grant := c.base, s.Scope
-		grant.Accepted = nil
-		if kind == ledger.Resume {
-			grant.Accepted = unscopedHeads(r.inputs, s.Agent, c.scopes)
-		}
-		e.Kind, e.Target, e.Scope = kind, s.open.Source, &grant
-		e.Claim, e.Path, e.Digest, e.Write = s.open.Claim, s.open.Path, s.open.Digest, s.open.Claim != "" && !s.dropped
-		r.record(e)
+	return refused
+}
+
+// stopScopes pauses or ends scopes. Where none is open the stop is kept as a hold, or the next approval would open one over it.
+func stopScopes(r *recorder, c scopeCommand, v *snapshot, kind ledger.Kind) *refusal {
+	picked := pickScopes(c.scopes, c.agent, ScopeActive, ScopePaused)
+	if active := pickScopes(c.scopes, c.agent, ScopeActive); kind == ledger.Pause && len(active) > 0 {
+		picked = active
+	}
+	if len(picked) > 0 {
+		changeScopes(r, c, kind, picked)
+		return nil
+	}
+	agent := cmp.Or(append([]ledger.Actor{c.agent}, r.agents()...)...)
+	if agent.ID == 0 && kind == ledger.End {
+		return noScopeRefusal(kind, ScopeActive)
+	}
+	hold := c.base
+	hold.Kind, hold.Code, hold.Target, hold.Scope = kind, ledger.Hold, c.Source, &ledger.Scope{Agent: cmp.Or(agent, r.Pull.Author)}
+	specs := v.activeSpecs()
+	if len(specs) == 0 {
+		r.record(hold)
+	}
+	for _, s := range specs {
+		r.record(s.entry(hold, kind))
 	}
 	return nil
+}
+
+func noScopeRefusal(kind ledger.Kind, state string) *refusal {
+	return refuse("no-scope", "There is no "+state+" scope to "+string(kind)+". A new one is opened with `"+
+		usage("authorize")+"`, and `"+usage(string(kind))+"` acts on one that is "+state+".")
+}
+
+func changeScopes(r *recorder, c scopeCommand, kind ledger.Kind, scopes []*scope) {
+	for _, s := range scopes {
+		e, grant := c.base, s.Scope
+		grant.Accepted = nil
+		if kind == ledger.Resume && !s.isHold() {
+			grant.Accepted = unscopedHeads(r.inputs, s.Agent, c.scopes)
+		}
+		e.Kind, e.Target, e.Scope, e.Code = kind, s.open.Source, &grant, s.open.Code
+		e.Claim, e.Path, e.Digest = s.open.Claim, s.open.Path, s.open.Digest
+		e.Write = s.open.Claim != "" && !s.dropped && !s.isHold()
+		r.record(e)
+	}
 }
 
 // authorizeOnApproval opens a scope for each agent on the pull request so far,
@@ -150,12 +189,16 @@ func authorizeOnApproval(r *recorder, base ledger.Entry, v *snapshot, s *specSta
 		e.Reason, e.Write, e.Approver = "the spec was approved", true, true
 		e.Scope = &ledger.Scope{Agent: agent, Accepted: unscopedHeads(r.inputs, agent, scopes)}
 		granted := false
-		for _, sc := range pickScopes(scopes, agent, ScopeActive) {
-			if sc.open.Claim == "" {
-				// The bounds that a person set on the pull request carry over to its claim.
-				e.Scope.Paths, e.Scope.Expires = sc.Paths, sc.Expires
+		for _, sc := range slices.Backward(pickScopes(scopes, agent, ScopeActive, ScopeEnded)) {
+			onClaim := isAbout(&sc.open, s)
+			granted = granted || (onClaim && sc.state == ScopeActive)
+			if (onClaim || sc.open.Claim == "") && sc.last.Kind != ledger.Deliver {
+				// The bounds that a person set on the pull request, or before a rejection, carry over.
+				e.Scope.Paths = sc.Paths
+				if !expired(sc.Expires, r.Now) {
+					e.Scope.Expires = sc.Expires
+				}
 			}
-			granted = granted || isAbout(&sc.open, s)
 		}
 		if !granted {
 			r.record(e)

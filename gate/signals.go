@@ -59,6 +59,7 @@ func recordSignals(in inputs) recorded {
 	}
 	if in.Unreadable == "" {
 		issueOwedWarrants(r)
+		recordVerifierFails(r)
 	}
 	return recorded{entries: r.entries}
 }
@@ -107,7 +108,7 @@ func (r *recorder) applyButton(sig *signal) *refusal {
 
 func (r *recorder) applyCommand(sig signal) *refusal {
 	verb, policy := sig.cmd.Verb, r.Policy.Approval
-	loosens := slices.Contains([]string{"approve", "no-spec", "waive", "override", "authorize", "resume"}, verb)
+	loosens := slices.Contains([]string{"approve", "dismiss", "no-spec", "waive", "override", "authorize", "resume"}, verb)
 	switch {
 	case sig.cmd.Err != "":
 		return refuse("malformed", sig.cmd.Err)
@@ -125,6 +126,8 @@ func (r *recorder) applyCommand(sig signal) *refusal {
 		return applyApproval(r, sig, "command")
 	case verb == "reject":
 		return applyRejection(r, sig)
+	case verb == "dismiss":
+		return applyDismissCommand(r, sig)
 	case verb == "no-spec":
 		return applyNoSpec(r, sig)
 	case verb == "waive":
@@ -195,6 +198,27 @@ func lateRefusal(in inputs, sig signal) *refusal {
 	}
 	return refuse("overtaken", "This reached the App after a later decision by "+stop.Actor.Login+
 		", so it does not count. Do it again if it still holds.")
+}
+
+// tieRefusal refuses a signal that would lift a stop of the same second, unless this pull request's
+// timeline shows that the stop came first. GitHub's times cannot order acts on two pull requests.
+func tieRefusal(in inputs, sig signal, stop *ledger.Entry) *refusal {
+	place := func(source string) int {
+		return slices.IndexFunc(in.Signals, func(s event.Signal) bool { return s.Source == source })
+	}
+	cameFirst := stop.PR == in.Pull.Number && place(stop.Source) < place(sig.Source)
+	if stop.At.Unix() != sig.At.Unix() || cameFirst {
+		return nil
+	}
+	return refuse("overtaken", stop.Actor.Login+" said stop in the same second, and a stop wins a tie. Do it again if it still holds.")
+}
+
+// isStop reports whether a signal that is not processed yet says stop.
+func isStop(s event.Signal) bool {
+	if cmd, ok := command.Parse(s.Text); ok && s.Kind == event.Comment {
+		return cmd.Err == "" && slices.Contains([]string{"reject", "pause", "end"}, cmd.Verb)
+	}
+	return s.Kind == event.Changes || (s.Kind == event.Button && s.Text == event.RejectSpec)
 }
 
 // looseningRefusal holds the two checks that every approver's signal to loosen the gate must pass.

@@ -34,7 +34,7 @@ func (in inputs) current() *snapshot { return in.snapshotOf(&in.Change) }
 func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	v := &snapshot{inputs: in, change: c}
 	for i := range c.Specs {
-		v.specs = append(v.specs, newSpecState(in.withOwnClaim(c, c.Specs[i]), in.index))
+		v.specs = append(v.specs, newSpecState(in, in.withOwnClaim(c, c.Specs[i])))
 	}
 	v.rejection = holdingRejection(v)
 	if v.rejection == nil {
@@ -65,6 +65,7 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 			r.addReason(needApproval, *why, s.Path)
 		}
 		if v.code.has(needCoverage) {
+			s.oweOpenCriteria()
 			s.taken = takenCriteria(v, s)
 		}
 	}
@@ -124,11 +125,17 @@ func holdingRejection(v *snapshot) *ledger.Entry {
 			approvedAt = max(approvedAt, s.lastWarrant.Seq)
 		}
 	}
-	e := v.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.Reject || e.Kind == ledger.Warrant })
-	if e != nil && e.Kind == ledger.Reject && e.Seq > approvedAt {
-		return e
+	rejection := v.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.Reject })
+	if rejection == nil || rejection.Seq < approvedAt {
+		return nil
 	}
-	return nil
+	approvedSince := v.lastHere(func(e *ledger.Entry) bool {
+		return e.Kind == ledger.Warrant && e.Seq > rejection.Seq && v.ownersApproved(e, []ledger.Blob{{Path: rejection.Path}})
+	})
+	if approvedSince != nil {
+		return nil
+	}
+	return rejection
 }
 
 // takenCriteria narrows what is owed to the "Covers:" line, where the policy allows one.
@@ -140,7 +147,7 @@ func takenCriteria(v *snapshot, s *specState) []spec.Criterion {
 	for _, name := range v.change.Covers {
 		covers[strings.ToLower(name)] = true
 	}
-	return filter(s.owed, func(c spec.Criterion) bool {
+	return filter(slices.Concat(s.owed, s.open), func(c spec.Criterion) bool {
 		return slices.ContainsFunc(s.namesOf(c), func(name string) bool { return covers[strings.ToLower(name)] })
 	})
 }
@@ -148,6 +155,11 @@ func takenCriteria(v *snapshot, s *specState) []spec.Criterion {
 // activeSpecs leaves out the specs that are delivered and unchanged.
 func (v *snapshot) activeSpecs() []*specState {
 	return filter(v.specs, func(s *specState) bool { return !s.isDelivered() })
+}
+
+// specsBuilt returns the specs of which the code takes a criterion. Only these say what the code may touch.
+func (v *snapshot) specsBuilt() []*specState {
+	return filter(v.specs, func(s *specState) bool { return len(s.taken) > 0 })
 }
 
 func (v *snapshot) pathsWhere(match func(FileRoute) bool) []string {

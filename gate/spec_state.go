@@ -18,23 +18,52 @@ type specState struct {
 	needsApproval bool
 	// owed holds the criteria still to be covered, and taken those of them that this pull request's code takes on.
 	owed, taken []spec.Criterion
+	// open holds the others that no merge has covered, such as those that were written before the App was installed.
+	open []spec.Criterion
 }
 
-func newSpecState(from *change.Spec, index *ledgerIndex) *specState {
-	s := &specState{Spec: from, specHistory: index.historyOf(from)}
+func newSpecState(in inputs, from *change.Spec) *specState {
+	counts := func(warrant *ledger.Entry) bool { return in.ownersApproved(warrant, from.Blobs) }
+	s := &specState{Spec: from, specHistory: in.index.historyOf(from, counts)}
 	if s.isDelivered() {
 		return s
 	}
 	fresh, restated := setOf(s.Fresh), setOf(s.Restated)
-	// If a spec is only named, and no merge or warrant accounts for it, all its criteria are open.
-	allOpen := !s.Added && !s.Edited && !s.merged && len(s.held) == 0
-	s.owed = filter(s.Criteria, func(c spec.Criterion) bool {
+	for _, c := range s.Criteria {
 		key := c.Key()
 		isNew := fresh[key] && !s.delivered[key]
-		neverBuilt := allOpen && !restated[key]
-		return s.held[key] || isNew || neverBuilt
-	})
+		if s.held[key] || isNew {
+			s.owed = append(s.owed, c)
+		} else if !s.everCovered[key] && !restated[key] {
+			s.open = append(s.open, c)
+		}
+	}
+	if !s.Edited {
+		s.oweOpenCriteria()
+	}
+	if s.Added && s.lastRejection == nil {
+		s.lastRejection = rejectionOfCriteria(in.index, s)
+	}
 	return s
+}
+
+// oweOpenCriteria makes a spec that owes nothing else owe its open criteria, since they are all that its code can be for.
+func (s *specState) oweOpenCriteria() {
+	if len(s.owed) == 0 {
+		s.owed, s.open = s.open, nil
+	}
+}
+
+// rejectionOfCriteria finds a rejection, under any name, whose criteria this spec repeats, unless the spec was approved since.
+func rejectionOfCriteria(index *ledgerIndex, s *specState) *ledger.Entry {
+	keys := setOf(keysOf(s.Criteria))
+	e := index.last(func(e *ledger.Entry) bool {
+		return e.Code == ledger.RejectedCriteria && !slices.ContainsFunc(e.Holds, func(key string) bool { return !keys[key] })
+	})
+	if e == nil || (s.lastWarrant != nil && s.lastWarrant.Seq > e.Seq) {
+		return nil
+	}
+	return e
 }
 
 // isDelivered reports whether the spec is finished and the pull request leaves it as it is.

@@ -61,6 +61,7 @@ func (r row) check(t *testing.T) {
 var tables = map[string][]row{
 	"files": fileRows, "specs": specRows, "signals": signalRows, "scopes": scopeRows, "trailers": trailerRows,
 	"coverage": coverageRows, "judges": judgeRows, "reports": reportRows, "review": reviewRows, "conditions": conditionRows,
+	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
 	"base": baseRows,
 }
 

@@ -46,6 +46,8 @@ func usage(verb string) string {
 	case "approve":
 	case "waive":
 		verb += " ID REASON"
+	case "dismiss":
+		verb += " @PERSON REASON"
 	case "authorize":
 		verb += " @AGENT"
 	default:

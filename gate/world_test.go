@@ -110,6 +110,8 @@ type pull struct {
 	commits    []change.Commit
 	heads      map[string]*change.Change
 	latest     change.Diff
+	// runs holds the other Apps' runs on earlier heads.
+	runs map[string][]gate.CheckRun
 }
 
 func (r *repo) open(by gate.User, diff files, body string) *pull {
@@ -118,6 +120,7 @@ func (r *repo) open(by gate.User, diff files, body string) *pull {
 		Owners: owners.Parse("CODEOWNERS", []byte("* @acme/leads\n/api/ @acme/api\n")),
 		Pull:   gate.Pull{Number: r.pulls, Author: by.Actor, Framing: change.Framing("main", body)},
 	}}
+	p.runs = map[string][]gate.CheckRun{}
 	p.push(diff)
 	p.facts.Pull.OpenedAt, p.facts.Pull.OpenedHead = r.now, p.facts.Pull.Head
 	return p
@@ -138,6 +141,7 @@ func (p *pull) pushAs(by ledger.Actor, diff files, message string) *pull {
 	}
 	f := &p.facts
 	f.Pushes = append(f.Pushes, event.Push{Before: f.Pull.Head, After: head, By: by, At: p.now})
+	p.runs[f.Pull.Head], f.Checks = f.Checks, nil
 	f.Change, f.Pull.Head, p.heads[head] = c, head, &c
 	return p
 }
@@ -200,10 +204,11 @@ func (p *pull) merge() {
 func (p *pull) decide() gate.Decision {
 	p.t.Helper()
 	f := p.facts
-	f.Now, f.Policy, f.Ledger = p.now, p.policy, p.ledger
+	f.Now, f.Policy, f.PastChecks = p.now, p.policy, p.runs
 	f.Users, f.Teams, f.Past = map[string]gate.User{}, map[string]gate.Team{}, map[string]*change.Change{}
 	f.Texts, f.Grants = map[string]string{}, map[string]string{}
 	for range 100 {
+		p.readLedger(&f)
 		d := gate.Decide(f)
 		if d.Wants.None() {
 			p.store(d.Append)
@@ -216,6 +221,17 @@ func (p *pull) decide() gate.Decision {
 	}
 	p.t.Fatalf("the gate keeps asking for facts")
 	return gate.Decision{}
+}
+
+// readLedger gives the gate only the entries that the store would.
+func (p *pull) readLedger(f *gate.Facts) {
+	for read := -1; read != len(f.Ledger); {
+		read = len(f.Ledger)
+		claims, digests := gate.Subjects(*f)
+		f.Ledger = slices.DeleteFunc(slices.Clone(p.ledger), func(e ledger.Entry) bool {
+			return e.PR != f.Pull.Number && !slices.Contains(claims, e.Claim) && !slices.Contains(digests, e.Digest)
+		})
+	}
 }
 
 func (p *pull) supply(f *gate.Facts, w gate.Wants) {

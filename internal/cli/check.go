@@ -168,8 +168,10 @@ func describeCheck(d gate.Decision, work *checkout.Work) *screen {
 
 func describeBase(base checkout.Base) string {
 	switch {
-	case base.Configured:
+	case base.Configured && base.PolicyRef == base.Name:
 		return base.Name
+	case base.Configured:
+		return base.Name + " (under the policy on " + base.PolicyRef + ")"
 	case base.PolicyRef == base.Name:
 		return base.Name + " (it has no policy, so the defaults apply)"
 	}

@@ -57,13 +57,14 @@ func Decide(ctx context.Context, f *gate.Facts, diff change.Diff, source Source,
 func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, source Source, remote Remote) error {
 	var s supplier
 	s.SetLimit(maxReads)
-	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts) > 0 {
+	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts)+len(w.PastChecks) > 0 {
 		if remote == nil {
 			return errors.New("the decision needs facts that a checkout does not have")
 		}
 		fill(ctx, &s, &f.Users, w.Users, remote.User)
 		fill(ctx, &s, &f.Teams, w.Teams, remote.Team)
 		fill(ctx, &s, &f.Past, w.Past, remote.ChangeAt)
+		fill(ctx, &s, &f.PastChecks, w.PastChecks, remote.ChecksOn)
 	}
 	for _, e := range w.Texts {
 		fill(ctx, &s, &f.Texts, []string{e.Digest}, func(context.Context, string) (string, error) { return remote.ApprovedText(ctx, e) })

@@ -30,6 +30,8 @@ type Remote interface {
 	ChangeAt(ctx context.Context, head string) (*change.Change, error)
 	// ApprovedText returns the text that a warrant was issued for.
 	ApprovedText(ctx context.Context, warrant ledger.Entry) (string, error)
+	// ChecksOn returns the other Apps' latest runs on an earlier head.
+	ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error)
 	// Subscribe is called once earlier heads are in the facts, to add the ledger entries on the claims that they name.
 	Subscribe(ctx context.Context) error
 }

@@ -39,6 +39,9 @@ type Pull struct {
 	ReframedAt           time.Time
 	ReframedBy, MergedBy ledger.Actor
 	MergeCommit          string
+	// RetargetedAt and RetargetedBy give the last change of base that GitHub did not make by itself.
+	RetargetedAt time.Time
+	RetargetedBy ledger.Actor
 
 	// Repo has the repository's present name.
 	Repo                               Repository

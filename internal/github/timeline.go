@@ -61,6 +61,9 @@ func (p *Pull) readTimeline(items []timelineItem) error {
 				return err
 			}
 		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
+			if it.Type == "BaseRefChangedEvent" {
+				p.RetargetedAt, p.RetargetedBy = it.CreatedAt, it.Actor.actor()
+			}
 			if !it.CreatedAt.Before(p.ReframedAt) {
 				p.ReframedAt, p.ReframedBy = it.CreatedAt, it.Actor.actor()
 			}

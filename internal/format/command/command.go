@@ -27,7 +27,7 @@ type Command struct {
 	Pins []string
 	// ID is the criterion to waive.
 	ID string
-	// Agent is a login, without "@".
+	// Agent is the login, without "@", of the agent or person that the command names.
 	Agent  string
 	Reason string
 	// Paths are valid globs, from the repository's root.
@@ -46,6 +46,7 @@ type verb struct {
 var verbs = []verb{
 	{"approve", "[DIGEST…]", "approve the spec", readApprove},
 	{"reject", "[DIGEST…] REASON", "reject this text of the spec", readReason},
+	{"dismiss", "@person REASON", "lift that person's request for changes", readDismiss},
 	{"no-spec", "[HEAD] REASON", "let this change go with a code review and no spec", readReason},
 	{"waive", "ID [HEAD] REASON", "settle one criterion for this change", readWaive},
 	{"override", "[HEAD] REASON", "pass this head, whatever blocks it", readReason},
@@ -144,6 +145,16 @@ func readReason(c *Command, line, more []string) error {
 		return errors.New("a reason is required")
 	}
 	return nil
+}
+
+func readDismiss(c *Command, line, more []string) error {
+	if len(line) == 0 {
+		return errors.New("a person and a reason are required")
+	}
+	if err := c.setAgent(line[0]); err != nil {
+		return err
+	}
+	return readReason(c, line[1:], more)
 }
 
 func readWaive(c *Command, line, more []string) error {

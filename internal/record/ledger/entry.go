@@ -33,6 +33,15 @@ const (
 	Commit   Kind = "commit"    // what Target decided is on the branch as Head, or is not, for Reason
 	Deliver  Kind = "deliver"   // a merge brought Digest to the default branch
 	Merge    Kind = "merge"     // a pull request was merged
+	Fail     Kind = "fail"      // a verifier failed Criterion for the code in Digest
+)
+
+// Codes that qualify a kind.
+const (
+	// Hold marks a stop that found no text or scope to act on, and so holds the pull request.
+	Hold = "hold"
+	// RejectedCriteria marks the Noted entry under which a rejection's criteria can be found.
+	RejectedCriteria = "rejected-criteria"
 )
 
 // Tightens reports whether the kind is a person's way to say stop.
@@ -68,13 +77,15 @@ type Actor struct {
 //	Reject              the spec, Write
 //	Withdraw            Target; for a vote also the spec, Voids, Write
 //	Review              Change
-//	Changes, NoSpec     nothing
+//	Changes             the code's Digest, which the Review or Withdraw that lifts it repeats; Code for a hold
+//	NoSpec              nothing
+//	Fail                the code's Digest, Criterion, Target; Actor is the App, by its own id
 //	Waive               the spec, Criterion, Target, Change
 //	Override            Change
 //	Open                Scope, Approver; on a claim also the spec, Write
-//	Pause, Resume, End  the same as Open, and Target
+//	Pause, Resume, End  the same as Open, and Target; Code for a hold
 //	Refusal             Code; for a vote also the spec
-//	Noted               Code; for a repeated vote the spec and Target instead
+//	Noted               Code; for a repeated vote the spec and Target instead; for rejected criteria Digest, Path and Holds
 //	Commit              Target, and either Head or Reason
 //	Merge               Receipt, Envelope
 //	Deliver             the spec, Holds, Delivered, Finished

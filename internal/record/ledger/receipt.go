@@ -39,6 +39,8 @@ type ReceiptSpec struct {
 	Criteria  []ReceiptCriterion `json:"criteria,omitempty"`
 	// Holds lists the keys of the criteria that the claim still holds afterwards.
 	Holds []string `json:"holds,omitempty"`
+	// Open lists those that no merge has covered and nobody has taken on. They keep the claim from finishing.
+	Open []string `json:"open,omitempty"`
 }
 
 // ReceiptCriterion is a criterion that the merged code took on.
@@ -47,6 +49,8 @@ type ReceiptCriterion struct {
 	Key   string `json:"key"`
 	Rung  string `json:"rung"`
 	Judge string `json:"judge,omitempty"`
+	// Failed is true when a blocking finding named the criterion.
+	Failed bool `json:"failed,omitempty"`
 	// Citations are "path:line".
 	Citations []string `json:"citations,omitempty"`
 }

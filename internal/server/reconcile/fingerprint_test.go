@@ -37,11 +37,12 @@ var freshness = map[string]source{
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
 	"Past":       byContent, "Texts": byContent, "Grants": byContent,
 	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
-	"Checks": polled, "Runs": polled, "Running": polled,
+	"Checks": polled, "PastChecks": polled, "Runs": polled, "Running": polled,
 
 	"Pull.Number": fixed, "Pull.Author": fixed, "Pull.Fork": fixed, "Pull.OpenedAt": fixed, "Pull.OpenedHead": ours,
 	"Pull.Draft": in("Pull"), "Pull.Head": in("Pull"), "Pull.Labels": in("Pull"),
 	"Pull.Framing": in("Pull"), "Pull.ReframedAt": in("Pull"), "Pull.ReframedBy": in("Pull"),
+	"Pull.RetargetedAt": in("Pull"), "Pull.RetargetedBy": in("Pull"),
 }
 
 func fieldsOf[T any](prefix string) (names []string) {

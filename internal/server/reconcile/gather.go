@@ -64,6 +64,7 @@ func (p *pullSync) describe() {
 	f.Pull = gate.Pull{
 		Number: pr.Number, Author: pr.Author, Draft: pr.Draft, Fork: pr.Fork, Head: pr.Head, Labels: pr.Labels,
 		OpenedAt: pr.OpenedAt, OpenedHead: p.timeline().openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
+		RetargetedAt: pr.RetargetedAt, RetargetedBy: pr.RetargetedBy,
 	}
 	f.Past = map[string]*change.Change{}
 }
@@ -107,33 +108,19 @@ func (p *pullSync) readHead(ctx context.Context) error {
 // subscribe links the pull request to the claims and digests that its facts
 // name, and only then reads their entries, so that none can be missed.
 func (p *pullSync) subscribe(ctx context.Context) error {
-	var claims, digests []string
-	add := func(c *change.Change) {
-		for _, s := range c.Specs {
-			claims, digests = append(append(claims, s.ID), s.Aliases...), append(digests, s.Digest)
+	for linked := p.state.Posted; ; linked = true {
+		claims, digests := gate.Subjects(p.facts)
+		if linked && slices.Equal(claims, p.state.Claims) && slices.Equal(digests, p.state.Digests) {
+			return nil
+		}
+		if err := p.Store.Link(ctx, p.gh.ID, p.task.JobKey, slices.Concat(claims, digests)); err != nil {
+			return err
+		}
+		p.state.Claims, p.state.Digests = claims, digests
+		if err := p.readLedger(ctx); err != nil {
+			return err
 		}
 	}
-	add(&p.facts.Change)
-	for _, c := range p.facts.Past {
-		if c != nil {
-			add(c)
-		}
-	}
-	// A claim that was decided on here stays in view after its spec is dropped.
-	for _, e := range p.facts.Ledger {
-		if e.PR == p.row.Number && e.Claim != "" {
-			claims = append(claims, e.Claim)
-		}
-	}
-	claims, digests = sorted(claims), sorted(digests)
-	if slices.Equal(claims, p.state.Claims) && slices.Equal(digests, p.state.Digests) && p.state.Posted {
-		return nil
-	}
-	if err := p.Store.Link(ctx, p.gh.ID, p.task.JobKey, slices.Concat(claims, digests)); err != nil {
-		return err
-	}
-	p.state.Claims, p.state.Digests = claims, digests
-	return p.readLedger(ctx)
 }
 
 func (p *pullSync) readLedger(ctx context.Context) (err error) {

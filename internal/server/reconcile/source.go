@@ -64,6 +64,10 @@ func (r pullRemote) ApprovedText(ctx context.Context, e ledger.Entry) (string, e
 	return change.ReadSpec(e.Blobs, blobs, true).Text, nil
 }
 
+func (r pullRemote) ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error) {
+	return zeroIfMissing(r.p.gh.CheckRuns(ctx, head))
+}
+
 func (r pullRemote) Subscribe(ctx context.Context) error { return r.p.subscribe(ctx) }
 
 func zeroIfMissing[T any](value T, err error) (T, error) {
