@@ -65,8 +65,9 @@ var stopRows = []row{
 	{name: "the model waits for a request for changes", policy: verifyRoute, want: "coverage-judging review-changes-requested",
 		says: "once nothing else blocks", play: func(r *repo) *pull { return withModel("")(r).requestChanges(dev) }},
 	{name: "changes to paper that only names a spec", want: "review-changes-requested", play: func(r *repo) *pull {
-		newSpec(r).approve(owner).merge()
-		return r.open(author, files{coveragePath: "[]"}, "Spec: "+specPath).requestChanges(owner)
+		const tasks = "specs/refunds/tasks.md"
+		r.open(author, proposal(falls, "").with(files{tasks: "- [ ] Pay\n"}), "").approve(owner).merge()
+		return r.open(author, files{tasks: "- [x] Pay\n"}, "Spec: "+specPath).requestChanges(owner)
 	}},
 	{name: "a rejection of a spec that is only named", want: "approval-rejected", play: func(r *repo) *pull {
 		newSpec(r).approve(owner).merge()
