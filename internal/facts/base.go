@@ -70,7 +70,7 @@ func CompareBase(
 	ctx context.Context, blobs change.Blobs, d change.Diff, c change.Change, globs []string, tip *tree.Tree,
 ) (gate.Base, error) {
 	footing := FootingOf(d, c, globs)
-	if footing.Digest(tip) == footing.Digest(d.Base) {
+	if tip == d.Base || footing.Digest(tip) == footing.Digest(d.Base) {
 		return gate.Base{}, nil
 	}
 	m := threeWay{blobs: blobs, globs: globs, base: d.Base, head: d.HeadTree(), tip: tip}

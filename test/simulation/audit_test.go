@@ -284,8 +284,7 @@ func lacking(run *github.CheckRun) (n needs, codes []string, _ error) {
 			codes = append(codes, "("+f.Message+")")
 		}
 		if f.Blocking {
-			family, _, _ := strings.Cut(f.Code, "-")
-			i := slices.Index(families, family)
+			i := slices.IndexFunc(families, func(family string) bool { return strings.HasPrefix(f.Code, family) })
 			if i < 0 {
 				return 0, codes, fmt.Errorf("nothing that users did calls for %s: %s", f.Code, f.Message)
 			}

@@ -17,9 +17,13 @@ type state struct {
 	// stop is the latest rejection, request for changes, pause or end that was heard.
 	stop *action
 
-	scope scopeState
-	// approverStopped is true if an approver, and not an author, paused or ended the scope.
-	approverStopped bool
+	// rejectedLast is true from a rejection until the next warrant, on any text.
+	rejectedLast bool
+	// merged is the text that the base has, if any.
+	merged int
+
+	grants     grants
+	objections objectionTable
 
 	pulls [2]pullState
 }
@@ -28,6 +32,9 @@ type textState struct {
 	// votes holds, for each person, the bits of the actions that cast or repeated their vote.
 	votes      [writers]uint64
 	rejections [writers]*action
+	// replacedBy holds, for each person, a bit for each text that was approved after their vote, and castOn its pull request.
+	replacedBy [writers]uint8
+	castOn     [writers]*pull
 	// signed is true once the approval has its warrant, which waits until a pull request holds the text.
 	signed bool
 }
@@ -37,7 +44,7 @@ type pullState struct {
 	latest *action
 	// agent is true once the agent has opened the pull request or pushed code to it.
 	agent bool
-	// reviews holds each approver's latest review that spoke of the code.
+	// reviews holds each approver's approval of the code.
 	reviews [writers]*action
 	label   *action
 	// claim is the text that the claim file holds a warrant for, or one of the values below.
@@ -53,15 +60,6 @@ const (
 	unknown
 )
 
-type scopeState int
-
-const (
-	noScope scopeState = iota
-	active
-	paused
-	ended
-)
-
 // needs is a set of the things that a pull request can lack.
 type needs int
 
@@ -70,10 +68,11 @@ const (
 	coverage
 	review
 	scope
+	update
 )
 
 // families are the prefixes of the finding codes for each need, in order.
-var families = []string{"approval", "coverage", "review", "provenance"}
+var families = []string{"approval", "coverage", "review", "provenance", "check-branch-outdated"}
 
 func (n needs) String() string {
 	var names []string
@@ -87,7 +86,6 @@ func (n needs) String() string {
 
 func (t textState) rejected() bool { return t.rejections != [writers]*action{} }
 func (t textState) approved() bool { return t.votes[owner]|t.votes[lead] != 0 && !t.rejected() }
-func (s state) stopped() bool      { return s.scope == paused || s.scope == ended }
 
 // lacks is what keeps a pull request with this content from passing.
 func (s state) lacks(pull int, c content) (n needs) {
@@ -100,20 +98,20 @@ func (s state) lacks(pull int, c content) (n needs) {
 	}
 	reviewed := c.code == 0
 	for who, r := range p.reviews {
-		switch {
-		case r == nil:
-		case r.kind == requestChanges:
-			n |= review
-		case r.seen == c && person(who) <= lead:
+		if r != nil && r.seen == c && person(who) <= lead {
 			reviewed = true
 		}
 	}
-	if !reviewed {
+	if !reviewed || s.objections[pull][c.code] != [writers]objections{} {
 		n |= review
 	}
-	unauthorized := c.code != 0 && p.agent && s.scope != active
-	if s.stopped() || unauthorized {
+	unauthorized := c.code != 0 && p.agent && s.grants[0].state != active
+	if s.grants.block(p.agent) || unauthorized {
 		n |= scope
+	}
+	// Every branch starts from before the story's first merge.
+	if s.merged != 0 && c.text != s.merged {
+		n |= update
 	}
 	return n
 }
@@ -127,19 +125,31 @@ func (s state) after(a *action) []state {
 	if a.kind == approveByLabel {
 		p.label = a
 	}
-	refused := s
-	if a.kind == requestChanges && a.byApprover() {
+	refused := []state{s}
+	if stops := a.kind == requestChanges || a.kind == rejectByCommand; stops && a.byApprover() {
 		// Even in doubt, it blocks.
-		refused.object(a)
+		refused = s.object(a, a.kind == rejectByCommand)
 	}
-	switch max(a.refusal, s.overtaken(a)) {
+	return unlessRefusal(max(a.refusal, s.overtaken(a)), s.accept(a), refused...)
+}
+
+func unlessRefusal(refusal likelihood, accepted []state, refused ...state) []state {
+	switch refusal {
 	case always:
-		return []state{refused}
+		return refused
 	case maybe:
-		return append(s.accept(a), refused)
+		return append(accepted, refused...)
 	default:
-		return s.accept(a)
+		return accepted
 	}
+}
+
+// then follows each of the states with a step.
+func then(states []state, step func(state) []state) (next []state) {
+	for _, s := range states {
+		next = append(next, step(s)...)
+	}
+	return next
 }
 
 // overtaken says whether an action that loosens the gate is refused because a
@@ -181,6 +191,7 @@ func (s state) accept(a *action) []state {
 	case restoreClaim, forgeClaim, deleteClaim:
 		p.claim = unknown
 	case merge:
+		s.land(a)
 		if a.content.code != 0 {
 			return s.finish(a)
 		}
@@ -193,7 +204,7 @@ func (s state) accept(a *action) []state {
 			return s.withdraw(label, a)
 		}
 	case authorize, pause, resume, end:
-		s.actOnScope(a)
+		return s.actOnScope(a)
 	default:
 		if a.byApprover() {
 			return s.decide(a)
@@ -210,9 +221,9 @@ func (s state) decide(a *action) []state {
 	case a.approves():
 		return s.vote(a, true)
 	case a.kind == requestChanges && a.seen.code != 0:
-		s.object(a)
+		return s.object(a, false)
 	case a.kind == requestChanges || a.kind == rejectByButton || a.kind == rejectByCommand:
-		s.reject(a)
+		return s.reject(a)
 	}
 	return []state{s}
 }
@@ -221,15 +232,15 @@ func (s state) approveByReview(a *action) []state {
 	latest := &s.pulls[a.pull.index].reviews[a.by]
 	if a.seen.code != 0 && (s.amending || s.texts[a.seen.text].approved()) {
 		*latest = a
-		return s.vote(a, false)
+		return then(s.liftObjections(a, true), func(s state) []state { return s.vote(a, false) })
 	}
 	// It speaks of the spec alone. Whether that ends the person's approval of the code is left open.
 	var states []state
-	if *latest != nil && (*latest).kind == approveByReview {
-		states = s.vote(a, true)
+	if *latest != nil {
+		states = s.liftObjections(a, false)
 	}
 	*latest = nil
-	return append(states, s.vote(a, true)...)
+	return then(append(states, s.liftObjections(a, false)...), func(s state) []state { return s.vote(a, true) })
 }
 
 // vote counts an approval. One that repeats a vote can later withdraw it, unless it was really about the code.
@@ -237,6 +248,21 @@ func (s state) vote(a *action, aboutSpec bool) []state {
 	t := &s.texts[a.seen.text]
 	if t.rejected() && a.by != owner && t.rejections[a.by] == nil {
 		return []state{s}
+	}
+	tie := never
+	for _, r := range t.rejections {
+		tie = max(tie, a.ties(r))
+	}
+	return unlessRefusal(tie, s.count(a, aboutSpec), s)
+}
+
+func (s state) count(a *action, aboutSpec bool) []state {
+	t := &s.texts[a.seen.text]
+	if t.votes[a.by] == 0 {
+		t.replacedBy[a.by], t.castOn[a.by] = 0, a.pull
+	}
+	if t.votes[a.by] == 0 || aboutSpec {
+		s.objections.answerHold(a)
 	}
 	t.rejections[a.by] = nil
 	if a.by == owner {
@@ -247,7 +273,12 @@ func (s state) vote(a *action, aboutSpec bool) []state {
 	}
 	var states []state
 	if t.approved() && a.mayHold(a.seen.text) {
-		states = s.sign(a, a.seen.text)
+		// After a rejection of another text, an owner's approval of this one gives it a new warrant, and so a scope.
+		again := s
+		if s.rejectedLast && a.by <= lead {
+			again.texts[a.seen.text].signed = false
+		}
+		states = again.sign(a, a.seen.text)
 	}
 	if !t.approved() || a.mayLack(a.seen.text) {
 		states = append(states, s)
@@ -266,22 +297,23 @@ func (s state) sign(a *action, text int) []state {
 		s.commit(a, "approve/", lost, text)
 		// A warrant that is written again is the claim's latest approval.
 		rewritten := s
-		rewritten.amending = true
+		rewritten.noteWarrant(text)
 		if lost && !a.overtook {
 			return []state{rewritten}
 		}
 		return []state{rewritten, s}
 	}
-	t.signed, s.amending = true, true
+	t.signed = true
+	s.noteWarrant(text)
 	if a.approves() && a.seen.text == text && a.by <= lead && t.votes[owner]&^a.bit|t.votes[lead]&^a.bit == 0 {
 		s.commit(a, "approve/"+a.by.login(), true, text)
 	} else {
 		s.commit(a, "approve/", true, text)
 	}
 	opened := s
-	opened.scope = active
+	opened.grants[0].state = active
 	switch {
-	case s.scope != noScope:
+	case s.grants.stopped():
 	case p.agent:
 		return []state{opened}
 	case a.agentFollows:
@@ -290,13 +322,39 @@ func (s state) sign(a *action, text int) []state {
 	return []state{s}
 }
 
+func (s *state) noteWarrant(text int) {
+	s.amending, s.rejectedLast = true, false
+	for i := range s.texts {
+		for who, vote := range s.texts[i].votes {
+			if vote != 0 {
+				s.texts[i].replacedBy[who] |= 1 << text
+			}
+		}
+	}
+}
+
+// land puts a text on the base. It replaces the drafts that were approved before it, or on its own pull request.
+func (s *state) land(a *action) {
+	if s.merged != 0 {
+		return
+	}
+	s.merged = a.content.text
+	for i := range s.texts {
+		t := &s.texts[i]
+		for who, vote := range t.votes {
+			replaced := t.replacedBy[who]&(1<<s.merged) != 0 || t.castOn[who] == a.pull
+			if i != s.merged && vote != 0 && replaced {
+				t.votes[who], t.signed = 0, false
+			}
+		}
+	}
+}
+
 // owedWarrant is true if a pull request holds a text that was approved while none did.
 func (s state) owedWarrant(pull int) bool {
 	latest := s.pulls[pull].latest
 	return latest != nil && s.texts[latest.content.text].approved() && !s.texts[latest.content.text].signed
 }
-
-func (s *state) object(a *action) { s.pulls[a.pull.index].reviews[a.by], s.stop = a, s.later(a) }
 
 func (s state) later(stop *action) *action {
 	sameWave := s.stop != nil && s.stop.wave == stop.wave
@@ -307,22 +365,35 @@ func (s state) later(stop *action) *action {
 	return stop
 }
 
-func (s *state) reject(a *action) {
+func (s state) reject(a *action) (states []state) {
 	t, p := &s.texts[a.seen.text], &s.pulls[a.pull.index]
 	t.rejections[a.by], p.reviews[a.by], s.stop = a, nil, s.later(a)
+	s.rejectedLast = true
+	s.objections.answerHold(a)
 	s.spend(a.seen.text)
 	if a.mayHold(a.seen.text) {
 		s.commit(a, "reject/"+a.by.login(), p.claim >= noWarrant && !a.mayLack(a.seen.text), revising)
 	}
+	// If the branch has moved on to a text that is approved, the rejection holds the pull request.
+	for i := range texts {
+		switch text := (a.content.text-1+i)%texts + 1; {
+		case !a.mayHold(text):
+		case s.texts[text].approved():
+			states = append(states, s.object(a, true)...)
+		default:
+			states = append(states, s)
+		}
+	}
+	return states
 }
 
 // spend ends a text's approval, and the scope with it. A person's pause still blocks.
 func (s *state) spend(text int) {
 	s.texts[text].votes, s.texts[text].signed, s.amending = [writers]uint64{}, false, false
-	if s.stopped() {
-		s.scope = ended
+	if scope := &s.grants[0]; scope.stop != nil {
+		scope.state = ended
 	} else {
-		s.scope = noScope
+		scope.state = noScope
 	}
 }
 
@@ -344,7 +415,7 @@ func (s state) withdraw(cast, a *action) []state {
 	}
 	vote, without := s.texts[cast.seen.text].votes[cast.by], s
 	for i, p := range s.pulls {
-		if r := p.reviews[cast.by]; r != nil && r.kind == approveByReview && r.seen.text == cast.seen.text &&
+		if r := p.reviews[cast.by]; r != nil && r.seen.text == cast.seen.text &&
 			(vote&cast.bit == 0 || vote&r.bit != 0) {
 			without.pulls[i].reviews[cast.by] = nil
 		}
@@ -376,28 +447,13 @@ func (s *state) unvote(cast, a *action) {
 
 func (s state) dismiss(a *action) []state {
 	r, p := a.target, &s.pulls[a.pull.index]
-	if i := slices.Index(p.reviews[:], r); i >= 0 && (r.kind == approveByReview || a.byApprover()) {
+	if i := slices.Index(p.reviews[:], r); i >= 0 {
 		p.reviews[i] = nil
 	}
+	if r.kind == requestChanges && r.byApprover() && a.byApprover() {
+		s.objections.dismiss(r)
+	}
 	return s.withdraw(r, a)
-}
-
-func (s *state) actOnScope(a *action) {
-	blockedByApprover := s.stopped() && s.approverStopped && !a.byApprover() && a.kind != end
-	if a.by >= writers || blockedByApprover {
-		return
-	}
-	switch {
-	case a.kind == authorize, a.kind == resume && s.scope == paused:
-		s.scope, s.approverStopped = active, false
-	case a.kind == pause && s.scope == active:
-		s.scope, s.approverStopped, s.stop = paused, a.byApprover(), s.later(a)
-	case a.kind == end && (s.scope == active || s.scope == paused):
-		s.scope, s.approverStopped, s.stop = ended, s.approverStopped || a.byApprover(), s.later(a)
-	default:
-		return
-	}
-	s.commit(a, string(a.kind)+"/"+a.by.login(), true, s.pulls[a.pull.index].claim)
 }
 
 // commit owes the branch one commit, which leaves its claim as given. It is not

@@ -18,6 +18,9 @@ type races struct {
 	refusal likelihood
 	// holds has a bit for each text that the branch may have held when the App heard it.
 	holds uint
+	// holdsCode has the same for each code. agentComes is true if the agent may have pushed by then.
+	holdsCode  uint
+	agentComes bool
 	// claimChanges is true if a later push replaced the claim file, and overtook
 	// if that or anything else may have left its commit with no place.
 	claimChanges, overtook bool
@@ -68,11 +71,14 @@ func racesOf(a *action, later []*action) races {
 			continue
 		}
 		r.holds |= 1 << b.content.text
+		r.holdsCode |= 1 << b.content.code
+		agentPushes := b.kind == pushCode && b.by == agent
+		r.agentComes = r.agentComes || agentPushes
 		r.claimChanges = r.claimChanges || slices.Contains([]kind{restoreClaim, forgeClaim, deleteClaim}, b.kind)
 		r.codeFollows = r.codeFollows || b.content.code != 0
 		r.closes = r.closes || !b.open
 		r.overtook = r.overtook || r.claimChanges || r.closes || b.kind == editSpec
-		agentRaces := b.kind == pushCode && b.by == agent && b.began.Unix() <= a.ended.Unix()
+		agentRaces := agentPushes && b.began.Unix() <= a.ended.Unix()
 		r.agentFollows = r.agentFollows || agentRaces
 	}
 	return r
@@ -100,6 +106,17 @@ func (a *action) doubt(changed func(was, now content) bool) likelihood {
 		}
 	}
 	return doubt
+}
+
+// ties says whether an action falls in the same second as a stop on the other pull request. The stop then wins.
+func (a *action) ties(stop *action) likelihood {
+	switch {
+	case stop == nil || stop.pull == a.pull || stop.ended.Unix() < a.began.Unix() || a.ended.Unix() < stop.began.Unix():
+		return never
+	case stop.began.Unix() == a.ended.Unix() && stop.ended.Unix() == a.began.Unix() && !stop.isClick() && !a.isClick():
+		return always
+	}
+	return maybe
 }
 
 // moment is a state that the App may have been in, with the actions it had then heard.

@@ -19,6 +19,8 @@ const (
 	label = "spec-approved"
 	// texts is how many wordings a spec has. They are numbered from 1.
 	texts = 3
+	// codes is how many versions its code has.
+	codes = 2
 	// forgery is a signature that nobody made.
 	forgery = "Zm9yZ2VkIGZvcmdlZCBmb3JnZWQh"
 )

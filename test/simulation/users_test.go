@@ -130,7 +130,7 @@ func (s *story) advance(p *pull) *action {
 		return &action{kind: pick(s.world, kinds...), pull: p, by: pick(s.world, owner, lead)}
 	}
 	switch {
-	case st.texts[c.text].rejected() && s.chance(0.5):
+	case lacks&update != 0, st.texts[c.text].rejected() && s.chance(0.5):
 		return s.cast(editSpec, p)
 	case lacks&approval != 0:
 		return step(approveByReview, approveByReview, approveByLabel, approveByButton,
@@ -139,7 +139,7 @@ func (s *story) advance(p *pull) *action {
 		return s.cast(pushCode, p)
 	case lacks&coverage != 0:
 		return s.cast(pushCites, p)
-	case lacks&scope != 0 && st.scope == paused:
+	case lacks&scope != 0 && st.grants.paused():
 		return step(resume)
 	case lacks&scope != 0:
 		return step(authorize)
@@ -240,7 +240,7 @@ func (s *story) push(a *action, as user.Client) (err error) {
 	case editSpec:
 		now.text = (now.text+s.random.IntN(texts-1))%texts + 1
 	case pushCode:
-		now.code = now.code%2 + 1
+		now.code = now.code%codes + 1
 		if s.chance(0.6) {
 			now.cites = now.text
 		}
