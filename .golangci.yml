@@ -55,6 +55,8 @@ linters:
             - specwarrant/internal/record/event$
             - specwarrant/internal/record/ledger$
             - specwarrant/internal/format/owners$
+            - specwarrant/internal/format/proof$
+            - specwarrant/internal/format/tags$
             - specwarrant/internal/format/glob$
             - specwarrant/internal/format/spec$
             - specwarrant/internal/format/source

@@ -68,6 +68,10 @@ type Facts struct {
 	Runs *testrun.Report
 	// Running is true while a workflow on the head may still add reports.
 	Running bool
+	// NotStarted is true when GitHub lists no workflow run on the head, and RunAwaitsApproval when one waits for a person to allow it.
+	NotStarted, RunAwaitsApproval bool
+	// PastRuns holds the reports of earlier heads, nil for one that has none.
+	PastRuns map[string]*testrun.Report
 }
 
 // Pull is a pull request, apart from its content.

@@ -78,7 +78,11 @@ type CoveragePolicy struct {
 	Partial  bool
 	Review   bool
 	Executed bool
-	Checks   []RequiredCheck
+	// Proven asks for approved tests, and for CI's proof that they notice changes to the code.
+	Proven bool
+	// Artifacts holds globs on the names of the artifacts that are read. Empty, it stands for all.
+	Artifacts []string
+	Checks    []RequiredCheck
 	// Verifiers are the slugs or numeric ids of Apps.
 	Verifiers []string
 }

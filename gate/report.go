@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"specwarrant/internal/format/proof"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
@@ -33,6 +34,8 @@ type Report struct {
 	ReviewedBy []string           `json:"reviewedBy,omitempty"`
 	Exceptions []ledger.Exception `json:"exceptions,omitempty"`
 	Model      *ModelReport       `json:"model,omitempty"`
+	// Unreached holds the changed code that no criterion's test or citation reaches. A Line of 0 stands for the whole file.
+	Unreached []proof.Range `json:"unreached,omitempty"`
 	// Truncated is true when a check run had no room for the whole report.
 	Truncated bool `json:"truncated,omitempty"`
 }
@@ -75,6 +78,8 @@ type SpecReport struct {
 	// Criteria holds those that the pull request owes.
 	Criteria []CriterionReport `json:"criteria"`
 	Warrant  json.RawMessage   `json:"warrant,omitempty"`
+	// Pins holds the tests that the approval covers, under the policy's coverage.proven.
+	Pins []PinReport `json:"pins,omitempty"`
 	// Diff is a unified diff from the text that was last approved.
 	Diff string `json:"-"`
 }
@@ -95,6 +100,7 @@ const (
 	RungCited    Rung = "cited"
 	RungJudged   Rung = "judged"
 	RungExecuted Rung = "executed"
+	RungProven   Rung = "proven"
 	RungWaived   Rung = "waived"
 )
 
@@ -107,9 +113,42 @@ type CriterionReport struct {
 	// Note says why the criterion is no higher, or why it was waived.
 	Note string `json:"note,omitempty"`
 	// Failed is true when a blocking finding names the criterion.
-	Failed    bool           `json:"failed,omitempty"`
-	Citations []CitedLine    `json:"citations,omitempty"`
+	Failed    bool        `json:"failed,omitempty"`
+	Citations []CitedLine `json:"citations,omitempty"`
+	// Tests holds the tests that are tagged with the criterion.
+	Tests []TaggedTest `json:"tests,omitempty"`
+	// Proof is nil unless CI has reported on the criterion.
+	Proof     *ProofReport   `json:"proof,omitempty"`
 	Criterion spec.Criterion `json:"-"`
+}
+
+// TaggedTest is a test, from its first line to its last.
+type TaggedTest struct {
+	File string `json:"file"`
+	// Name is the test's own name, and Suites those of the classes or blocks around it, outermost first.
+	Name   string   `json:"name"`
+	Suites []string `json:"suites,omitempty"`
+	Line   int      `json:"line"`
+	End    int      `json:"end"`
+	Text   string   `json:"-"`
+}
+
+// ProofReport says whether a criterion's tests notice changes to the code.
+type ProofReport struct {
+	Status    proof.Status   `json:"status"`
+	Killed    int            `json:"killed"`
+	Survived  int            `json:"survived"`
+	Survivors []proof.Mutant `json:"survivors,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
+}
+
+// PinReport is a test or support file that is approved with the spec, or that is up for approval.
+type PinReport struct {
+	Path string `json:"path"`
+	// State is "proposed", "approved" or "changed".
+	State string `json:"state"`
+	// Diff is a unified diff from the approved file, if it has changed.
+	Diff string `json:"-"`
 }
 
 // CitedLine is a citation that passed the mechanical checks.
@@ -120,8 +159,10 @@ type CitedLine struct {
 	Clause string `json:"clause,omitempty"`
 	Test   string `json:"test,omitempty"`
 	// Outside is true for a line that the pull request does not change.
-	Outside bool   `json:"outside,omitempty"`
-	Quote   string `json:"-"`
+	Outside bool `json:"outside,omitempty"`
+	// Hollow says why the line shows nothing, if it does not.
+	Hollow string `json:"hollow,omitempty"`
+	Quote  string `json:"-"`
 }
 
 // Who says whose move a finding waits for.

@@ -144,9 +144,11 @@ type Entry struct {
 	Delivered []string `json:"delivered,omitempty"`
 	Finished  bool     `json:"finished,omitempty"`
 
-	Approvers []Actor  `json:"approvers,omitempty"`
-	Scope     *Scope   `json:"scope,omitempty"`
-	Receipt   *Receipt `json:"receipt,omitempty"`
+	Approvers []Actor `json:"approvers,omitempty"`
+	// Tests is set on a vote or warrant that approves the pull request's tests too.
+	Tests   *Tests   `json:"tests,omitempty"`
+	Scope   *Scope   `json:"scope,omitempty"`
+	Receipt *Receipt `json:"receipt,omitempty"`
 	// Envelope is the signed warrant or receipt.
 	Envelope json.RawMessage `json:"envelope,omitempty"`
 }
@@ -155,6 +157,22 @@ type Entry struct {
 type Blob struct {
 	Path string `json:"path"`
 	SHA  string `json:"sha"`
+}
+
+// Tests is a pull request's tests and their support, as a person approved them.
+type Tests struct {
+	Pins []Pin `json:"pins,omitempty"`
+	// BeforeCode is true when no other code had been pushed by then.
+	BeforeCode bool `json:"beforeCode,omitempty"`
+}
+
+// Pin identifies a pull request's own patch to one file.
+type Pin struct {
+	Path string `json:"path"`
+	// Patch is a digest of the lines that are added and removed, and of the file's mode. Edits that arrive from the base leave it as it is.
+	Patch string `json:"patch"`
+	// Blob is the file as it then was, to show later what changed. It is empty for a removed file.
+	Blob string `json:"blob,omitempty"`
 }
 
 // Scope is what an agent was granted. No Paths means every path.

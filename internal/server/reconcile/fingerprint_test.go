@@ -38,6 +38,7 @@ var freshness = map[string]source{
 	"Past":       byContent, "Texts": byContent, "Grants": byContent,
 	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
 	"Checks": polled, "PastChecks": polled, "Runs": polled, "Running": polled,
+	"NotStarted": polled, "RunAwaitsApproval": polled, "PastRuns": polled,
 
 	"Pull.Number": fixed, "Pull.Author": fixed, "Pull.Fork": fixed, "Pull.OpenedAt": fixed, "Pull.OpenedHead": ours,
 	"Pull.Draft": in("Pull"), "Pull.Head": in("Pull"), "Pull.Labels": in("Pull"),
