@@ -6,7 +6,7 @@ import "fmt"
 type Base struct {
 	// ReplacedSpecs holds the pull request's specs whose text the base has changed or removed since the merge base.
 	ReplacedSpecs []string
-	// MovedFiles holds the files that the pull request changes and the base no longer has.
+	// MovedFiles holds the files that the pull request changes and the base no longer has, or that it renames and the base has edited.
 	MovedFiles []string
 	// LinkedFiles holds the files that it changes and that a guarded link leads to on the base, but not yet on the branch.
 	LinkedFiles []string
@@ -44,8 +44,8 @@ func checkBase(b Base) []Finding {
 		outdated("The base has changed or removed the spec `" + path + "` since this branch left it.")
 	}
 	if len(b.MovedFiles) > 0 {
-		outdated("The base has moved or removed files that this branch changes, so a merge could change others: " +
-			joinCapped(b.MovedFiles, ", ") + ".")
+		outdated("The base has moved or removed files that this branch changes, or edited files that it renames, " +
+			"so a merge could do more than the diff shows: " + joinCapped(b.MovedFiles, ", ") + ".")
 	}
 	if len(b.LinkedFiles) > 0 {
 		outdated("The base now has a guarded link to files that this branch changes: " + joinCapped(b.LinkedFiles, ", ") + ".")

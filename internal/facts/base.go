@@ -19,6 +19,8 @@ type Footing struct {
 	// Files holds the files that it edits or deletes. Specs holds the roots of the specs that it has, moves or deletes.
 	Files []string `json:"files,omitempty"`
 	Specs []string `json:"specs,omitempty"`
+	// Renamed holds those of Files that git may take as renamed, and so follow with the base's edits.
+	Renamed []string `json:"renamed,omitempty"`
 }
 
 // FootingOf returns the footing of a diff whose specs are those of c.
@@ -27,6 +29,8 @@ func FootingOf(d change.Diff, c change.Change, globs []string) Footing {
 	for _, s := range c.Specs {
 		f.Specs = append(f.Specs, s.Path)
 	}
+	// Git pairs a removed file with an added one by likeness, so any may be its new name.
+	addsFiles := slices.ContainsFunc(d.Files, func(file tree.Change) bool { return file.Base == "" })
 	for _, file := range d.Files {
 		if file.Base != "" {
 			f.Files = append(f.Files, file.Path)
@@ -36,6 +40,8 @@ func FootingOf(d change.Diff, c change.Change, globs []string) Footing {
 		}
 		if place := spec.Locate(file.Path, globs); place.Role == spec.Source {
 			f.Specs = append(f.Specs, place.Root)
+		} else if addsFiles {
+			f.Renamed = append(f.Renamed, file.Path)
 		}
 	}
 	slices.Sort(f.Specs)
@@ -48,6 +54,10 @@ func (f Footing) Digest(tip *tree.Tree) string {
 	h := sha256.New()
 	for _, path := range f.Files {
 		h.Write(fmt.Appendln(nil, hasFile(tip, path)))
+	}
+	for _, path := range f.Renamed {
+		e := tip.Find(path)
+		h.Write(fmt.Appendln(nil, e.Mode, e.SHA))
 	}
 	for _, root := range f.Specs {
 		h.Write(fmt.Appendln(nil, tip.Blob(root), slices.Collect(tip.Files(root))))
@@ -76,6 +86,11 @@ func CompareBase(
 	m := threeWay{blobs: blobs, globs: globs, base: d.Base, head: d.HeadTree(), tip: tip}
 	m.added = slices.DeleteFunc(tree.Diff(d.Base, tip), func(f tree.Change) bool { return f.Base != "" })
 	b := gate.Base{MovedFiles: slices.DeleteFunc(footing.Files, m.staysPut)}
+	for _, path := range footing.Renamed {
+		if hasFile(tip, path) && tip.Find(path) != d.Base.Find(path) {
+			b.MovedFiles = append(b.MovedFiles, path)
+		}
+	}
 	for _, root := range footing.Specs {
 		replaced, err := m.replaced(ctx, root)
 		if err != nil {

@@ -72,6 +72,8 @@ func TestCompareBase(t *testing.T) {
 		"an edited file is renamed": {layer{guide: "Be quick."}, layer{guide: "", "CLAUDE.md": "Be kind."}, "", []string{guide}},
 		"it becomes a folder":       {layer{guide: "Be quick."}, layer{guide: "", guide + "/a.md": "Be kind."}, "", []string{guide}},
 		"a deleted file is renamed": {layer{guide: ""}, layer{guide: "", "CLAUDE.md": "Be kind."}, "", []string{guide}},
+		"a renamed file is edited":  {layer{guide: "", "CLAUDE.md": "Be kind."}, layer{guide: "Be quick."}, "", []string{guide}},
+		"a renamed file is not":     {layer{guide: "", "CLAUDE.md": "Be kind."}, code, "", nil},
 		"both delete it":            {layer{guide: ""}, layer{guide: ""}, "", nil},
 		"both rename it alike":      {layer{guide: "", "docs/b.md": "Be kind."}, layer{guide: "", "docs/b.md": "Be kind."}, "", nil},
 	} {
