@@ -30,8 +30,15 @@ func (in inputs) belongsElsewhere(c *change.Change, s change.Spec, id string) bo
 	isThisSpec := func(e *ledger.Entry) bool {
 		// A spec that has left its place was moved by this pull request, or by one that merged.
 		movedHere := e.PR == in.Pull.Number && !c.Has(e.Path)
-		movedEarlier := e.Kind == ledger.Deliver && !s.Added && !c.Has(e.Path)
+		movedEarlier := e.Kind == ledger.Deliver && !s.Added && !c.Has(e.Path) && resembles(s, e)
 		return s.IsAt(e.Path) || movedHere || movedEarlier
 	}
 	return len(uses) > 0 && !slices.ContainsFunc(uses, isThisSpec)
+}
+
+// resembles reports whether a delivery was of this spec's text or of some of its criteria.
+// A branch that is older than a namesake lacks the namesake's path too, though nothing has moved.
+func resembles(s change.Spec, delivery *ledger.Entry) bool {
+	keys := setOf(slices.Concat(delivery.Delivered, delivery.Holds))
+	return delivery.Digest == s.Digest || slices.ContainsFunc(keysOf(s.Criteria), func(key string) bool { return keys[key] })
 }

@@ -85,11 +85,11 @@ func passTitle(v *snapshot, covered coverageResult) string {
 	return "Ready to merge: " + evidence
 }
 
-// applyOverride turns every blocking finding into a note.
+// applyOverride turns blocking findings into notes, except those which say that a merge would do more than the overrider saw.
 func (d *Decision) applyOverride(e *ledger.Entry) {
 	r := &d.Report
-	for i := range r.Findings {
-		r.Findings[i].Blocking = false
+	for i, f := range r.Findings {
+		r.Findings[i].Blocking = f.Code == codeOutdated || f.Code == codeStack
 	}
 	r.Exceptions = append(r.Exceptions, ledger.Exception{Kind: e.Kind, By: e.Actor, Reason: e.Reason})
 	r.Findings = append(r.Findings, Finding{

@@ -53,6 +53,7 @@ func routePaper(v *snapshot, r *router) needs {
 			}
 		case !slices.Equal(ownersOf(v, s.MovedFrom), ownersOf(v, s.Path)):
 			review(s.MovedFrom, "a spec moves to other owners")
+			review(s.Path, "a spec moves to other owners")
 		}
 	}
 	v.code |= added

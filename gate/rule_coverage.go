@@ -152,9 +152,17 @@ func countWaivers(v *snapshot, waivers ...ledger.Entry) tally {
 	return v.people.count(v.people.setsFor(v.files, needCoverage), waivers)
 }
 
+// coverageFile is where a spec's citations are read from. One that is named for the spec's place comes first.
+func (v *snapshot) coverageFile(s *specState) string {
+	if byPlace := coverage.Path(s.PlaceID); v.change.Has(byPlace) {
+		return byPlace
+	}
+	return coverage.Path(s.ID)
+}
+
 // readCitations applies waivers, and checks the author's coverage file.
 func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[waiverKey][]ledger.Entry) []*criterion {
-	file := coverage.Path(s.ID)
+	file := v.coverageFile(s)
 	evidence, strays := groupResults(s, s.Evidence)
 	for _, f := range strays {
 		f.File = file

@@ -177,7 +177,7 @@ func (r *coverageResult) applyCodeReview(v *snapshot, forPeople []*criterion) {
 	}
 	review := countReviews(v, needCoverage)
 	for _, c := range forPeople {
-		file := coverage.Path(c.spec.ID)
+		file := v.coverageFile(c.spec)
 		switch {
 		case review.met() && (c.Rung == RungCited || c.isProse()):
 			c.Rung, c.Judge = RungJudged, joinCapped(review.logins(), ", ")

@@ -18,7 +18,11 @@ func standingObjections(in inputs) []ledger.Entry {
 		if e.PR != in.Pull.Number && !sameCode {
 			continue
 		}
-		standing = slices.DeleteFunc(standing, func(earlier ledger.Entry) bool { return replaces(e, earlier) })
+		standing = slices.DeleteFunc(standing, func(earlier ledger.Entry) bool {
+			// An objection made here may be to more than the code, so a review of the same code elsewhere does not answer it.
+			inReach := e.PR == in.Pull.Number || earlier.PR != in.Pull.Number
+			return inReach && replaces(e, earlier)
+		})
 		if e.Kind == ledger.Changes {
 			standing = append(standing, *e)
 		}

@@ -69,9 +69,9 @@ func (r *scopeResult) describe(index *ledgerIndex, s *scope) {
 // stopBlocks reports whether a scope that is paused or ended blocks this pull request.
 func stopBlocks(v *snapshot, s *scope, scopes []*scope) bool {
 	agentWroteCode := func() bool { return hasActor(v.agents(), s.Agent) && v.wroteCode(s.Agent) }
+	claimDelivered := slices.ContainsFunc(v.specs, func(st *specState) bool { return st.isDelivered() && isAbout(&s.open, st) })
 	if s.endedWithItsClaim() {
 		// The rejection or the finished spec has a finding of its own. The scope matters only once the agent has code here.
-		claimDelivered := slices.ContainsFunc(v.specs, func(st *specState) bool { return st.isDelivered() && onClaim(&s.open, st.Spec) })
 		return v.code != 0 && !claimDelivered && agentWroteCode()
 	}
 	replaced := slices.ContainsFunc(scopes, func(o *scope) bool { return o.state == ScopeActive && o.open.Seq > s.last.Seq })
@@ -80,7 +80,8 @@ func stopBlocks(v *snapshot, s *scope, scopes []*scope) bool {
 	if !paused && !hasActor(v.agents(), s.Agent) {
 		return false
 	}
-	return !replaced || agentWroteCode()
+	// A grant passes over a finished spec, so one for the pull request's other specs is all that could lift a stop on it.
+	return !replaced || (!claimDelivered && agentWroteCode())
 }
 
 func pathsNeedingScope(v *snapshot) []string {

@@ -35,7 +35,12 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 		}
 		switch {
 		case e.Kind == ledger.Open:
-			all = slices.DeleteFunc(all, func(s *scope) bool { return s.Agent.ID == e.Scope.Agent.ID && (s.dropped || s.isTouchedBy(e)) })
+			all = slices.DeleteFunc(all, func(s *scope) bool {
+				// One spec can have had several claims, and a grant under any replaces the scopes under the others.
+				sameSpec := slices.ContainsFunc(v.specs, func(st *specState) bool { return isAbout(e, st) && isAbout(&s.open, st) })
+				droppedHere := s.dropped && e.PR == v.Pull.Number
+				return s.Agent.ID == e.Scope.Agent.ID && (droppedHere || s.isTouchedBy(e) || sameSpec)
+			})
 			all = append(all, &scope{Scope: *e.Scope, open: *e, last: *e, state: ScopeActive, dropped: !onOurSpec && e.Claim != ""})
 		case e.Kind == ledger.Pause || e.Kind == ledger.Resume || e.Kind == ledger.End:
 			i := slices.IndexFunc(all, func(s *scope) bool {

@@ -31,6 +31,9 @@ func applyOverride(r *recorder, sig signal) *refusal {
 	}
 	e := r.entryFor(sig, ledger.Override)
 	e.Head, e.Change = head, r.Pull.Framing
+	if r.Unreadable == "" {
+		e.Target = r.Change.DigestOfFiles()
+	}
 	r.record(e)
 	return nil
 }
@@ -48,6 +51,10 @@ func standingOverride(in inputs) *ledger.Entry {
 		return e.Kind == ledger.Override && e.Head == in.Pull.Head && e.Change == in.Pull.Framing
 	})
 	if e == nil {
+		return nil
+	}
+	// One head has another diff once its merge base moves.
+	if e.Target != "" && in.Unreadable == "" && e.Target != in.Change.DigestOfFiles() {
 		return nil
 	}
 	stop := in.index.last(func(later *ledger.Entry) bool { return later.Seq > e.Seq && later.Kind.Tightens() })

@@ -30,7 +30,11 @@ func recordRejections(r *recorder, sig signal, v *snapshot, specs []*specState) 
 		e := s.entry(r.entryFor(sig, ledger.Reject), ledger.Reject)
 		// A claim that has moved on to another text is left as it is.
 		e.Head, e.Write = v.change.Head, slices.ContainsFunc(r.Change.Specs, func(now change.Spec) bool { return now.Digest == s.Digest })
-		if keys := keysOf(s.owed); len(keys) > 0 && r.Policy.hasVerifyRoute() {
+		keys := keysOf(s.owed)
+		if len(keys) == 0 {
+			keys = keysOf(s.Criteria)
+		}
+		if len(keys) > 0 && r.Policy.hasVerifyRoute() {
 			// On the verify route nobody approves, so a new name and a new digest would otherwise shed the rejection.
 			note := r.entryFor(sig, ledger.Noted)
 			note.Code, note.Digest, note.Path, note.Holds = ledger.RejectedCriteria, criterionSubject(slices.Min(keys)), s.Path, keys

@@ -62,7 +62,7 @@ var tables = map[string][]row{
 	"files": fileRows, "specs": specRows, "signals": signalRows, "scopes": scopeRows, "trailers": trailerRows,
 	"coverage": coverageRows, "judges": judgeRows, "reports": reportRows, "review": reviewRows, "conditions": conditionRows,
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
-	"base": baseRows,
+	"base": baseRows, "found": foundRows,
 }
 
 func TestRules(t *testing.T) {

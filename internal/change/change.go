@@ -66,6 +66,8 @@ type Change struct {
 	Specs       []Spec
 	// Deleted holds the paths of the specs that the change removes.
 	Deleted []string
+	// DeletedTexts holds their digests, sorted.
+	DeletedTexts []string
 	// Covers holds the ids on the description's "Covers:" lines.
 	Covers  []string
 	Commits []Commit

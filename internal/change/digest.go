@@ -52,9 +52,17 @@ func (c Change) CodeAndModeDigest() string {
 	return "sha256:" + h.hex()
 }
 
+// DigestOfFiles covers the code and the paths of the paper. For one head, it changes only when the merge base moves.
+func (c Change) DigestOfFiles() string {
+	var h hasher
+	h.add("files", c.CodeAndModeDigest())
+	h.add(c.Paper...)
+	return "sha256:" + h.hex()
+}
+
 // Digest is what a code review binds to, which is all that its giver saw: what
-// DigestV1 covers, the files' modes, the cited lines, and the companions apart
-// from their ticked boxes. The App's own commit does not change it.
+// DigestV1 covers, the files' modes, the cited lines, the specs that it deletes or moves,
+// and the companions apart from their ticked boxes. The App's own commit does not change it.
 func (c Change) Digest() string {
 	var h hasher
 	h.add("change", "2", c.DigestV1(), c.CodeAndModeDigest())
@@ -70,7 +78,13 @@ func (c Change) Digest() string {
 			h.add("record", f.Path, f.Base, f.Head)
 		}
 	}
+	for _, digest := range c.DeletedTexts {
+		h.add("deleted", digest)
+	}
 	for _, s := range c.Specs {
+		if s.MovedFrom != "" {
+			h.add("moved", s.MovedFrom, s.Path)
+		}
 		for _, result := range s.Evidence {
 			for _, cite := range result.Citations {
 				h.add("cited", c.citedText(cite))

@@ -118,9 +118,11 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	l.addSpecs(others, from)
 	l.addSpecs(slices.DeleteFunc(living, l.explain), from)
 	slices.SortFunc(l.out.Specs, func(a, b Spec) int { return strings.Compare(a.Path, b.Path) })
-	for _, left := range from.gone {
+	for digest, left := range from.gone {
 		l.out.Deleted = append(l.out.Deleted, left...)
+		l.out.DeletedTexts = append(l.out.DeletedTexts, slices.Repeat([]string{digest}, len(left))...)
 	}
+	slices.Sort(l.out.DeletedTexts)
 	slices.Sort(l.out.Deleted)
 	return nil
 }

@@ -81,7 +81,7 @@ type Actor struct {
 //	NoSpec              nothing
 //	Fail                the code's Digest, Criterion, Target; Actor is the App, by its own id
 //	Waive               the spec, Criterion, Target, Change
-//	Override            Change
+//	Override            Change; Target, if the content could be read
 //	Open                Scope, Approver; on a claim also the spec, Write
 //	Pause, Resume, End  the same as Open, and Target; Code for a hold
 //	Refusal             Code; for a vote also the spec
@@ -119,8 +119,8 @@ type Entry struct {
 	Change string `json:"change,omitempty"`
 	// Criterion is a waived criterion's id.
 	Criterion string `json:"criterion,omitempty"`
-	// Target is the criterion's key for Waive. For any other kind it is the Source
-	// of the earlier entry that this one is about.
+	// Target is the criterion's key for Waive, and a digest of the changed files for Override.
+	// For any other kind it is the Source of the earlier entry that this one is about.
 	Target string `json:"target,omitempty"`
 	// Code is why a Refusal was refused, or the verb of a Noted command.
 	Code   string `json:"code,omitempty"`
