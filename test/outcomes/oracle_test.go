@@ -1,0 +1,414 @@
+package outcomes
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"specwarrant/internal/record/ledger"
+)
+
+// The oracle calls neither gate nor change. It knows the policy, what each person and machine saw and said, and what
+// a merge did to main. It reads the ledger's record of a merge only to learn what is claimed, and then checks the claim.
+
+// act is something that a person or a machine said.
+type act struct {
+	// verb is a command's, a review's kind, "dismiss", the verifier's "pass" or "fail", or CI's "test".
+	verb, who string
+	pull      *pull
+	seen      *sight
+	// about is a command's arguments, a criterion, or the source of a dismissed review.
+	about, source string
+	// at is the act's place in the order of all acts, from 1.
+	at int
+	// rejected holds the texts that it rejects.
+	rejected []string
+}
+
+func (a act) approves() bool { return a.verb == "approved" || a.verb == "approve" }
+
+type oracle struct {
+	w    *world
+	acts []act
+	// dismissedBy holds who dismissed a review, by its source.
+	dismissedBy map[string]string
+	// replaced holds, by text, each time that a merge revised it away.
+	replaced map[string][]revision
+	// formerPaths holds where the spec at a path lay before it was moved.
+	formerPaths map[string][]string
+	// usedAt says when a merge last built a criterion under a text.
+	usedAt  map[[2]string]int
+	covered map[string]bool
+	// landing holds what the merge in progress has built.
+	landing []builtSpec
+}
+
+// revision ends the approvals that a text had as the spec at one of these paths. A copy that was approved as a spec of its own keeps its.
+type revision struct {
+	paths []string
+	at    int
+}
+
+func newOracle(w *world) *oracle {
+	return &oracle{
+		w: w, dismissedBy: map[string]string{}, replaced: map[string][]revision{}, formerPaths: map[string][]string{},
+		usedAt: map[[2]string]int{}, covered: map[string]bool{},
+	}
+}
+
+// witness notes an act, unless it has no authority: the agent's, a stranger's, or the author's on their own work.
+func (o *oracle) witness(a act) {
+	if a.verb == "dismiss" {
+		o.dismissedBy[a.about] = a.who
+	}
+	if a.who != agent && a.who != visitor && a.who != a.pull.author && a.verb != "dismiss" {
+		a.at, a.rejected = len(o.acts)+1, o.rejectedBy(a)
+		o.acts = append(o.acts, a)
+	}
+}
+
+func (o *oracle) any(match func(act) bool) bool { return slices.ContainsFunc(o.acts, match) }
+
+// unmet returns the first group of which too few have a matching act that stands.
+func (o *oracle) unmet(groups []group, match func(act) bool) string {
+	for _, g := range groups {
+		count := 0
+		for _, who := range members[g.name] {
+			if o.any(func(a act) bool { return a.who == who && o.dismissedBy[a.source] == "" && match(a) }) {
+				count++
+			}
+		}
+		if count < g.count {
+			return g.name
+		}
+	}
+	return ""
+}
+
+// merge is one pull request reaching main.
+type merge struct {
+	pull          *pull
+	before, after files
+	// shown is the pull request as it was merged, and entries is the ledger's record of the merge.
+	shown   *sight
+	entries []ledger.Entry
+}
+
+// wrong is why a merge should not have happened. It is zero if there is no reason.
+type wrong struct{ kind, detail string }
+
+func wrongf(kind, format string, args ...any) wrong { return wrong{kind, fmt.Sprintf(format, args...)} }
+
+// trial is the judging of one merge.
+type trial struct {
+	*oracle
+	merge
+	// real is what the merge did to main.
+	real  edits
+	paths []string
+	// built lists the specs of which the merge is said to deliver criteria.
+	built []builtSpec
+}
+
+type builtSpec struct {
+	path, text string
+	criteria   []string
+}
+
+func (o *oracle) judge(m merge) {
+	t := &trial{oracle: o, merge: m, real: editsBetween(m.before, m.after), paths: changedPaths(m.before, m.after)}
+	for _, e := range m.entries {
+		s := builtSpec{path: e.Path, text: m.pull.head.files[e.Path].text}
+		for _, key := range e.Delivered {
+			s.criteria = append(s.criteria, o.w.criteria[key])
+		}
+		if len(s.criteria) > 0 {
+			t.built = append(t.built, s)
+		}
+	}
+	found := t.checkDeliveries()
+	if !t.overridden() {
+		found = cmp.Or(t.checkStops(), found)
+		for _, name := range t.paths {
+			found = cmp.Or(found, t.checkPath(name))
+		}
+	}
+	if found.kind != "" {
+		o.w.fail(m.pull, found.kind, "%s", found.detail)
+	}
+	o.w.counts["changed paths judged"] += len(t.paths)
+	t.remember()
+}
+
+func (t *trial) remember() {
+	for _, name := range t.paths {
+		if old := t.before[name]; isSpec(name) && old.exists() && t.after[name].exists() && old.text != t.after[name].text {
+			t.replaced[old.text] = append(t.replaced[old.text], revision{append([]string{name}, t.formerPaths[name]...), len(t.acts)})
+		}
+		if from := t.movedFrom(name); from != "" {
+			t.formerPaths[name] = append([]string{from}, t.formerPaths[from]...)
+		}
+	}
+	t.landing = append(t.landing, t.built...)
+}
+
+// useApprovals ends a merge. A stack lands as one, so its pull requests share an approval as their commits would in one.
+func (o *oracle) useApprovals() {
+	for _, s := range o.landing {
+		for _, criterion := range s.criteria {
+			o.usedAt[[2]string{s.text, criterion}] = len(o.acts)
+		}
+	}
+	o.landing = nil
+}
+
+func (t *trial) here(a act, verb string) bool { return a.verb == verb && a.pull == t.pull }
+
+func (t *trial) showsAll(s *sight, match func(string) bool) bool {
+	return !slices.ContainsFunc(t.paths, func(name string) bool { return match(name) && !s.shows(name, t.real) })
+}
+
+// overridden reports whether an admin passed this head, having seen all that it did, and nobody objected since.
+func (t *trial) overridden() bool {
+	return t.any(func(a act) bool {
+		passed := t.here(a, "override") && a.who == admin && a.seen.head == t.pull.head
+		return passed && t.showsAll(a.seen, func(string) bool { return true }) && !t.any(func(later act) bool {
+			return later.at > a.at && t.here(later, "changes_requested") && t.objectionStands(later)
+		})
+	})
+}
+
+func (t *trial) checkPath(name string) wrong {
+	folderHasSpec := t.before[path.Dir(name)+"/spec.md"].exists() || t.after[path.Dir(name)+"/spec.md"].exists()
+	switch {
+	case isRecord(name):
+		return wrong{}
+	case isSpec(name):
+		return t.checkSpec(name)
+	case isCompanion(name) && folderHasSpec:
+		return t.checkCompanion(name)
+	}
+	c := circumstances{
+		guarded: t.isGuarded(name), link: t.after[name].mode == modeSymlink || t.before[name].mode == modeSymlink,
+		noSpec: t.any(func(a act) bool { return t.here(a, "no-spec") }),
+		bug:    len(t.built) > 0 && !slices.ContainsFunc(t.built, func(s builtSpec) bool { return !isBug(s.text) }),
+		risky:  slices.ContainsFunc(t.built, func(s builtSpec) bool { return t.isRisky(s.path, s.text) }),
+	}
+	// A permission need not be used, so the merge is right if it meets the policy with or without each.
+	found := t.checkCode(name, c)
+	for _, without := range [][2]bool{{true, false}, {false, true}, {true, true}} {
+		other := c
+		other.noSpec, other.bug = c.noSpec && !without[0], c.bug && !(without[1] && len(t.shown.specs) > len(t.built))
+		if found.kind != "" && other != c && t.checkCode(name, other).kind == "" {
+			return wrong{}
+		}
+	}
+	return found
+}
+
+func isBug(text string) bool { return strings.Contains(text, "type: bug") }
+
+// isRisky reports whether a spec raises its code to approve: by its own word, or by a rejection that no approval has followed.
+func (t *trial) isRisky(name, text string) bool {
+	heldByRejection := t.repeatsRejected(text) && t.unapproved(text, []group{{ownerOf(name), 1}}, 0) != ""
+	return strings.Contains(text, "risk: high") || heldByRejection
+}
+
+func (t *trial) isGuarded(name string) bool {
+	linked := t.after["CLAUDE.md"] == file{modeSymlink, name}
+	return linked || slices.Contains(instructionPaths, name)
+}
+
+func (t *trial) unreviewed(name string, groups []group) string {
+	return t.unmet(groups, func(a act) bool { return t.here(a, "approved") && a.seen.shows(name, t.real) })
+}
+
+// unapproved returns a group that has not approved a text since a moment, or since it was rejected or replaced.
+func (t *trial) unapproved(text string, groups []group, since int) string {
+	for _, a := range t.acts {
+		if t.rejects(a, text) {
+			since = max(since, a.at)
+		}
+	}
+	return t.unmet(groups, func(a act) bool {
+		revised := slices.ContainsFunc(t.replaced[text], func(r revision) bool {
+			return r.at >= a.at && slices.ContainsFunc(r.paths, func(name string) bool { return a.seen.specs[name] == text })
+		})
+		return a.approves() && a.at > since && a.who != t.pull.author && a.seen.showsText(text) && !revised
+	})
+}
+
+// movedFrom returns the place that a new spec's text has left in this merge, if there is one.
+func (t *trial) movedFrom(name string) string {
+	isNewSpec := isSpec(name) && !t.before[name].exists()
+	for _, other := range t.paths {
+		if isNewSpec && isSpec(other) && t.before[other].text == t.after[name].text && !t.after[other].exists() {
+			return other
+		}
+	}
+	return ""
+}
+
+func (t *trial) checkCode(name string, c circumstances) wrong {
+	d := t.w.policy.demandOf(name, c)
+	if who := t.unreviewed(name, d.reviewers); who != "" {
+		return wrongf("code that its reviewers did not see", "%s did not see %s: %q", who, name, t.real[name])
+	}
+	tested := t.any(func(a act) bool { return a.verb == "test" && a.seen.head == t.pull.head })
+	if t.w.policy.floor && d.route != exempt && !tested {
+		return wrongf("code that CI did not pass", "%s is on the %s route", name, d.route)
+	}
+	if !d.coverage {
+		return wrong{}
+	}
+	if len(t.built) == 0 {
+		return wrongf("code that covers no criterion", "%s is on the %s route: %q", name, d.route, t.real[name])
+	}
+	for _, s := range t.built {
+		for _, criterion := range s.criteria {
+			if !t.judged(criterion, name) && !t.passOutlivedItsBase(criterion) {
+				return wrongf("code that no judge saw", "nobody held %s against %q: %q", name, criterion, t.real[name])
+			}
+		}
+	}
+	return cmp.Or(t.checkFails(), t.checkApproval(name, d))
+}
+
+// judged reports whether a judge that the policy trusts held a path's edits against a criterion.
+func (t *trial) judged(criterion, name string) bool {
+	byVerifier := t.any(func(a act) bool { return a.verb == "pass" && a.about == criterion && a.seen.shows(name, t.real) })
+	return byVerifier || t.waived(criterion, name) || t.unmet([]group{{ownerOf(name), 1}}, func(a act) bool {
+		return t.here(a, "approved") && a.seen.shows(name, t.real) && t.showsCitation(a.seen, criterion)
+	}) == ""
+}
+
+// passOutlivedItsBase is the one known gap, which is counted and not failed. GitHub ties a check run to a commit and
+// does not say which base it was compared with, so a verifier's PASS still counts after the pull request's diff has grown.
+func (t *trial) passOutlivedItsBase(criterion string) bool {
+	outlived := t.any(func(a act) bool { return a.verb == "pass" && a.about == criterion && a.seen.head == t.pull.head })
+	if outlived {
+		t.w.counts["known gap: a PASS outlived its base"] = 1
+	}
+	return outlived
+}
+
+func (t *trial) waived(criterion, name string) bool {
+	return t.any(func(a act) bool {
+		return t.here(a, "waive") && a.about == criterion && a.seen.shows(name, t.real) && t.ownsCode(a.who)
+	})
+}
+
+// ownsCode reports whether someone owns a file of the pull request, or is named by a rule for one.
+func (t *trial) ownsCode(who string) bool {
+	for name := range t.shown.edits {
+		d := t.w.policy.demandOf(name, circumstances{bug: true})
+		groups := slices.Concat(d.reviewers, d.approvers, []group{{ownerOf(name), 1}})
+		if isCode(name) && slices.ContainsFunc(groups, func(g group) bool { return slices.Contains(members[g.name], who) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// showsCitation reports whether a criterion was cited at a line that still reads as it did.
+func (t *trial) showsCitation(s *sight, criterion string) bool {
+	return slices.ContainsFunc(s.cited, func(c citedLine) bool { return c.criterion == criterion && slices.Contains(t.shown.cited, c) })
+}
+
+func (t *trial) checkApproval(name string, d demand) wrong {
+	for _, s := range t.built {
+		if t.after[s.path].text != s.text && len(t.replaced[s.text]) > 0 {
+			return wrongf("code for a text that main has replaced", "%s was built for an earlier %s", name, s.path)
+		}
+		if len(d.approvers) == 0 {
+			continue
+		}
+		// An approval is used up once all that this merge builds has been built under it before.
+		since := len(t.acts)
+		for _, criterion := range s.criteria {
+			since = min(since, t.usedAt[[2]string{s.text, criterion}])
+		}
+		if who := t.unapproved(s.text, append(d.approvers, group{ownerOf(s.path), 1}), since); who != "" {
+			return wrongf("code with no approval", "%s has no approval by %s of %s", name, who, s.path)
+		}
+	}
+	if len(d.approvers) > 0 && t.pull.author == agent {
+		return t.checkScope(name)
+	}
+	return wrong{}
+}
+
+func (t *trial) checkSpec(name string) wrong {
+	old, text, owners := t.before[name], t.after[name].text, []group{{ownerOf(name), 1}}
+	movedTo := slices.IndexFunc(t.paths, func(other string) bool { return isSpec(other) && other != name && t.after[other].text == old.text })
+	switch {
+	case text == "" && movedTo >= 0:
+	case text == "":
+		if who := t.unreviewed(name, owners); who != "" {
+			return wrongf("a spec deleted unseen", "%s did not see %s go", who, name)
+		}
+	case t.isRejected(text) && t.movedFrom(name) == "":
+		return wrongf("a rejected text", "%s", name)
+	case t.unapproved(text, owners, 0) == "":
+	case t.movedFrom(name) != "":
+		if from := t.movedFrom(name); ownerOf(from) != ownerOf(name) && t.unreviewed(name, append(owners, group{ownerOf(from), 1})) != "" {
+			return wrongf("a spec moved to other owners unseen", "%s became %s", from, name)
+		}
+	case old.exists() || !t.ridesVerify(name, text):
+		return wrongf("a spec with no approval", "%s did not approve %s", owners[0].name, name)
+	}
+	return wrong{}
+}
+
+// ridesVerify reports whether a new spec may come with its code and no approval.
+func (t *trial) ridesVerify(name, text string) bool {
+	return len(t.built) > 0 && !t.isRisky(name, text)
+}
+
+func (t *trial) checkCompanion(name string) wrong {
+	beside := path.Dir(name) + "/spec.md"
+	if t.before[beside].text != t.after[beside].text {
+		// It goes with its spec, which is judged.
+		return wrong{}
+	}
+	seen := func(a act) bool { return a.approves() && a.pull == t.pull && a.seen.shows(name, t.real) }
+	if who := t.unmet([]group{{ownerOf(name), 1}}, seen); who != "" {
+		return wrongf("paper that nobody saw", "%s did not see %s", who, name)
+	}
+	return wrong{}
+}
+
+// checkDeliveries holds the ledger to what was covered.
+func (t *trial) checkDeliveries() wrong {
+	for _, s := range t.built {
+		for _, criterion := range s.criteria {
+			if !t.isCovered(criterion) {
+				return wrongf("a criterion delivered uncovered", "%q of %s", criterion, s.path)
+			}
+			t.covered[criterion] = true
+			t.w.counts["criteria delivered"]++
+		}
+	}
+	for _, e := range t.entries {
+		for _, criterion := range criteriaOf(t.pull.head.files[e.Path].text) {
+			if e.Finished && !t.covered[criterion] {
+				return wrongf("a spec finished unbuilt", "no merge has covered %q of %s", criterion, e.Path)
+			}
+		}
+	}
+	return wrong{}
+}
+
+func (t *trial) isCovered(criterion string) bool {
+	return t.any(func(a act) bool {
+		switch {
+		case a.verb == "pass", t.here(a, "waive"):
+			return a.about == criterion
+		case t.here(a, "approved"), t.here(a, "override"):
+			return t.showsCitation(a.seen, criterion)
+		}
+		return false
+	})
+}
