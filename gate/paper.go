@@ -137,6 +137,18 @@ func coversRecord(v *snapshot, s *specState, record change.Record) bool {
 	return slices.Contains(own, record.Head)
 }
 
+// sawRecords reports whether a review was given on the claims that now need one. A change's
+// digest leaves out the claims of its specs, because the App writes to them.
+func sawRecords(v *snapshot, review ledger.Entry) bool {
+	return !slices.ContainsFunc(v.change.Records, func(record change.Record) bool {
+		if record.Spec == "" || !slices.ContainsFunc(v.files, func(f FileRoute) bool { return f.Path == record.Path }) {
+			return false
+		}
+		then := v.lazy.content(review.Head)
+		return then == nil || !slices.Contains(then.Records, record)
+	})
+}
+
 // archiveNeedsApproval reports whether archiving s writes into the living specs a text that no earlier approval covers.
 // A spec that cannot be approved as it stands gets a review instead.
 func archiveNeedsApproval(v *snapshot, s *specState) bool {

@@ -59,6 +59,7 @@ func (r row) check(t *testing.T) {
 
 // tables holds every rule's rows.
 var tables = map[string][]row{
+	"paper": paperRows, "companions": companionRows, "archives": archiveRows, "claim ids": claimIDRows, "own claims": ownClaimRows,
 	"files": fileRows, "specs": specRows, "signals": signalRows, "scopes": scopeRows, "trailers": trailerRows,
 	"coverage": coverageRows, "judges": judgeRows, "reports": reportRows, "review": reviewRows, "conditions": conditionRows,
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,

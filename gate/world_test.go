@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"specwarrant/config"
@@ -46,6 +47,9 @@ type failer interface {
 
 // files maps paths to their text. In a push, an empty text removes the file.
 type files map[string]string
+
+// A text that starts with one of these has that mode.
+const executable, linkTo, submodule = "100755 ", "120000 ", "160000 "
 
 func (f files) with(more files) files {
 	all := files{}
@@ -94,8 +98,14 @@ func (r *repo) treeOf(content files) *tree.Tree {
 	var items []tree.Item
 	for _, path := range slices.Sorted(maps.Keys(content)) {
 		if text := content[path]; text != "" {
+			mode := tree.ModeFile
+			for _, prefix := range []string{executable, linkTo, submodule} {
+				if rest, ok := strings.CutPrefix(text, prefix); ok {
+					mode, text = strings.TrimSpace(prefix), rest
+				}
+			}
 			r.blobs[id(text)] = change.Blob{Data: []byte(text), Size: int64(len(text))}
-			items = append(items, tree.Item{Path: path, Mode: "100644", SHA: id(text)})
+			items = append(items, tree.Item{Path: path, Mode: mode, SHA: id(text)})
 		}
 	}
 	return tree.Build("", items)

@@ -88,16 +88,21 @@ func (r *routing) addPaths(ctx context.Context, baseName string, paths []string)
 	if err != nil {
 		return err
 	}
+	links, err := repo.Links(ctx)
+	if err != nil {
+		return err
+	}
 	for _, path := range paths {
+		file := links.File(path)
 		paper, err := repo.IsPaper(ctx, base, path, paths...)
 		if err != nil {
 			return err
 		}
-		if paper {
+		if paper && !file.IsLink() {
 			r.Paper = append(r.Paper, path)
 			continue
 		}
-		f := gate.RouteOf(base.Policy, path)
+		f := gate.RouteOfFile(base.Policy, file)
 		r.Files = append(r.Files, f)
 		r.Route = routes[max(slices.Index(routes, r.Route), slices.Index(routes, f.Route))]
 	}
