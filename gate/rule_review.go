@@ -42,7 +42,7 @@ func bindsTo(v *snapshot, e *ledger.Entry, digest, firstDigest fingerprint) bool
 }
 
 func isCurrentReview(v *snapshot, e ledger.Entry) bool {
-	return bindsTo(v, &e, (*change.Change).Digest, (*change.Change).DigestV1)
+	return bindsTo(v, &e, (*change.Change).Digest, (*change.Change).DigestV1) && sawRecords(v, e)
 }
 
 // countReviews counts the reviews of exactly this change against the owners of
