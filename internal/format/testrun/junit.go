@@ -52,10 +52,12 @@ func (j *junitReader) open(e xml.StartElement) error {
 			owners: []string{attr(e, "classname"), suite.path},
 			status: max(Passed, junitStatuses[attr(e, "status")]),
 		}
-		// A parameterized test answers to its bare name too.
-		if i := strings.IndexAny(name, "[("); i > 0 && name[i-1] != ' ' {
-			j.current.alias = name[:i]
+		if bare := withoutParameters(name); bare != name {
+			j.current.alias = bare
 		}
+		// jest-junit repeats the name as the class, and Mocha's reporter gives the test's own title as the class.
+		class := attr(e, "classname")
+		j.current.spaced = class != "" && strings.HasSuffix(" "+name, " "+class)
 	case j.current != nil:
 		j.current.status = max(j.current.status, junitStatuses[tag])
 	case junitStatuses[tag] == Failed:

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -88,19 +89,23 @@ func hitIn(spans []span, line int) Hit {
 	return hit
 }
 
-// Resolve returns a Report whose Line knows the reports' files by their paths
+// Resolve returns a Report that knows the reports' files by their paths
 // in head. It leaves r as it is, and nil stays nil. Add nothing to the result.
 func (r *Report) Resolve(head *tree.Tree) *Report {
-	if !r.HasCoverage() {
+	if !r.HasCoverage() && !r.HasMutations() {
 		return r
 	}
 	out := *r
 	out.resolved = map[string][]span{}
 	repo := indexTree(head)
 	for _, p := range r.profiles {
-		for reported, file := range repo.locate(p) {
+		for reported, file := range repo.locate(maps.Keys(p.files), p.goModule) {
 			out.resolved[file] = append(out.resolved[file], p.files[reported]...)
 		}
+	}
+	out.mutations = nil
+	for _, run := range r.mutations {
+		out.mutations = append(out.mutations, run.resolve(repo))
 	}
 	return &out
 }

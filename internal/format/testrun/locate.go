@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -37,14 +38,14 @@ func indexTree(head *tree.Tree) repoIndex {
 	return repo
 }
 
-// locate maps a profile's paths to repository paths, and leaves out those in
+// locate maps a report's paths to repository paths, and leaves out those in
 // doubt. The paths that can mean only one file show where the tool ran, and
 // that resolves the others.
-func (repo repoIndex) locate(p profile) map[string]string {
+func (repo repoIndex) locate(paths iter.Seq[string], goModule bool) map[string]string {
 	options := map[string][]reading{}
 	proven := map[root]bool{}
-	for reported := range p.files {
-		options[reported] = repo.readings(reported, p.goModule)
+	for reported := range paths {
+		options[reported] = repo.readings(reported, goModule)
 		if onlyFile(options[reported]) != "" {
 			for _, r := range options[reported] {
 				proven[r.root] = true

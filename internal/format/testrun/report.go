@@ -1,19 +1,22 @@
 // Package testrun reads the reports that test tools write: JUnit XML and
-// "go test -json" for results, and LCOV, Cobertura and Go cover profiles for
-// the lines that ran. It opens no file and no connection itself.
+// "go test -json" for results; LCOV, Cobertura, Clover, Istanbul JSON and Go
+// cover profiles for the lines that ran; and proofs and mutation reports. It
+// opens no file and no connection itself.
 package testrun
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"path"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"specwarrant/internal/format/proof"
 )
 
 // MaxArtifact is the size in bytes of the largest archive that is read.
@@ -38,69 +41,55 @@ type Fault struct{ Name, Message string }
 // nothing more is added, it is safe for concurrent use.
 type Report struct {
 	Faults []Fault
+	// Skipped holds the artifacts and files that were passed over, and do not block.
+	Skipped []Fault
+	// Proofs holds each output of "specwarrant prove", whichever head it is of.
+	Proofs []proof.Proof
 
-	tests    map[string][]test // by each spelling of the test's own name
-	failed   []string
-	profiles []profile
-	resolved map[string][]span // by repository path; nil before Resolve
-	kept     int
+	tests     map[string][]test // by each spelling of the test's own name
+	nested    map[string][]test // those whose names start with their suites, by last word
+	failed    []string
+	profiles  []profile
+	mutations []*mutationRun
+	resolved  map[string][]span // by repository path; nil before Resolve
+	kept      int
 }
 
-// AddZip adds the reports in an archive, such as an Actions artifact.
-func (r *Report) AddZip(name string, data []byte) {
-	if len(data) > MaxArtifact {
-		r.refuse(name, tooLarge("the artifact", MaxArtifact))
-		return
-	}
-	// Counted before zip.NewReader builds a record for each entry.
-	if bytes.Count(data, []byte("PK\x01\x02")) > maxEntries {
-		r.refuse(name, fmt.Errorf("the artifact holds more than %d files; upload the reports on their own", maxEntries))
-		return
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		r.refuse(name, fmt.Errorf("the artifact is not a whole zip archive: %w", err))
-		return
-	}
-	unpacked := &capped{left: maxUnpacked, err: tooLarge("the unpacked artifact", maxUnpacked)}
-	for _, f := range archive.File {
-		if err := r.addEntry(f, unpacked); err != nil {
-			r.refuse(name+"/"+f.Name, err)
-		}
-		if unpacked.left < 0 {
-			return
-		}
-	}
-}
-
-func (r *Report) addEntry(f *zip.File, unpacked *capped) error {
-	entry, err := f.Open()
-	if err != nil {
-		return err
-	}
-	unpacked.r = entry
-	return errors.Join(r.add(unpacked), entry.Close())
+// Empty says whether there is nothing to judge by and nothing to tell.
+func (r *Report) Empty() bool {
+	return r == nil || len(r.Faults)+len(r.Skipped)+len(r.Proofs)+len(r.tests)+len(r.failed)+len(r.profiles)+len(r.mutations) == 0
 }
 
 // AddFile adds one report, whose format is told from its content. A file that
 // is no report is ignored, and a bad one becomes a Fault.
 func (r *Report) AddFile(name string, src io.Reader) {
-	if err := r.add(src); err != nil {
-		r.refuse(name, err)
-	}
+	r.addFile(name, path.Base(strings.ReplaceAll(name, `\`, "/")), src)
 }
 
-func (r *Report) add(src io.Reader) error {
+// addFile returns false if it ignores the file. Messages use name, and file is the part of it that hints at the content.
+func (r *Report) addFile(name, file string, src io.Reader) bool {
 	src = &capped{r: src, left: maxFile, err: tooLarge("the report", maxFile)}
 	in := bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(unicode.UTF8.NewDecoder())), sniffBytes)
 	start, err := in.Peek(sniffBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+		r.refuse(name, err)
+		return true
 	}
-	read := parserFor(start)
+	read, banner := sniff(file, start)
 	if read == nil {
-		return nil
+		return r.unrecognized(name, file, start)
 	}
+	_, err = in.Discard(banner)
+	if err == nil {
+		err = r.add(read, in)
+	}
+	if err != nil {
+		r.refuse(name, err)
+	}
+	return true
+}
+
+func (r *Report) add(read parser, in io.Reader) error {
 	b := &batch{kept: r.kept, lines: map[string][]span{}}
 	if err := read(b, in); err != nil {
 		return err
@@ -109,6 +98,8 @@ func (r *Report) add(src io.Reader) error {
 		return err
 	}
 	r.kept = b.kept
+	r.Proofs = append(r.Proofs, b.proofs...)
+	r.mutations = append(r.mutations, b.mutations...)
 	for _, t := range b.tests {
 		r.addTest(t)
 	}
@@ -121,42 +112,24 @@ func (r *Report) add(src io.Reader) error {
 // Faults beyond this many say nothing new, and would outgrow the check.
 const maxFaults = 50
 
-func (r *Report) refuse(name string, err error) {
-	if len(r.Faults) < maxFaults {
-		r.Faults = append(r.Faults, Fault{Name: fmt.Sprintf("%.300s", name), Message: fmt.Sprintf("%.300s", err)})
-	}
-}
+func (r *Report) refuse(name string, err error) { r.Faults = appendFault(r.Faults, name, err) }
+func (r *Report) skip(name string, err error)   { r.Skipped = appendFault(r.Skipped, name, err) }
 
-var (
-	goProfileStart = regexp.MustCompile(`\A\s*mode: (set|count|atomic)\s`)
-	lcovStart      = regexp.MustCompile(`\A\s*((TN:|#).*\s+)*SF:`)
-	goEvent        = regexp.MustCompile(`(?m)^\{("(Time|ImportPath)": ?"[^"]*", ?)?"Action": ?"(start|run|output|pass|fail|skip|build-)`)
-)
-
-func parserFor(start []byte) func(*batch, io.Reader) error {
-	switch root := xmlRoot(start); {
-	case root == "testsuites" || root == "testsuite":
-		return readJUnit
-	case root == "coverage":
-		return readCobertura
-	case root != "":
-		return nil
-	case goProfileStart.Match(start):
-		return readGoProfile
-	case lcovStart.Match(start):
-		return readLCOV
-	case goEvent.Match(start):
-		return readGoTest
+func appendFault(faults []Fault, name string, err error) []Fault {
+	if len(faults) == maxFaults {
+		return faults
 	}
-	return nil
+	return append(faults, Fault{Name: fmt.Sprintf("%.300s", name), Message: fmt.Sprintf("%.300s", err)})
 }
 
 // batch is what one file says, held back until the whole file has been read.
 type batch struct {
-	tests    []test
-	lines    map[string][]span
-	goModule bool
-	kept     int // an estimate in bytes, earlier files included
+	tests     []test
+	lines     map[string][]span
+	goModule  bool
+	proofs    []proof.Proof
+	mutations []*mutationRun
+	kept      int // an estimate in bytes, earlier files included
 }
 
 func (b *batch) full() error {

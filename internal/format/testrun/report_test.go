@@ -144,11 +144,11 @@ func TestUnrelatedFilesAreIgnored(t *testing.T) {
 	files := map[string]string{
 		"empty": "", "app": "\x7fELF\x00\xff\xfe", "index.html": "<!doctype html><html><testsuite>",
 		"policy.json": `{"Action": "s3:GetObject"}`, "config.yml": "mode: fast\n",
-		"clover.xml": `<coverage clover="3"><file name="a"><class name="A"/><line num="1" count="1"/></file></coverage>`,
+		"README.md": "Like this:\n<testsuite>", "package.json": `{"version": "1", "files": ["a"]}`, "pom.xml": "<project/>",
 	}
 	var r testrun.Report
 	r.AddZip("build", zipOf(t, files))
-	if len(r.Faults) > 0 || r.HasTests() || r.HasCoverage() {
+	if !r.Empty() {
 		t.Errorf("%v gave %+v", slices.Sorted(maps.Keys(files)), r)
 	}
 }

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type test struct {
 	alias string
 	// owners are what may stand before the name: a class, a package, a path of suites.
 	owners []string
+	// spaced is true when name starts with the suites, and only spaces part them.
+	spaced bool
 	status Status
 }
 
@@ -42,6 +45,29 @@ var separators = strings.NewReplacer(".py::", " ", "::", " ", ".", " ", "/", " "
 // plain makes the ways of joining a class, a suite and a name read alike.
 func plain(name string) string { return text.Squash(separators.Replace(name)) }
 
+// withoutParameters returns the name that all cases of a parameterized test answer to.
+func withoutParameters(name string) string {
+	if i := strings.IndexAny(name, "[("); i > 0 && name[i-1] != ' ' {
+		return name[:i]
+	}
+	return name
+}
+
+// suiteMark is what Vitest and others put between a suite and what it holds.
+var suiteMark = regexp.MustCompile(` [>›] `)
+
+func lastWord(name string) string { return name[strings.LastIndex(name, " ")+1:] }
+
+// endsIn says whether a plain name is what follows some of the test's suites.
+func (t test) endsIn(name string) bool {
+	if !strings.HasSuffix(plain(t.name), " "+name) {
+		return false
+	}
+	return t.spaced || slices.ContainsFunc(suiteMark.FindAllStringIndex(t.name, maxDepth), func(mark []int) bool {
+		return plain(t.name[mark[1]:]) == name
+	})
+}
+
 func (r *Report) addTest(t test) {
 	if t.status == Failed {
 		name := t.name
@@ -54,7 +80,11 @@ func (r *Report) addTest(t test) {
 		t.owners[i] = " " + plain(o)
 	}
 	if r.tests == nil {
-		r.tests = map[string][]test{}
+		r.tests, r.nested = map[string][]test{}, map[string][]test{}
+	}
+	if t.spaced || suiteMark.MatchString(t.name) {
+		word := lastWord(plain(t.name))
+		r.nested[word] = append(r.nested[word], t)
 	}
 	for _, name := range slices.Compact([]string{plain(t.name), plain(t.alias)}) {
 		if name != "" {
@@ -72,8 +102,22 @@ func (r *Report) Test(name string) Status {
 	if r == nil || len(name) > maxName {
 		return Absent
 	}
-	worst, owner := Absent, ""
 	name = plain(name)
+	worst := r.qualifiedTest(name)
+	if worst != Absent {
+		return worst
+	}
+	for _, t := range r.nested[lastWord(name)] {
+		if t.endsIn(name) {
+			worst = max(worst, t.status)
+		}
+	}
+	return worst
+}
+
+// qualifiedTest tries each split of a plain name into an owner and a test's whole name.
+func (r *Report) qualifiedTest(name string) Status {
+	worst, owner := Absent, ""
 	for name != "" {
 		for _, t := range r.tests[name] {
 			if owner == "" || slices.ContainsFunc(t.owners, func(o string) bool { return strings.HasSuffix(o, owner) }) {

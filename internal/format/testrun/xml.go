@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"golang.org/x/text/transform"
 )
 
 // The decoder keeps each open element and its name spaces.
@@ -29,7 +31,7 @@ func xmlRoot(start []byte) string {
 	if !bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
 		return ""
 	}
-	d := newXMLDecoder(bytes.NewReader(start))
+	d := newXMLDecoder(transform.NewReader(bytes.NewReader(start), legalXML()))
 	d.Strict = false
 	for {
 		token, err := d.RawToken()
@@ -44,7 +46,7 @@ func xmlRoot(start []byte) string {
 
 // eachElement streams a document's tags, so that memory doesn't grow with it.
 func (b *batch) eachElement(src io.Reader, open func(xml.StartElement) error, end func(name string)) error {
-	piece := &capped{r: src, err: tooLarge("a tag or its text", maxToken)}
+	piece := &capped{r: transform.NewReader(src, legalXML()), err: tooLarge("a tag or its text", maxToken)}
 	d := newXMLDecoder(piece)
 	for depth := 0; ; {
 		piece.left = maxToken
@@ -85,20 +87,29 @@ func attr(e xml.StartElement, name string) string {
 	return ""
 }
 
-// readCobertura reads the lines of each class.
-func readCobertura(b *batch, src io.Reader) error {
-	file := ""
+// readXMLCoverage reads Cobertura and Clover, which share a root element.
+// Cobertura puts lines in a class, and Clover in a file.
+func readXMLCoverage(b *batch, src io.Reader) error {
+	var class, file string
 	return b.eachElement(src, func(e xml.StartElement) error {
-		switch {
-		case e.Name.Local == "class":
-			file = reportPath(attr(e, "filename"))
-		// Clover has the same root element, but its classes name no file.
-		case e.Name.Local == "line" && file != "":
-			return b.addLine(file, attr(e, "number"), attr(e, "hits"))
+		switch tag := e.Name.Local; {
+		case tag == "class":
+			class = reportPath(attr(e, "filename"))
+		case tag == "file":
+			file = reportPath(cmp.Or(attr(e, "path"), attr(e, "name")))
+		case tag != "line":
+		case class != "":
+			return b.addLine(class, attr(e, "number"), attr(e, "hits"))
+		// A condition may have only the counts of its branches, and a method's line is no statement.
+		case file != "" && attr(e, "count") != "" && attr(e, "type") != "method":
+			return b.addLine(file, attr(e, "num"), attr(e, "count"))
 		}
 		return nil
-	}, func(name string) {
-		if name == "class" {
+	}, func(tag string) {
+		switch tag {
+		case "class":
+			class = ""
+		case "file":
 			file = ""
 		}
 	})
