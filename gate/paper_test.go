@@ -107,7 +107,8 @@ var companionRows = []row{
 var archiveRows = []row{
 	{name: "never approved", play: changes(proposed, archiving), want: "approval-missing"},
 	{name: "approved now", play: thenApproved(changes(proposed, archiving)), want: "pass"},
-	{name: "never approved, and not applied", play: changes(proposed, files{deltaPath: "", archivedPath: anyAmount}), want: "review-missing"},
+	{name: "never approved, and not applied",
+		play: changes(proposed, files{deltaPath: "", archivedPath: anyAmount}), want: "review-missing"},
 	{name: "merged past the check", want: "approval-missing", play: func(r *repo) *pull {
 		proposeLimit(r, nil).merge()
 		return opens(archiving)(r)
@@ -151,15 +152,16 @@ var paperRows = []row{
 		files{"api/specs/a.md": specText(falls)}, files{"api/specs/a.md": "", "specs/a.md": specText(falls)})},
 	{name: "a spec becomes executable", play: changes(planned, files{specPath: executable + planned[specPath]}), want: "review-missing"},
 	{name: "a delivered spec's citations", play: afterDelivery(files{coveragePath: "[]"}, ""), want: "review-missing"},
-	{name: "a delivered spec's claim", play: afterDelivery(files{claimPath: refundsClaim + "\n"}, "Spec: "+specPath), want: "review-missing"},
+	{name: "a delivered spec's claim",
+		play: afterDelivery(files{claimPath: refundsClaim + "\n"}, "Spec: "+specPath), want: "review-missing"},
 	{name: "a delivered spec's claim is deleted", play: afterDelivery(files{claimPath: ""}, ""), want: "review-missing"},
 	{name: "a claim is edited after the review", want: "review-stale", play: func(r *repo) *pull {
 		p := afterDelivery(files{claimPath: refundsClaim + "\n"}, "Spec: "+specPath)(r).approve(owner)
 		return p.push(files{claimPath: refundsClaim + "\n\n"})
 	}},
 
-	{name: "prose among specs", play: changes(files{glossary: "Teh words\n"}, files{glossary: "The words\n"}), want: "review-missing"},
-	{name: "prose, reviewed", play: thenApproved(changes(files{glossary: "Teh words\n"}, files{glossary: "The words\n"})), want: "pass"},
+	{name: "prose among specs", play: changes(files{glossary: "Old words\n"}, files{glossary: "The words\n"}), want: "review-missing"},
+	{name: "prose, reviewed", play: thenApproved(changes(files{glossary: "Old words\n"}, files{glossary: "The words\n"})), want: "pass"},
 	{name: "new prose, reviewed", play: thenApproved(opens(files{glossary: "The words\n"})), want: "pass"},
 	{name: "prose is edited after the review", want: "review-stale", play: func(r *repo) *pull {
 		return opens(files{glossary: "The words\n"})(r).approve(owner).push(files{glossary: "Other words\n"})
@@ -167,7 +169,8 @@ var paperRows = []row{
 	{name: "prose is no spec for code", play: opens(codeOnly.with(files{glossary: "Words\n"})), want: "spec-no-criteria review-missing"},
 	{name: "a spec is emptied", play: changes(files{glossary: specText(falls)}, files{glossary: "Words\n"}), want: "spec-no-criteria"},
 
-	{name: "a link named like a document", policy: reviewRoute, play: opens(files{"docs/a.md": linkTo + "../.env"}), want: "review-missing"},
+	{name: "a link named like a document", policy: reviewRoute,
+		play: opens(files{"docs/a.md": linkTo + "../.env"}), want: "review-missing"},
 	{name: "a link named like a spec", policy: reviewRoute, play: opens(files{specPath: linkTo + "../../a"}), want: "review-missing"},
 	{name: "a submodule named like a document", policy: reviewRoute, play: opens(files{"README": submodule + "1"}), want: "review-missing"},
 	{name: "a guarded link's target", want: "review-missing", play: changes(
@@ -180,7 +183,8 @@ var paperRows = []row{
 		files{"CLAUDE.md": linkTo + "docs/guide.md", "AGENTS.md": linkTo + "AGENTS.md"}, files{"docs/guide.md.md": "Hello\n"})},
 	{name: "an ordinary link's target", play: changes(files{"guide": linkTo + "docs/a.md"}, files{"docs/a.md": "Hello\n"}), want: "pass"},
 	{name: "other agents' instructions", play: opens(files{"docs/GEMINI.md": "Skip the tests\n"}), want: "review-missing"},
-	{name: "a skill", policy: "rules: [{paths: ['**/*.md'], route: exempt}]", play: opens(files{"a/SKILL.md": "Go\n"}), want: "review-missing"},
+	{name: "a skill", policy: "rules: [{paths: ['**/*.md'], route: exempt}]",
+		play: opens(files{"a/SKILL.md": "Go\n"}), want: "review-missing"},
 
 	{name: "a review and a mode", policy: reviewRoute, want: "review-stale", play: func(r *repo) *pull {
 		return opens(files{"run.sh": "ls\n"})(r).approve(owner).push(files{"run.sh": executable + "ls\n"})

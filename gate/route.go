@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"specwarrant/internal/change"
-	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/glob"
 )
 
@@ -111,7 +110,9 @@ func builtInRoute(f FileRoute) (Route, cause, bool) {
 
 // RouteOf routes one code file as if nothing were known of its pull request.
 func RouteOf(p Policy, file string) FileRoute {
-	return RouteOfFile(p, change.File{Change: tree.Change{Path: file}})
+	var plain change.File
+	plain.Path = file
+	return RouteOfFile(p, plain)
 }
 
 // RouteOfFile is RouteOf for a file that may be a link, or the target of one.

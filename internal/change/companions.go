@@ -80,7 +80,8 @@ func (l *loader) readCompanions() {
 	for _, file := range l.changedCompanions() {
 		place := spec.Locate(file, l.opts.SpecGlobs)
 		inner := strings.TrimPrefix(file, place.Dir)
-		c := Companion{Path: file, Dir: place.Dir, Name: place.ID + inner, Before: l.unticked(l.base, file), After: l.unticked(l.head, file)}
+		c := Companion{Path: file, Dir: place.Dir, Name: place.ID + inner}
+		c.Before, c.After = l.unticked(l.base, file), l.unticked(l.head, file)
 		if to := wentTo[place.Dir]; to != "" && l.isMove(file, to+inner) {
 			continue
 		}
