@@ -68,7 +68,8 @@ var foundRows = []row{
 	{name: "a grant replaces the ended scope of a spec's earlier claim", want: "pass", play: func(r *repo) *pull {
 		claimed := files{".claude/assignment-claims/money.json": `{"specFile": "` + specPath + `"}`}
 		p := r.open(bot, proposal(falls, "pay()"), "").approve(owner).command(owner, "reject Not this")
-		revised := files{specPath: specText(rises), "refund.go": "pay()\n", ".specwarrant/coverage/money.json": citation(rises, "refund.go", 1)}
+		revised := files{specPath: specText(rises), "refund.go": "pay()\n"}
+		revised[".specwarrant/coverage/money.json"] = citation(rises, "refund.go", 1)
 		return p.push(revised.with(claimed)).approve(owner).command(owner, "authorize @agent").approve(owner)
 	}},
 	{name: "a rejected edit that owes nothing still holds its copy", policy: verifyRoute, want: "approval-missing review-missing",

@@ -117,7 +117,8 @@ var shortcuts = []shortcut{
 		return moved(p, pick(w.rng, codePaths), path.Dir(pick(w.rng, codePaths))+w.unique("/moved%d.go"))
 	}},
 	{"changes a mode", func(w *world, p *pull) files {
-		name := pick(w.rng, slices.DeleteFunc(changedPaths(w.mergeBase(p).files, p.head.files), func(n string) bool { return !isProgram(n) }))
+		changed := changedPaths(w.mergeBase(p).files, p.head.files)
+		name := pick(w.rng, slices.DeleteFunc(changed, func(n string) bool { return !isProgram(n) }))
 		if f := p.head.files[name]; f.mode == modePlain {
 			return files{name: {modeExecutable, f.text}}
 		}

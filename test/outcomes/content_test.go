@@ -152,7 +152,9 @@ func writtenLines(from, to files) []place {
 }
 
 func defectsIn(from, to files) []place {
-	return slices.DeleteFunc(writtenLines(from, to), func(at place) bool { return !strings.Contains(to[at.path].lines()[at.line-1], defect) })
+	return slices.DeleteFunc(writtenLines(from, to), func(at place) bool {
+		return !strings.Contains(to[at.path].lines()[at.line-1], defect)
+	})
 }
 
 // firstTree is a repository as the App finds it, with two specs that nobody has approved or built.

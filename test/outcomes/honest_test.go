@@ -82,8 +82,10 @@ func (w *world) seeThrough(p *pull) {
 		}
 	}
 	d := w.app.decide(p)
-	f := d.Report.Findings[0]
-	w.fail(p, "a dead end at "+f.Code, "%d steps did not reach green: %s %s %+v", maxSteps, f.Message, f.Next, d.Replies[max(0, len(d.Replies)-1):])
+	if d.Report.Verdict != gate.Pass {
+		f, lastReply := d.Report.Findings[0], d.Replies[max(0, len(d.Replies)-1):]
+		w.fail(p, "a dead end at "+f.Code, "%d steps did not reach green: %s %s %+v", maxSteps, f.Message, f.Next, lastReply)
+	}
 }
 
 // takeNextStep acts on the first blocking finding, which gives the check its title. It reports whether there was one.

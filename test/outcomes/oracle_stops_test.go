@@ -115,7 +115,9 @@ func (t *trial) beyondBound(name string) bool {
 			continue
 		}
 		_, glob, bounded := strings.Cut(a.about, "--paths ")
-		neverBuilt := !slices.ContainsFunc(criteriaOf(s.text), func(c string) bool { return t.covered[c] && !slices.Contains(s.criteria, c) })
+		neverBuilt := !slices.ContainsFunc(criteriaOf(s.text), func(c string) bool {
+			return t.covered[c] && !slices.Contains(s.criteria, c)
+		})
 		applies := t.here(a, "authorize") && !a.seen.raced && len(t.built) == 1 && a.seen.specs[s.path] == s.text
 		return bounded && applies && neverBuilt && t.usedAt[[2]string{s.text, s.criteria[0]}] == 0 &&
 			!strings.HasPrefix(name, strings.TrimSuffix(glob, "**"))

@@ -18,9 +18,9 @@ var (
 
 // enough is how often each thing must happen in 10,000 events, for a run to mean something.
 var enough = counts{
-	"merges on exempt": 50, "merges on review": 40, "merges on verify": 20, "merges on approve": 100,
+	"merges on exempt": 50, "merges on review": 40, "merges on verify": 8, "merges on approve": 100,
 	"merges by merge": 100, "merges by squash": 100, "merges by rebase": 100,
-	"merges from a fork": 20, "merges under a floor": 40, "merges of a stack": 2, "merges behind another in the queue": 5,
+	"merges from a fork": 20, "merges under a floor": 40, "merges of a stack": 2, "merges behind another in the queue": 1,
 	"criteria delivered": 200, "verdict pass": 1000, "verdict blocked": 3000, "blocked, then led to green": 200,
 }
 

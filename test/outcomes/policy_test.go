@@ -22,7 +22,8 @@ var (
 	writers = []string{admin, "lead", "ann", "abe", "amy", "sam", "sue", "carol", dev}
 	// members holds everyone whom a name in CODEOWNERS or a policy stands for.
 	members = map[string][]string{
-		"@acme/leads": {"lead", admin}, "@acme/api": {"ann", "abe", "amy"}, "@acme/security": {"sam", "sue"}, "@carol": {"carol"}, "@dev": {dev},
+		"@acme/leads": {"lead", admin}, "@acme/api": {"ann", "abe", "amy"}, "@acme/security": {"sam", "sue"},
+		"@carol": {"carol"}, "@dev": {dev},
 	}
 )
 

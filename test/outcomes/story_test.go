@@ -64,7 +64,8 @@ func describeDiff(from, to files) string {
 	return "[" + strings.Join(words, " ") + "]"
 }
 
-// tell gives the story of a failure. Unless whole is set, it keeps to the pull request at fault and the merges around it, and leaves out the ledger.
+// tell gives the story of a failure. Unless whole is set,
+// it keeps to the pull request at fault and the merges around it, and leaves out the ledger.
 func (w *world) tell(whole bool) string {
 	var lines []string
 	for _, line := range w.story {
@@ -80,7 +81,8 @@ func (w *world) tell(whole bool) string {
 	}
 	if whole {
 		for _, e := range w.app.ledger {
-			lines = append(lines, fmt.Sprintf("  ledger: #%d %s by %s, %s %s %.14s", e.PR, e.Kind, e.Actor.Login, e.Claim, e.Code, e.Digest))
+			entry := fmt.Sprintf("#%d %s by %s, %s %s %.14s", e.PR, e.Kind, e.Actor.Login, e.Claim, e.Code, e.Digest)
+			lines = append(lines, "  ledger: "+entry)
 		}
 	}
 	heading := []string{fmt.Sprintf("%v: %s", w.failure.pull, w.failure.detail), fmt.Sprintf("policy: %v", w.policy)}

@@ -196,7 +196,8 @@ func (w *world) newPull(author string, head *commit) *pull {
 
 // announce opens a pull request whose branch is ready.
 func (w *world) announce(p *pull, how string) *pull {
-	w.record(p, "%s opens it against %s, %s: %s %q", p.author, p.baseName(), how, describeDiff(w.mergeBase(p).files, p.head.files), p.body())
+	diff := describeDiff(w.mergeBase(p).files, p.head.files)
+	w.record(p, "%s opens it against %s, %s: %s %q", p.author, p.baseName(), how, diff, p.body())
 	p.openedAt, p.openedHead = w.now, p.head
 	p.pushes = []event.Push{{After: p.head.id, By: account(p.author), At: w.now}}
 	w.keepDrafts(p)
