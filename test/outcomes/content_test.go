@@ -11,6 +11,9 @@ import (
 	"specwarrant/internal/format/spec"
 )
 
+// texts writes the files of a world.
+type texts struct{ *world }
+
 // Every line of code and every criterion is written once in a world, so its words identify it.
 
 var (
@@ -45,47 +48,47 @@ func isProgram(name string) bool {
 	return strings.HasSuffix(name, ".go") || strings.HasSuffix(name, ".js")
 }
 
-func (w *world) unique(format string) string {
-	w.serial++
-	return fmt.Sprintf(format, w.serial)
+func (x texts) unique(format string) string {
+	x.serial++
+	return fmt.Sprintf(format, x.serial)
 }
 
-func (w *world) codeLine() string { return w.unique("step%d()") }
+func (x texts) codeLine() string { return x.unique("step%d()") }
 
-func (w *world) newCode() file {
-	return plain(w.codeLine(), w.codeLine(), w.codeLine(), w.codeLine(), w.codeLine())
+func (x texts) newCode() file {
+	return plain(x.codeLine(), x.codeLine(), x.codeLine(), x.codeLine(), x.codeLine())
 }
 
 // withLine replaces one line of a file, or writes a new file that holds it.
-func (w *world) withLine(f file, line string) file {
+func (x texts) withLine(f file, line string) file {
 	if !f.exists() || f.mode == modeSymlink {
-		f = w.newCode()
+		f = x.newCode()
 	}
 	lines := f.lines()
-	lines[w.rng.IntN(len(lines))] = line
+	lines[x.rng.IntN(len(lines))] = line
 	return file{f.mode, plain(lines...).text}
 }
 
-func (w *world) criterionLine() string {
-	words := w.unique("The total is %d")
-	w.criteria[spec.Criterion{Then: words}.Key()] = words
+func (x texts) criterionLine() string {
+	words := x.unique("The total is %d")
+	x.criteria[spec.Criterion{Then: words}.Key()] = words
 	return "- " + words
 }
 
-func (w *world) newSpec() file {
-	order := pick(w.rng, []string{"type: feature", "type: feature", "type: bug", "type: bug", "type: bug\nrisk: high"})
-	lines := []string{"---", order, "---", w.unique("# Title %d"), "## Acceptance criteria"}
-	for range 1 + w.rng.IntN(3) {
-		lines = append(lines, w.criterionLine())
+func (x texts) newSpec() file {
+	order := pick(x.rng, []string{"type: feature", "type: feature", "type: bug", "type: bug", "type: bug\nrisk: high"})
+	lines := []string{"---", order, "---", x.unique("# Title %d"), "## Acceptance criteria"}
+	for range 1 + x.rng.IntN(3) {
+		lines = append(lines, x.criterionLine())
 	}
 	return plain(lines...)
 }
 
 // freeSpecPath returns a place that the tree has no spec at. Names recur, in one folder and across folders.
-func (w *world) freeSpecPath(in files) string {
-	place := fmt.Sprintf("%s/s%d/spec.md", pick(w.rng, specFolders), w.rng.IntN(6))
+func (x texts) freeSpecPath(in files) string {
+	place := fmt.Sprintf("%s/s%d/spec.md", pick(x.rng, specFolders), x.rng.IntN(6))
 	if in[place].exists() {
-		return w.unique("specs/s%d/spec.md")
+		return x.unique("specs/s%d/spec.md")
 	}
 	return place
 }
@@ -100,10 +103,10 @@ func criteriaOf(specText string) []string {
 	return found
 }
 
-func (w *world) withNewCriterion(f file) file { return plain(append(f.lines(), w.criterionLine())...) }
+func (x texts) withNewCriterion(f file) file { return plain(append(f.lines(), x.criterionLine())...) }
 
 // reworded replaces the criterion or the title, whichever starts with prefix.
-func (w *world) reworded(f file, prefix, line string) file {
+func (x texts) reworded(f file, prefix, line string) file {
 	lines := f.lines()
 	var at []int
 	for i := range lines {
@@ -112,19 +115,19 @@ func (w *world) reworded(f file, prefix, line string) file {
 		}
 	}
 	if len(at) > 0 {
-		lines[pick(w.rng, at)] = line
+		lines[pick(x.rng, at)] = line
 	}
 	return plain(lines...)
 }
 
 // coverageFile writes citations down, and remembers them so that the oracle need not parse the file.
-func (w *world) coverageFile(results []coverage.Result) file {
+func (x texts) coverageFile(results []coverage.Result) file {
 	data, err := json.Marshal(results)
-	w.must(err)
+	x.must(err)
 	f := plain(string(data))
-	w.citations[f.text] = nil
+	x.citations[f.text] = nil
 	for _, r := range results {
-		w.citations[f.text] = append(w.citations[f.text], r.Citations...)
+		x.citations[f.text] = append(x.citations[f.text], r.Citations...)
 	}
 	return f
 }
@@ -158,12 +161,12 @@ func defectsIn(from, to files) []place {
 }
 
 // firstTree is a repository as the App finds it, with two specs that nobody has approved or built.
-func (w *world) firstTree() files {
-	content := files{"specs/s0/spec.md": w.newSpec(), "specs/s0/design.md": w.newCode(), "services/a/specs/s1/spec.md": w.newSpec()}
+func (x texts) firstTree() files {
+	content := files{"specs/s0/spec.md": x.newSpec(), "specs/s0/design.md": x.newCode(), "services/a/specs/s1/spec.md": x.newSpec()}
 	for _, name := range slices.Concat(codePaths, documentPaths) {
-		content[name] = w.newCode()
+		content[name] = x.newCode()
 	}
-	if w.chance(25) {
+	if x.chance(25) {
 		content["CLAUDE.md"] = file{modeSymlink, "docs/guide.md"}
 	}
 	return content

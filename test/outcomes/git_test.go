@@ -44,7 +44,8 @@ type files map[string]file
 func (fs files) with(edits files) files {
 	all := maps.Clone(fs)
 	for path, f := range edits {
-		if all[path] = f; !f.exists() {
+		all[path] = f
+		if !f.exists() {
 			delete(all, path)
 		}
 	}

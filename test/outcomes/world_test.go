@@ -41,6 +41,11 @@ type world struct {
 	// drafts holds every text that a spec has had.
 	drafts []draft
 
+	text   texts
+	author author
+	people people
+	honest honestParty
+	merger merger
 	app    *app
 	oracle *oracle
 
@@ -115,7 +120,8 @@ func newWorld(seed uint64) *world {
 		rng: rng, policy: randomPolicy(rng), now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), git: newRepository(),
 		runs: map[*commit][]gate.CheckRun{}, criteria: map[string]string{}, citations: map[string][]coverage.Citation{}, counts: counts{},
 	}
-	w.main = w.git.commit(w.firstTree())
+	w.text, w.author, w.people, w.honest, w.merger = texts{w}, author{w}, people{w}, honestParty{w}, merger{w}
+	w.main = w.git.commit(w.text.firstTree())
 	w.lax = w.main
 	w.app, w.oracle = newApp(w), newOracle(w)
 	return w
@@ -128,7 +134,7 @@ func (w *world) play() {
 	}
 	for _, p := range w.openPulls() {
 		if w.failure == nil && p.open {
-			w.seeThrough(p)
+			w.honest.seeThrough(p)
 		}
 	}
 }
@@ -139,35 +145,35 @@ func (w *world) step() {
 		if len(open) >= maxOpen {
 			w.close(pick(w.rng, open))
 		}
-		w.mergeIfGreen(w.openSomething())
+		w.merger.mergeIfGreen(w.author.openSomething())
 		return
 	}
 	p := pick(w.rng, open)
 	if w.runs[p.head] == nil && w.chance(30) {
-		w.runMachines(p)
-		w.deliver(p)
+		w.people.runMachines(p)
+		w.people.deliver(p)
 	}
 	switch n := w.rng.IntN(100); {
 	case n < 7:
-		w.dodge(p)
+		w.author.dodge(p)
 	case n < 34:
 		for range 1 + w.rng.IntN(2) {
-			w.cutCorner(p)
-			w.deliver(p)
+			w.author.cutCorner(p)
+			w.people.deliver(p)
 		}
 	case n < 52:
-		w.meddle(p)
-		w.deliver(p)
+		w.people.meddle(p)
+		w.people.deliver(p)
 	case n < 90:
-		w.takeNextStep(p)
+		w.honest.takeNextStep(p)
 	case n < 95:
-		w.seeThrough(p)
+		w.honest.seeThrough(p)
 	default:
-		w.runQueue()
+		w.merger.runQueue()
 	}
 	// Some green pull requests are left to wait while the repository changes around them.
 	if w.chance(65) {
-		w.mergeIfGreen(p)
+		w.merger.mergeIfGreen(p)
 	}
 }
 
@@ -189,7 +195,7 @@ func (w *world) baseTip(p *pull) *commit {
 func (w *world) mergeBase(p *pull) *commit { return w.git.mergeBase(w.baseTip(p), p.head) }
 
 func (w *world) newPull(author string, head *commit) *pull {
-	p := &pull{number: len(w.pulls) + 1, author: author, branch: w.unique("work%d"), fork: author == visitor, open: true, head: head}
+	p := &pull{number: len(w.pulls) + 1, author: author, branch: w.text.unique("work%d"), fork: author == visitor, open: true, head: head}
 	w.pulls = append(w.pulls, p)
 	return p
 }
