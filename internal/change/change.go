@@ -71,11 +71,17 @@ type Change struct {
 	// Covers holds the ids on the description's "Covers:" lines.
 	Covers  []string
 	Commits []Commit
-	// Sources holds every cited file, by path.
+	// Tests holds the tagged tests of the changed files, by file and line. A change with no spec has none.
+	Tests []Test
+	// Pins holds a pin for each changed test file, by path, if Options.PinTests is set and the change has a spec.
+	Pins []ledger.Pin
+	// Sources holds every file that is cited or has a tag, by path.
 	Sources map[string]Source
 	// specGlobs is kept to tell paper from code in later citations.
 	specGlobs []string
 	head      *tree.Tree
+	// proofDigest is what ProofDigest returns.
+	proofDigest string
 	// Faults are the files that could not be found or parsed.
 	Faults []Fault
 }
@@ -91,6 +97,8 @@ type File struct {
 	Lines int
 	// Linked is true when a guarded link leads to the file.
 	Linked bool
+	// Test is true for a test or its support. A link is neither, nor is a file that a guarded link leads to.
+	Test bool
 }
 
 // Spec is one of the pull request's specs.
@@ -112,6 +120,8 @@ type Spec struct {
 	// Fresh holds the keys of the criteria that the change adds or rewords,
 	// Restated those that an OpenSpec delta repeats from the living spec.
 	Fresh, Restated []string
+	// BaseKeys holds, for an edited spec, the key of each criterion at the base, by its id there.
+	BaseKeys map[string]string
 	// Aliases are the other claim ids under which the spec has been known.
 	Aliases []string
 	// Claim is nil when the head has none. ClaimChanged is true when it differs from the base's.

@@ -25,10 +25,10 @@ func LoadSources(ctx context.Context, blobs Blobs, d Diff, c *Change, paths []st
 	return l.readCode(ctx, paths)
 }
 
-// readCode reads the cited files, and counts the lines that rules ask about.
-func (l *loader) readCode(ctx context.Context, cited []string) error {
+// readCode reads the cited files, and counts the lines that rules ask about. It fetches the blobs in shas with them.
+func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) error {
 	cited = slices.Compact(slices.Sorted(slices.Values(cited)))
-	var shas, usable []string
+	var usable []string
 	for _, path := range cited {
 		if _, ok := l.out.Sources[path]; ok {
 			continue
@@ -108,16 +108,21 @@ func (l *loader) countable() []*File {
 
 func isText(b Blob) bool { return b.Size <= MaxBlob && !bytes.Contains(b.Data, []byte{0}) }
 
+// SplitLines returns a file's lines as git counts them, whatever the encoding, without their line ends.
+func SplitLines(data []byte) []string {
+	var lines []string
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}
+
 func (l *loader) source(path string) Source {
 	b := l.read[l.head.Blob(path)]
 	if !isText(b) {
 		return Source{Unusable: fmt.Sprintf("is binary or over %d MB", MaxBlob>>20)}
 	}
-	var s Source
-	// Lines are counted as git counts them, whatever the encoding.
-	for line := range strings.Lines(strings.TrimPrefix(string(b.Data), "\ufeff")) {
-		s.Lines = append(s.Lines, strings.TrimRight(line, "\r\n"))
-	}
+	s := Source{Lines: SplitLines(b.Data)}
 	s.Code = source.CodeLines(path, s.Lines)
 	s.Changed = make([]bool, len(s.Lines))
 	if f, ok := l.changed[path]; ok {

@@ -95,6 +95,7 @@ func (l *loader) guardLinkTargets(ctx context.Context) error {
 	targets, err := l.followLinks(ctx, l.head)
 	for i, f := range l.out.Code {
 		l.out.Code[i].Linked = targets.Hold(f.Path)
+		l.out.Code[i].Test = f.Test && !l.out.Code[i].Linked
 	}
 	for _, file := range l.out.Paper {
 		if _, isRecord := recordID(file); !isRecord && targets.Hold(file) {

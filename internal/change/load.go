@@ -21,6 +21,8 @@ type Options struct {
 	SpecGlobs    []string
 	// CountLines selects the files whose changed lines are counted. It may be nil.
 	CountLines func(path string) bool
+	// PinTests asks for Change.Pins.
+	PinTests bool
 }
 
 // readAhead is the most code files that are fetched on a guess.
@@ -56,11 +58,12 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	l := newLoader(blobs, d, o)
 	named, covers := directives(o.Body)
 	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, specGlobs: o.SpecGlobs, head: l.head}
+	l.out.proofDigest = proofDigest(d)
 	for _, f := range d.Files {
 		if !isLink(lastMode(f)) && l.paper(f.Path) {
 			l.out.Paper = append(l.out.Paper, f.Path)
 		} else {
-			l.out.Code = append(l.out.Code, File{Change: f, Lines: -1})
+			l.out.Code = append(l.out.Code, File{Change: f, Lines: -1, Test: isTest(f)})
 		}
 	}
 	touched := l.touchedRoots()
@@ -85,9 +88,10 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	if err := l.guardLinkTargets(ctx); err != nil {
 		return Change{}, err
 	}
-	if err := l.readCode(ctx, cited); err != nil {
+	if err := l.readCode(ctx, cited, l.testBlobs(len(l.out.Specs) > 0)...); err != nil {
 		return Change{}, err
 	}
+	l.readTests()
 	return l.out, nil
 }
 
@@ -151,9 +155,7 @@ func (l *loader) firstBatch(touched, named []string) []string {
 			shas = append(shas, l.base.Blob(path))
 		} else if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
 			shas = append(shas, sha)
-			cache, ok := l.blobs.(interface{ Cached(sha string) bool })
-			uncached := ok && !cache.Cached(sha)
-			newEvidence = newEvidence || uncached
+			newEvidence = newEvidence || l.uncached(sha)
 		}
 	}
 	for _, name := range named {
@@ -165,7 +167,18 @@ func (l *loader) firstBatch(touched, named []string) []string {
 			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
 		}
 	}
-	return slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
+	shas = slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
+	// Tests join a round trip that is made anyway: this one, or else the one for the cited files.
+	if slices.ContainsFunc(shas, l.uncached) {
+		shas = append(shas, l.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
+	}
+	return shas
+}
+
+// uncached reports whether reading a blob is known to take a round trip.
+func (l *loader) uncached(sha string) bool {
+	cache, ok := l.blobs.(interface{ Cached(sha string) bool })
+	return ok && sha != "" && !cache.Cached(sha)
 }
 
 func (l *loader) fetch(ctx context.Context, shas []string) error {

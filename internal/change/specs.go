@@ -235,6 +235,12 @@ func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
 		old := ReadSpec(before, l.read, prose)
 		s.Edited = old.Digest != s.Digest
 		learn(old)
+		if s.Edited {
+			s.BaseKeys = make(map[string]string, len(old.Criteria))
+			for _, c := range old.Criteria {
+				s.BaseKeys[c.ID] = c.Key()
+			}
+		}
 	}
 	for _, c := range s.Criteria {
 		if !known[c.Key()] {

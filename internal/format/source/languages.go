@@ -62,7 +62,7 @@ var languages = index(map[string]language{
 	}},
 	"zig prisma mod jsonc json5 json": {remarks: slashes, spans: []span{stars, double, single}},
 	"js jsx mjs cjs ts tsx mts cts": {
-		remarks: slashes, slashes: true, spans: []span{leading("{/*", "*/}"), stars, double, single, long("`")},
+		remarks: slashes, slashes: true, prose: true, spans: []span{leading("{/*", "*/}"), stars, double, single, long("`")},
 	},
 	"css":       {spans: []span{stars, double, single}},
 	"scss less": {remarks: slashes, spaced: true, spans: []span{stars, double, single}},

@@ -50,6 +50,8 @@ type language struct {
 	slashes bool
 	// heredoc matches a here-document's opening, and captures its closing word.
 	heredoc *regexp.Regexp
+	// prose is true where markup may stand in code, so that a "'" after a letter is an apostrophe.
+	prose bool
 }
 
 type scanner struct {
@@ -63,6 +65,14 @@ type scanner struct {
 	// at a line's end. In both cases a string is not a statement.
 	brackets int
 	joined   bool
+	// found, if set, hears of each part of a line that is a comment or a literal.
+	found func(from, to int, comment bool)
+}
+
+func (s *scanner) report(from, to int, comment bool) {
+	if s.found != nil {
+		s.found(from, to, comment)
+	}
 }
 
 func (s *scanner) line(line string) (code bool) {
@@ -70,6 +80,7 @@ func (s *scanner) line(line string) (code bool) {
 		if strings.TrimSpace(line) == s.until {
 			s.until = ""
 		}
+		s.report(0, len(line), false)
 		return line != ""
 	}
 	var last byte // the last byte of code on this line
@@ -77,7 +88,9 @@ func (s *scanner) line(line string) (code bool) {
 		rest := line[i:]
 		if s.depth > 0 {
 			code = code || !s.in.comment
-			i += s.inside(rest)
+			n := s.inside(rest)
+			s.report(i, i+n, s.in.comment)
+			i += n
 			continue
 		}
 		c, size := utf8.DecodeRuneInString(rest)
@@ -85,7 +98,12 @@ func (s *scanner) line(line string) (code bool) {
 			i += size
 			continue
 		}
+		if s.prose && c == '\'' && i > 0 && unicode.IsLetter(rune(line[i-1])) {
+			i++
+			continue
+		}
 		if n := s.open(rest, code); n > 0 {
+			s.report(i, i+n, s.in.comment)
 			if !s.in.comment {
 				code, last = true, '"'
 			}
@@ -93,9 +111,12 @@ func (s *scanner) line(line string) (code bool) {
 			continue
 		}
 		if s.remark(line, i) {
+			s.report(i, len(line), true)
 			break
 		}
-		i += max(size, s.literal(rest, last))
+		n := s.literal(rest, last)
+		s.report(i, i+n, false)
+		i += max(size, n)
 		code, last = true, line[i-1]
 	}
 	s.joined = strings.HasSuffix(line, `\`) && code

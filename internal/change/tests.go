@@ -1,0 +1,124 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/tags"
+)
+
+// MaxTaggedFiles bounds the changed files that are read for tags.
+const MaxTaggedFiles = 200
+
+// Test is a tagged test in a changed file.
+type Test struct {
+	tags.Test
+	// Text is its lines, joined by line feeds.
+	Text string
+	// Changed is true when the change wrote one of them.
+	Changed bool
+	Tags    []Tag
+}
+
+// Tag is a tag on a Test.
+type Tag struct {
+	tags.Tag
+	// Added is true when the file at the base lacks this tag on this test.
+	Added bool
+}
+
+func isTest(f tree.Change) bool {
+	return tags.IsTest(f.Path) && !isLink(f.BaseMode) && !isLink(f.HeadMode)
+}
+
+// taggable returns the changed files that are read for tags. Test files come first, so the limit cuts the others.
+func (l *loader) taggable() []tree.Change {
+	var tests, others []tree.Change
+	for _, f := range l.out.Code {
+		switch {
+		case f.Head == "" || f.Submodule || isLink(f.HeadMode) || !tags.MayHoldTests(f.Path):
+		case f.Test:
+			tests = append(tests, f.Change)
+		default:
+			others = append(others, f.Change)
+		}
+	}
+	files := append(tests, others...)
+	return files[:min(len(files), MaxTaggedFiles)]
+}
+
+// testBlobs lists what readTests needs.
+func (l *loader) testBlobs(hasSpec bool) []string {
+	if !hasSpec {
+		return nil
+	}
+	return blobsOf(append(l.taggable(), toCompare(l.pinned())...))
+}
+
+func blobsOf(files []tree.Change) []string {
+	var shas []string
+	for _, f := range files {
+		shas = append(shas, f.Base, f.Head)
+	}
+	return shas
+}
+
+func (l *loader) pinned() []tree.Change {
+	var files []tree.Change
+	for _, f := range l.out.Code {
+		if f.Test && l.opts.PinTests {
+			files = append(files, f.Change)
+		}
+	}
+	return files
+}
+
+// readTests finds the tagged tests, and pins the test files.
+func (l *loader) readTests() {
+	if len(l.out.Specs) == 0 {
+		return
+	}
+	l.out.Pins = l.pins(l.pinned())
+	for _, f := range l.taggable() {
+		found := l.tagged(f.Path, f.Head)
+		if len(found) == 0 {
+			continue
+		}
+		src := l.source(f.Path)
+		l.out.Sources[f.Path] = src
+		before := map[tagOnTest]bool{}
+		for _, t := range l.tagged(f.Path, f.Base) {
+			for _, key := range keysOf(t) {
+				before[key] = true
+			}
+		}
+		for _, t := range found {
+			test := Test{Test: t, Text: strings.Join(src.Lines[t.Line-1:t.End], "\n"), Changed: slices.Contains(src.Changed[t.Line-1:t.End], true)}
+			for i, key := range keysOf(t) {
+				test.Tags = append(test.Tags, Tag{Tag: t.Tags[i], Added: !before[key]})
+			}
+			l.out.Tests = append(l.out.Tests, test)
+		}
+	}
+	slices.SortStableFunc(l.out.Tests, func(a, b Test) int { return strings.Compare(a.File, b.File) })
+}
+
+func (l *loader) tagged(path, sha string) []tags.Test {
+	if b := l.read[sha]; isText(b) {
+		return tags.Read(path, SplitLines(b.Data))
+	}
+	return nil
+}
+
+// tagOnTest identifies a tag within a file, wherever its lines have moved.
+type tagOnTest struct{ test, claim, id string }
+
+func keysOf(t tags.Test) []tagOnTest {
+	name := strings.Join(t.Suites, "\x00") + "\x00" + t.Name
+	keys := make([]tagOnTest, len(t.Tags))
+	for i, tag := range t.Tags {
+		keys[i] = tagOnTest{name, tag.Claim, tag.ID}
+	}
+	return keys
+}
