@@ -149,6 +149,8 @@ func (s *session) cite(ctx context.Context, given []coverage.Citation) ([]covera
 		// The quote is what ends a stored PASS when a rebase changes the line, so there is no citation without one.
 		case len(lines[cited.Line-1]) > maxLineBytes || !utf8.ValidString(lines[cited.Line-1]):
 			problems = append(problems, fmt.Sprintf("line %d of %q is too long to quote, or is not UTF-8", cited.Line, cited.File))
+		case !s.head.seen[cited.File]:
+			problems = append(problems, fmt.Sprintf("%q is not in the diff shown, and was not read; read it before citing it", cited.File))
 		default:
 			cited.Quote = strings.TrimSpace(lines[cited.Line-1])
 		}

@@ -30,8 +30,10 @@ const (
 // headReader serves the model's tools from a git tree. It knows no file
 // system, so no path leads outside the repository.
 type headReader struct {
-	tree     *tree.Tree
-	blobs    change.Blobs
+	tree  *tree.Tree
+	blobs change.Blobs
+	// seen holds the files of which the model was given some line, in the diff or by a tool.
+	seen     map[string]bool
 	unread   []string
 	searched int
 }
@@ -150,6 +152,7 @@ func (h *headReader) read(ctx context.Context, out *page, file string, from int)
 		if !out.add("%d: %s", n, h.clip(file, lines[n-1])) {
 			return fmt.Sprintf("The file has %d lines. Read on with from=%d.", len(lines), n), nil
 		}
+		h.seen[file] = true
 	}
 	return fmt.Sprintf("The file ends at line %d.", len(lines)), nil
 }
@@ -252,9 +255,13 @@ func (h *headReader) grepFile(out *page, file string, blob change.Blob, re *rege
 		return out.add("[not searched] %s", h.miss(file, why))
 	}
 	for i, line := range lines {
-		if re.MatchString(line) && !out.add("%s:%d: %s", file, i+1, h.clip(file, line)) {
+		if !re.MatchString(line) {
+			continue
+		}
+		if !out.add("%s:%d: %s", file, i+1, h.clip(file, line)) {
 			return false
 		}
+		h.seen[file] = true
 	}
 	return true
 }

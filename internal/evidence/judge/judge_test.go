@@ -192,3 +192,27 @@ func TestVerdicts(t *testing.T) {
 		}
 	})
 }
+
+func TestAPassCitesOnlyWhatTheModelSaw(t *testing.T) {
+	pass := jt.Pass(jt.Cite{File: "shop/big.go", Line: 5})
+	req := request(files{"shop/big.go": refund})
+	req.Diff += "--- /dev/null\n+++ b/shop/big.go\n@@ -0,0 +1,15000 @@\n" + strings.Repeat("+\to.Balance = 0\n", 15_000)
+	onBothFormats(t, func(t *testing.T, b bench) {
+		for name, c := range map[string]struct {
+			first jt.Reply
+			want  coverage.Outcome
+		}{
+			"never opened":        {pass, coverage.CannotTell},
+			"only listed":         {jt.Tool("list_files", `{"path":"shop"}`), coverage.CannotTell},
+			"searched in vain":    {jt.Tool("grep", `{"pattern":"Nothing","path":"shop"}`), coverage.CannotTell},
+			"read beyond its end": {jt.Tool("read_file", `{"path":"shop/big.go","from":99}`), coverage.CannotTell},
+			"read":                {jt.Tool("read_file", `{"path":"shop/big.go"}`), coverage.Pass},
+			"found by a search":   {jt.Tool("grep", `{"pattern":"Balance =","path":"shop"}`), coverage.Pass},
+		} {
+			v, _ := b.review(t, req, c.first, pass, pass, pass)
+			if v.Outcome != c.want || strings.Contains(v.Reason, "was not read") != (c.want != coverage.Pass) {
+				t.Errorf("%s: %+v", name, v)
+			}
+		}
+	})
+}

@@ -90,11 +90,16 @@ var tools = []tool{
 type prompt struct {
 	change, criterion string
 	unshown           []string
+	// shown holds the files whose patches are in the prompt.
+	shown map[string]bool
 }
 
 func newPrompt(req Request) prompt {
 	diff, omitted := fitDiff(req.Diff)
-	p := prompt{criterion: criterionText(req.Criterion), unshown: slices.Concat(req.Unread, omitted)}
+	p := prompt{criterion: criterionText(req.Criterion), unshown: slices.Concat(req.Unread, omitted), shown: map[string]bool{}}
+	for _, header := range fileHeader.FindAllStringSubmatch(diff, -1) {
+		p.shown[header[2]] = true
+	}
 	p.change = "The change, as a unified diff:\n" + fence("diff", diff)
 	if len(req.Contracts) > maxContracts {
 		p.unshown = append(p.unshown, fmt.Sprintf("contracts.md: over %d KiB, so left out of the prompt", maxContracts>>10))

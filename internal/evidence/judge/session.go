@@ -43,6 +43,7 @@ func (s *session) run(ctx context.Context, open func(prompt) chat, turns int) (c
 	}
 	p := newPrompt(s.req)
 	s.unshown, s.size = p.unshown, estimate(instructions)+estimate(p.change)
+	s.head.seen = p.shown
 	model, next := open(p), message{text: p.criterion}
 	for left := turns; left > 0; left-- {
 		if left == 1 {
