@@ -126,8 +126,8 @@ func readReports(paths []string) (runs *testrun.Report, err error) {
 			return nil, fmt.Errorf("--report: %w", err)
 		}
 	}
-	if runs != nil && !runs.HasTests() && !runs.HasCoverage() && len(runs.Faults) == 0 {
-		return nil, fmt.Errorf("--report: found no JUnit XML, `go test -json`, LCOV, Cobertura or Go cover profile in %s",
+	if runs != nil && runs.Blank() {
+		return nil, fmt.Errorf("--report: found no JUnit XML, `go test -json`, coverage report, proof or mutation report in %s",
 			strings.Join(paths, ", "))
 	}
 	return runs, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-github/v62/github"
 	"golang.org/x/sync/errgroup"
 
+	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/testrun"
 )
 
@@ -23,11 +24,11 @@ const (
 )
 
 type workflowRun struct {
-	ID            int64
-	Event, Status string
-	WorkflowID    int64  `json:"workflow_id"`
-	HeadSHA       string `json:"head_sha"`
-	Repository    struct{ ID int64 }
+	ID                        int64
+	Event, Status, Conclusion string
+	WorkflowID                int64  `json:"workflow_id"`
+	HeadSHA                   string `json:"head_sha"`
+	Repository                struct{ ID int64 }
 }
 
 type artifact struct {
@@ -43,27 +44,50 @@ type testReport struct {
 	bytes  int
 }
 
+// CI is what Actions has to say of one head.
+type CI struct {
+	// Report is nil if the artifacts hold nothing to judge by and nothing to tell.
+	Report *testrun.Report
+	// Running is true while more may come, so the report proves nothing yet.
+	Running bool
+	// NotStarted is true when no run is listed, and AwaitsApproval when one waits for a person to allow it.
+	NotStarted, AwaitsApproval bool
+}
+
+func progressOf(runs []workflowRun) CI {
+	ci := CI{NotStarted: len(runs) == 0}
+	for _, run := range runs {
+		// A held run is listed as completed, though it never began. One that is "waiting" has reached a protected environment.
+		held := run.Conclusion == "action_required" || run.Status == "action_required"
+		ci.AwaitsApproval = ci.AwaitsApproval || held || run.Status == "waiting"
+		ci.Running = ci.Running || (run.Status != "completed" && !held)
+	}
+	return ci
+}
+
 // TestReports reads the artifacts of each workflow's latest run on exactly this
-// head. The report is nil if they hold no test or coverage report. While
-// running is true more may come, so the report proves nothing yet.
-func (r checksClient) TestReports(ctx context.Context, head string) (report *testrun.Report, running bool, err error) {
+// head: those whose names match one of the globs, or all if there is no glob.
+func (r checksClient) TestReports(ctx context.Context, head string, globs []string) (CI, error) {
 	runs, err := r.workflowRuns(ctx, head)
 	if err != nil {
-		return nil, false, fmt.Errorf("list the workflow runs on %s: %w", head, err)
+		return CI{}, fmt.Errorf("list the workflow runs on %s: %w", head, err)
 	}
-	running = slices.ContainsFunc(runs, func(run workflowRun) bool { return run.Status != "completed" })
 	artifacts, err := r.artifacts(ctx, runs)
 	if err != nil {
-		return nil, false, fmt.Errorf("list the artifacts of %s: %w", head, err)
+		return CI{}, fmt.Errorf("list the artifacts of %s: %w", head, err)
 	}
+	listed := len(globs) > 0
+	artifacts = slices.DeleteFunc(artifacts, func(a artifact) bool { return listed && !glob.MatchFile(globs, a.Name) })
 	var ids []int64
 	for _, a := range artifacts {
 		ids = append(ids, a.ID)
 	}
-	read, err := r.app.reports.load(ctx, r.key(fmt.Sprint(ids)), func(ctx context.Context) (testReport, error) {
-		return r.readArtifacts(ctx, artifacts)
+	read, err := r.app.reports.load(ctx, r.key(fmt.Sprint(ids, listed)), func(ctx context.Context) (testReport, error) {
+		return r.readArtifacts(ctx, artifacts, listed)
 	})
-	return read.report, running, err
+	ci := progressOf(runs)
+	ci.Report = read.report
+	return ci, err
 }
 
 func (r checksClient) workflowRuns(ctx context.Context, head string) ([]workflowRun, error) {
@@ -95,38 +119,36 @@ func (r checksClient) artifacts(ctx context.Context, runs []workflowRun) ([]arti
 }
 
 // readArtifacts holds one archive in memory at a time.
-func (r checksClient) readArtifacts(ctx context.Context, artifacts []artifact) (testReport, error) {
+func (r checksClient) readArtifacts(ctx context.Context, artifacts []artifact, listed bool) (testReport, error) {
 	report, bytes := &testrun.Report{}, 0
 	for i, a := range artifacts {
 		if i == maxArtifacts {
 			report.Faults = append(report.Faults, testrun.Fault{
-				Name: a.Name, Message: fmt.Sprintf("this head has over %d artifacts; merge the reports into fewer", maxArtifacts),
+				Name:    a.Name,
+				Message: fmt.Sprintf("this head has over %d artifacts; name those with reports in `coverage.artifacts`", maxArtifacts),
 			})
 			break
 		}
 		data, err := r.download(ctx, a)
-		switch {
-		case errors.Is(err, errOversized):
-			report.Faults = append(report.Faults, testrun.Fault{Name: a.Name, Message: err.Error()})
+		switch source := (testrun.Artifact{Name: a.Name, Listed: listed}); {
+		case errors.Is(err, testrun.ErrLargeArtifact):
+			report.LeaveOut(source, err)
 		case err != nil:
 			return testReport{}, fmt.Errorf("download artifact %q: %w", a.Name, err)
 		default:
-			report.AddZip(a.Name, data)
+			report.AddArtifact(source, data)
 			bytes += 4 * len(data)
 		}
 	}
-	if !report.HasTests() && !report.HasCoverage() && len(report.Faults) == 0 {
+	if report.Empty() {
 		return testReport{}, nil
 	}
 	return testReport{report, bytes}, nil
 }
 
-var errOversized = fmt.Errorf(
-	"the artifact is over %d MiB; upload test and coverage reports in a smaller one of their own", testrun.MaxArtifact>>20)
-
 func (r checksClient) download(ctx context.Context, a artifact) ([]byte, error) {
 	if a.Size > testrun.MaxArtifact {
-		return nil, errOversized
+		return nil, testrun.ErrLargeArtifact
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
@@ -160,7 +182,7 @@ func (r checksClient) download(ctx context.Context, a artifact) ([]byte, error) 
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, testrun.MaxArtifact+1))
 	if len(data) > testrun.MaxArtifact {
-		return nil, errOversized
+		return nil, testrun.ErrLargeArtifact
 	}
 	return data, err
 }

@@ -97,3 +97,26 @@ func TestArtifacts(t *testing.T) {
 		t.Errorf("downloaded %q", got)
 	}
 }
+
+func TestAWorkflowRunGoesThroughItsStates(t *testing.T) {
+	w := start(t)
+	run := user.Run{Head: w.open("a", files{"a": "a\n"})}
+	const states = "workflow_runs.#.[status,conclusion,run_attempt]"
+	runs := "~/actions/runs?head_sha=" + run.Head
+	for _, step := range []struct{ state, webhook, want string }{
+		{"action_required", "requested", `[["completed","action_required",1]]`},
+		{"queued", "requested", `[["queued",null,1]]`},
+		{"in_progress", "in_progress", `[["in_progress",null,1]]`},
+	} {
+		w.ok(w.as("actions").SetWorkflow(t.Context(), run, step.state))
+		w.hook("workflow_run." + step.webhook)
+		w.want(w.get(runs), states, step.want)
+	}
+	artifacts := "~/actions/runs/" + w.get(runs).Get("workflow_runs.0.id").Raw + "/artifacts"
+	w.want(w.get(artifacts), "total_count", "0")
+	w.ok(w.as("actions").UploadTo(t.Context(), run, "reports", []byte("first")))
+	run.Rerun = true
+	w.ok(w.as("actions").UploadTo(t.Context(), run, "reports", []byte("second")))
+	w.want(w.get(runs), states, `[["completed","success",2]]`)
+	w.want(w.get(artifacts), "artifacts.#.size_in_bytes", "[6,5]")
+}

@@ -26,6 +26,7 @@ func (s controlService) mountControls() {
 		"POST /_sandbox/suspend":  s.locked(s.suspendOn),
 
 		"POST /_sandbox/artifacts": s.locked(s.checkAPI.uploadArtifact),
+		"POST /_sandbox/workflows": s.locked(s.checkAPI.setWorkflow),
 		"GET /_sandbox/download":   s.locked(s.checkAPI.serveArtifact),
 	} {
 		s.mux.Handle(pattern, s.control(handle))

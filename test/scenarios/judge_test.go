@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"specwarrant/internal/evidence/judge/judgetest"
+	"specwarrant/internal/sandbox/user"
 )
 
 const modelKey = "sk-scenario-secret"
@@ -32,6 +34,16 @@ func (m *scriptedModel) answer(c judgetest.Call) judgetest.Reply {
 		}
 	}
 	return judgetest.Status(http.StatusInternalServerError, "no reply is scripted")
+}
+
+// workflowRun takes the options that name a run off a command's arguments.
+func workflowRun(w *world, args []string) (user.Run, []string) {
+	run := user.Run{Head: w.pull().GetHead().GetSHA()}
+	flags := flag.NewFlagSet("workflow", flag.ContinueOnError)
+	flags.StringVar(&run.Workflow, "in", "", "")
+	flags.BoolVar(&run.Rerun, "rerun", false, "")
+	w.ts.Check(flags.Parse(args))
+	return run, flags.Args()
 }
 
 var judgeCommands = map[string]command{
@@ -81,8 +93,21 @@ var judgeCommands = map[string]command{
 		return only(w.as(args[0]).PostCheck(w.ctx, run))
 	},
 
-	// upload NAME FILE... finishes a workflow on the head, with the files as one artifact.
+	// workflow [-in=WORKFLOW] [-rerun] queued|in_progress|action_required|success|failure|cancelled moves a run on the head.
+	"workflow": func(w *world, args []string) error {
+		run, args := workflowRun(w, args)
+		return w.as("actions").SetWorkflow(w.ctx, run, args[0])
+	},
+
+	// upload-raw [-in=WORKFLOW] [-rerun] NAME FILE finishes a workflow on the head, with the file as an artifact that is no zip.
+	"upload-raw": func(w *world, args []string) error {
+		run, args := workflowRun(w, args)
+		return w.as("actions").UploadTo(w.ctx, run, args[0], []byte(w.ts.ReadFile(args[1])))
+	},
+
+	// upload [-in=WORKFLOW] [-rerun] NAME FILE... finishes a workflow on the head, with the files as one artifact.
 	"upload": func(w *world, args []string) error {
+		run, args := workflowRun(w, args)
 		var artifact bytes.Buffer
 		archive := zip.NewWriter(&artifact)
 		for _, name := range args[1:] {
@@ -90,6 +115,6 @@ var judgeCommands = map[string]command{
 			w.ts.Check(err)
 			w.ts.Check(only(io.Copy(file, strings.NewReader(w.ts.ReadFile(name)))))
 		}
-		return errors.Join(archive.Close(), w.as("actions").Upload(w.ctx, w.pull().GetHead().GetSHA(), args[0], artifact.Bytes()))
+		return errors.Join(archive.Close(), w.as("actions").UploadTo(w.ctx, run, args[0], artifact.Bytes()))
 	},
 }

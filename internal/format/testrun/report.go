@@ -55,10 +55,13 @@ type Report struct {
 	kept      int
 }
 
-// Empty says whether there is nothing to judge by and nothing to tell.
-func (r *Report) Empty() bool {
-	return r == nil || len(r.Faults)+len(r.Skipped)+len(r.Proofs)+len(r.tests)+len(r.failed)+len(r.profiles)+len(r.mutations) == 0
+// Blank says whether no report was read or refused.
+func (r *Report) Blank() bool {
+	return r == nil || len(r.Faults)+len(r.Proofs)+len(r.tests)+len(r.failed)+len(r.profiles)+len(r.mutations) == 0
 }
+
+// Empty says whether it is blank, and nothing was skipped either.
+func (r *Report) Empty() bool { return r == nil || (r.Blank() && len(r.Skipped) == 0) }
 
 // AddFile adds one report, whose format is told from its content. A file that
 // is no report is ignored, and a bad one becomes a Fault.

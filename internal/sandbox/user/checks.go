@@ -63,8 +63,34 @@ func (c RepoClient) Rerun(ctx context.Context, run int64) error {
 	return c.Do(ctx, http.MethodPost, fmt.Sprintf("check-runs/%d/rerequest", run), nil, nil)
 }
 
-// Upload records a successful run of Actions on a commit, with one artifact.
+// Upload finishes the default workflow on a commit, with success and one artifact.
 func (c RepoClient) Upload(ctx context.Context, sha, name string, zip []byte) error {
-	query := url.Values{"repo": {c.Repo}, "head_sha": {sha}, "name": {name}}
-	return c.Do(ctx, http.MethodPost, "/_sandbox/artifacts?"+query.Encode(), zip, nil)
+	return c.UploadTo(ctx, Run{Head: sha}, name, zip)
+}
+
+// Run names a workflow's open run on a commit, or a new one if none is open.
+type Run struct {
+	Head string
+	// Workflow is empty for the default one.
+	Workflow string
+	// Rerun makes the new one another attempt of the last run.
+	Rerun bool
+}
+
+func (c RepoClient) runQuery(run Run, key, value string) string {
+	query := url.Values{"repo": {c.Repo}, "head_sha": {run.Head}, "workflow": {run.Workflow}, key: {value}}
+	if run.Rerun {
+		query.Set("rerun", "")
+	}
+	return query.Encode()
+}
+
+// UploadTo finishes a run with success and one artifact, which need not be a zip.
+func (c RepoClient) UploadTo(ctx context.Context, run Run, name string, data []byte) error {
+	return c.Do(ctx, http.MethodPost, "/_sandbox/artifacts?"+c.runQuery(run, "name", name), data, nil)
+}
+
+// SetWorkflow gives a run a status, such as queued, or a conclusion.
+func (c RepoClient) SetWorkflow(ctx context.Context, run Run, state string) error {
+	return c.Do(ctx, http.MethodPost, "/_sandbox/workflows?"+c.runQuery(run, "state", state), nil, nil)
 }

@@ -108,7 +108,7 @@ func (p *pullSync) recordFingerprint() error {
 	s.Teams, s.Users = keysOf(p.facts.Teams), keysOf(p.facts.Users)
 	_, err := s.refresh(passFacts{p}, false)
 	s.Seq, s.Signals = lastSeq(p.facts.Ledger), len(p.record.Signals)
-	s.ReadsOtherRuns = coverage.Executed || len(coverage.Checks)+len(coverage.Verifiers) > 0
+	s.ReadsOtherRuns = readsReports(coverage) || len(coverage.Checks)+len(coverage.Verifiers) > 0
 	s.complete = err == nil && p.facts.Unreadable == ""
 	return err
 }

@@ -87,8 +87,12 @@ func (p *pullSync) readHead(ctx context.Context) error {
 	if policy := f.Policy.Coverage; len(policy.Checks)+len(policy.Verifiers) > 0 {
 		g.Go(func() (err error) { f.Checks, err = p.gh.CheckRuns(ctx, head); return err })
 	}
-	if f.Policy.Coverage.Executed {
-		g.Go(func() (err error) { f.Runs, f.Running, err = p.gh.TestReports(ctx, head); return err })
+	if policy := f.Policy.Coverage; readsReports(policy) {
+		g.Go(func() error {
+			ci, err := p.gh.TestReports(ctx, head, policy.Artifacts)
+			f.Runs, f.Running, f.NotStarted, f.RunAwaitsApproval = ci.Report, ci.Running, ci.NotStarted, ci.AwaitsApproval
+			return err
+		})
 	}
 	if err := g.Wait(); err != nil {
 		return err
@@ -104,6 +108,8 @@ func (p *pullSync) readHead(ctx context.Context) error {
 	f.Judge.Verdicts, f.Judge.Spent, err = p.Store.Verdicts(ctx, p.gh.ID, p.row.Number, f.Change.CodeDigest())
 	return err
 }
+
+func readsReports(policy gate.CoveragePolicy) bool { return policy.Executed || policy.Proven }
 
 // subscribe links the pull request to the claims and digests that its facts
 // name, and only then reads their entries, so that none can be missed.

@@ -9,6 +9,7 @@ import (
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/facts"
+	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
 )
@@ -66,6 +67,19 @@ func (r pullRemote) ApprovedText(ctx context.Context, e ledger.Entry) (string, e
 
 func (r pullRemote) ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error) {
 	return zeroIfMissing(r.p.gh.CheckRuns(ctx, head))
+}
+
+// ReportsOn gives nothing for a head whose runs are unfinished, since a failure may be yet to come.
+func (r pullRemote) ReportsOn(ctx context.Context, head string) (*testrun.Report, error) {
+	ci, err := r.p.gh.TestReports(ctx, head, r.p.facts.Policy.Coverage.Artifacts)
+	if err != nil || ci.Report == nil || ci.Running || ci.AwaitsApproval {
+		return zeroIfMissing[*testrun.Report](nil, err)
+	}
+	files, err := r.p.gh.Tree(ctx, head)
+	if err != nil {
+		return zeroIfMissing[*testrun.Report](nil, err)
+	}
+	return ci.Report.Resolve(files), nil
 }
 
 func (r pullRemote) Subscribe(ctx context.Context) error { return r.p.subscribe(ctx) }
