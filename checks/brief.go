@@ -45,11 +45,16 @@ func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) strin
 	blocking, notes := partition(own, isBlocking)
 	bottom := list(room/6, "**Review findings**\n\n", append(blocking, notes...), at.finding)
 	if s.Diff != "" {
-		bottom += "**Changed since it was approved**\n\n" + diffBlock(s.Diff, room/5)
+		bottom += "**Changed since it was approved**\n\n" + codeBlock("diff", s.Diff, room/5)
 	}
-
+	bottom += pins(s.Pins, at, room/5)
+	// Once the spec is approved and its criteria have evidence, the table repeats each beside its code.
+	hasEvidence := slices.ContainsFunc(s.Criteria, func(c gate.CriterionReport) bool { return c.Rung != gate.RungNone })
 	failed, rest := partition(s.Criteria, func(c gate.CriterionReport) bool { return c.Failed })
 	heading := fmt.Sprintf("**Criteria (%d)**\n\n", len(s.Criteria))
+	if s.State == gate.StateImplementing && len(s.Waiting) == 0 && hasEvidence {
+		heading, rest = fmt.Sprintf("**Criteria that fail (%d of %d)**\n\n", len(failed), len(s.Criteria)), nil
+	}
 	return top + list(room-len(top)-len(bottom), heading, append(failed, rest...), criterion) + bottom
 }
 

@@ -191,12 +191,12 @@ func list[T any](room int, heading string, items []T, render func(T) string) str
 // bullet renders one item of a list of texts.
 func bullet(s string) string { return "- " + prose(s) + "\n" }
 
-// diffBlock renders a unified diff in a fence that the diff cannot close.
-func diffBlock(diff string, room int) string {
-	diff = strings.ReplaceAll(clip(diff, room), "```", tick+tick+tick)
+// codeBlock renders text in a fence that the text cannot close.
+func codeBlock(language, text string, room int) string {
+	text = strings.ReplaceAll(clip(text, room), "```", tick+tick+tick)
 	note := ""
-	if shown := clip(diff, room-omissionRoom); shown != diff {
-		diff, note = shown, "_The rest is not shown, for lack of room._\n\n"
+	if shown := clip(text, room-omissionRoom); shown != text {
+		text, note = shown, "_The rest is not shown, for lack of room._\n\n"
 	}
-	return "```diff\n" + strings.TrimRight(diff, "\n") + "\n```\n\n" + note
+	return "```" + language + "\n" + strings.TrimRight(text, "\n") + "\n```\n\n" + note
 }

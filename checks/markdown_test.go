@@ -21,6 +21,7 @@ import (
 
 	"specwarrant/checks"
 	"specwarrant/gate"
+	"specwarrant/internal/format/proof"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
@@ -44,6 +45,7 @@ func filled(next func() string) gate.Decision {
 		Needs:      []gate.Need{{Need: next(), Rule: next(), File: next()}},
 		Scopes:     []gate.ScopeReport{{Agent: next(), State: next(), By: next(), Paths: two(), Reason: next()}},
 		Exceptions: []ledger.Exception{{Kind: ledger.Waive, By: ledger.Actor{Login: next()}, Criterion: next(), Reason: next()}},
+		Unreached:  []proof.Range{{File: next(), Line: 1, End: 2}, {File: next()}},
 		Model:      &gate.ModelReport{Name: next()},
 	}
 	for i, state := range []string{gate.StateRejected, next()} {
@@ -51,6 +53,7 @@ func filled(next func() string) gate.Decision {
 		s := gate.SpecReport{
 			ID: next(), Path: next() + strconv.Itoa(i), Digest: next(), State: state,
 			ApprovedBy: two(), Waiting: two(), Diff: next(), Warrant: warrant,
+			Pins:      []gate.PinReport{{Path: next(), State: gate.PinChanged, Diff: next()}},
 			Rejection: &gate.Rejection{By: next(), Reason: next()},
 			Order: spec.Order{
 				Type: next(), Risk: next(), Disposition: next(), Paths: two(), Approach: next(), Risks: two(), Questions: two(),
@@ -58,7 +61,12 @@ func filled(next func() string) gate.Decision {
 			Criteria: []gate.CriterionReport{{
 				ID: next(), Rung: gate.RungCited, Judge: next(), Note: next(),
 				Citations: []gate.CitedLine{
-					{File: next(), Line: 1, Clause: next(), Test: next()}, {File: next(), Line: 2, Test: "TestEnd"},
+					{File: next(), Line: 1, Clause: next(), Test: next(), Quote: next(), Hollow: next()}, {File: next(), Line: 2},
+				},
+				Tests: []gate.TaggedTest{{File: next(), Name: next(), Line: i + 1, Text: next()}},
+				Proof: &gate.ProofReport{
+					Status: proof.Failed, Reason: "TestEnd " + next(),
+					Survivors: []proof.Mutant{{File: next(), Line: 1, Before: next(), After: next()}},
 				},
 				Criterion: spec.Criterion{Title: next(), Given: next(), When: next(), Then: next(), Detail: next()},
 			}},

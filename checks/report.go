@@ -21,8 +21,9 @@ const (
 	reportHeading = "### Report\n\n"
 	// The table keeps tableRoom while the report still has detail to drop, and
 	// minTableRoom after that.
-	tableRoom    = 24 << 10
+	tableRoom    = 44 << 10
 	minTableRoom = 2 << 10
+	prettyRoom   = 24 << 10
 	reportRoom   = maxBody - len(reportHeading+truncatedNote+fenceOpen+fenceClose)
 )
 
@@ -63,7 +64,7 @@ func fit(r gate.Report, tableSize int) (data []byte, truncated bool) {
 	room := reportRoom - tableSize
 	if data, ok := encode(r, room); ok {
 		var pretty bytes.Buffer
-		if json.Indent(&pretty, data, "", "  ") == nil && pretty.Len() <= min(room, tableRoom) {
+		if json.Indent(&pretty, data, "", "  ") == nil && pretty.Len() <= min(room, prettyRoom) {
 			return pretty.Bytes(), false
 		}
 		return data, false
@@ -119,7 +120,16 @@ func eachCriterion(r *gate.Report, edit func(*gate.CriterionReport)) {
 }
 
 func shedCitations(r *gate.Report) {
-	eachCriterion(r, func(c *gate.CriterionReport) { c.Citations = nil })
+	eachCriterion(r, func(c *gate.CriterionReport) {
+		c.Citations, c.Tests = nil, nil
+		if c.Proof != nil {
+			c.Proof = &gate.ProofReport{Status: c.Proof.Status, Killed: c.Proof.Killed, Survived: c.Proof.Survived}
+		}
+	})
+	r.Unreached = nil
+	for i := range r.Specs {
+		r.Specs[i].Pins = nil
+	}
 }
 
 func shedJudges(r *gate.Report) {

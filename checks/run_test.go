@@ -154,7 +154,7 @@ func TestTableAndAnnotations(t *testing.T) {
 	run := checks.Render(coded(2), where)
 	wantInOrder(t, run.Text, "| `R2` | **failed** at cited: the line only logs", "| `R1` | judged |",
 		"then: [`api/refund (v2).go:1`]("+repoURL+"/blob/"+head+"/api/refund%20%28v2%29.go#L1)",
-		"(outside the diff) | `anthropic:reviewer` | `TestRefund` |")
+		"(outside the diff) | `anthropic:reviewer` |")
 	want := []checks.Annotation{
 		{Path: "api/refund.go", Line: 3, Level: "failure", Title: "coverage-failed", Message: "R2 is not met.\nNext: Fix it."},
 		{

@@ -13,6 +13,7 @@ import (
 // Bytes that each part of the summary may take. The specs get what is left.
 const (
 	stepsRoom   = 16 << 10
+	doubtsRoom  = 6 << 10
 	notesRoom   = 4 << 10
 	factsRoom   = 3 << 10
 	repliesRoom = 12 << 10
@@ -33,6 +34,7 @@ func summary(d gate.Decision, c Context, omittedAnnotations int) string {
 	if r.Verdict == gate.Pass {
 		top.WriteString("### Nothing is needed\n\n" + prose(d.Title) + "\n\n")
 	}
+	top.WriteString(doubts(r, at, doubtsRoom))
 
 	general := slices.DeleteFunc(notes, func(f gate.Finding) bool {
 		return slices.ContainsFunc(r.Specs, func(s gate.SpecReport) bool { return reviews(f, s) })

@@ -35,7 +35,7 @@ type owing struct {
 	spec int
 }
 
-// owed returns every spec's criteria: the failed, then those with no evidence, then the rest.
+// owed returns every spec's criteria: the failed, then those with hollow evidence or none, then the rest.
 func owed(r gate.Report) []owing {
 	var all []owing
 	for i, s := range r.Specs {
@@ -44,14 +44,26 @@ func owed(r gate.Report) []owing {
 		}
 	}
 	failed, rest := partition(all, func(c owing) bool { return c.Failed })
-	bare, rest := partition(rest, func(c owing) bool { return c.Rung == gate.RungNone })
+	bare, rest := partition(rest, func(c owing) bool {
+		return c.Rung == gate.RungNone || slices.ContainsFunc(c.Citations, func(l gate.CitedLine) bool { return l.Hollow != "" })
+	})
 	return slices.Concat(failed, bare, rest)
 }
 
-// table shows the evidence for each criterion within room bytes.
+// table shows the evidence for each criterion, and then the tagged tests, within room bytes.
 func table(r gate.Report, at links, room int) string {
-	heading := "### Coverage\n\n" + row("Criterion", "Rung", "Clauses", "Cited lines", "Judge", "Test") +
-		"|---|---|---|---|---|---|\n"
+	tests := taggedTests(r, at, room/2)
+	// With many criteria, every row matters more than links and whole clauses in some.
+	rows := evidenceRows(r, at, maxName, maxBody)
+	if len(rows) > room-len(tests) {
+		tests = taggedTests(r, links{}, room/3)
+		rows = evidenceRows(r, links{}, maxName/3, room-len(tests))
+	}
+	return rows + tests
+}
+
+func evidenceRows(r gate.Report, at links, clauseRoom, room int) string {
+	heading := "### Coverage\n\n" + row("Criterion", "Rung", "Clauses", "Evidence", "Judge", "Proof") + "|---|---|---|---|---|---|\n"
 	return list(room, heading, owed(r), func(c owing) string {
 		id := code(c.ID)
 		if len(r.Specs) > 1 {
@@ -63,22 +75,28 @@ func table(r gate.Report, at links, room int) string {
 		}
 		var said []string
 		for _, cl := range clauses(c.Criterion) {
-			said = append(said, "**"+cl.keyword+"** "+prose(clip(cl.text, maxName)))
+			said = append(said, "**"+cl.keyword+"** "+prose(clip(cl.text, clauseRoom)))
 		}
-		return row(id, rung+because(c.Note), strings.Join(said, " "), at.cited(c.Citations), code(c.Judge), tests(c.Citations))
+		return row(id, rung+because(c.Note), strings.Join(said, " "), at.cited(c.Citations), code(c.Judge), proofCell(c.Proof))
 	})
 }
 
 func (l links) cited(citations []gate.CitedLine) string {
 	const most = 6
 	var parts []string
-	for _, c := range citations[:min(len(citations), most)] {
-		part := l.line(c.File, c.Line)
+	for _, c := range first(citations, most) {
+		part := strings.TrimSpace(l.line(c.File, c.Line) + " " + code(c.Quote))
 		if c.Clause != "" {
 			part = prose(clip(c.Clause, 16)) + ": " + part
 		}
+		if c.Test != "" {
+			part += " test " + code(c.Test)
+		}
 		if c.Outside {
 			part += " (outside the diff)"
+		}
+		if c.Hollow != "" {
+			part += " (**hollow**)"
 		}
 		parts = append(parts, part)
 	}
@@ -86,15 +104,4 @@ func (l links) cited(citations []gate.CitedLine) string {
 		parts = append(parts, fmt.Sprintf("and %d more", len(citations)-most))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func tests(citations []gate.CitedLine) string {
-	var names []string
-	for _, c := range citations {
-		if c.Test != "" {
-			names = append(names, c.Test)
-		}
-	}
-	slices.Sort(names)
-	return codes(slices.Compact(names))
 }

@@ -64,6 +64,13 @@ func mergeCoverage(p *gate.CoveragePolicy, f, r coverageKeys) {
 	p.Partial = pick(p.Partial, f.Partial, r.Partial, prefer(false))
 	p.Review = pick(p.Review, f.Review, r.Review, prefer(true))
 	p.Executed = pick(p.Executed, f.Executed, r.Executed, prefer(true))
+	p.Proven = pick(p.Proven, f.Proven, r.Proven, prefer(true))
+	// Reading more artifacts is the stricter choice, since a failing report cannot then be left out.
+	p.Artifacts = pickList(p.Artifacts, f.Artifacts, r.Artifacts, union)
+	floorReadsAll := len(f.Artifacts) == 0 && (f.Artifacts != nil || valueOr(f.Executed, false) || valueOr(f.Proven, false))
+	if floorReadsAll {
+		p.Artifacts = nil
+	}
 	p.Verifiers = pickList(p.Verifiers, f.Verifiers, r.Verifiers, intersection)
 	for _, c := range union(f.Checks, r.Checks) {
 		p.Checks = append(p.Checks, gate.RequiredCheck{Name: string(c.Name), App: string(c.App)})

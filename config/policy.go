@@ -105,6 +105,8 @@ type coverageKeys struct {
 	Partial   *bool       `json:"partial,omitempty" jsonschema:"Let a pull request take some of a spec's criteria, with a Covers: line."`
 	Review    *bool       `json:"review,omitempty" jsonschema:"The approve route also needs an owner's review of the code."`
 	Executed  *bool       `json:"executed,omitempty" jsonschema:"Cited lines must have run under passing tests."`
+	Proven    *bool       `json:"proven,omitempty" jsonschema:"Tests are approved with the spec, and CI must show that they notice changes to the code."`
+	Artifacts []pathGlob  `json:"artifacts,omitempty" jsonschema:"Globs on the names of the artifacts that hold reports. The default is all."`
 	Checks    []checkKeys `json:"checks,omitempty" jsonschema:"Other check runs that must pass."`
 	Verifiers []appName   `json:"verifiers,omitempty" jsonschema:"The Apps, by slug or id, whose VerifyResults are trusted."`
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"specwarrant/internal/change"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -28,6 +29,13 @@ type authority interface {
 	trailerDemands(v *snapshot, scopes scopeResult) trailerDemands
 	// noReports is the finding for a head that has no test reports.
 	noReports() Finding
+	// noProof is the finding for a head whose CI has ended with no proof.
+	noProof() Finding
+	pinningOf(v *snapshot, s *specState) pinning
+	// votersSaw reports whether those who approved a spec saw its companion as it is now.
+	votersSaw(v *snapshot, s *specState, c change.Companion) bool
+	// wasBuilt reports whether a spec that does not stand approved was built in a merged pull request.
+	wasBuilt(v *snapshot, s *specState) bool
 }
 
 // approval says who approved a spec, and holds the proof.
@@ -70,7 +78,10 @@ func (ledgerAuthority) earlyCode(v *snapshot, s *specState) []string {
 	if !v.Policy.Approval.BeforeCode || s.lastWarrant != nil {
 		return nil
 	}
-	return v.pathsWhere(func(f FileRoute) bool { return f.needs.has(needApproval) })
+	return v.pathsWhere(func(f FileRoute) bool {
+		mayComeFirst := f.test && v.Policy.Coverage.Proven
+		return f.needs.has(needApproval) && !mayComeFirst
+	})
 }
 
 func (ledgerAuthority) checkScopes(v *snapshot) scopeResult { return checkLedgerScopes(v) }
@@ -83,6 +94,12 @@ func (ledgerAuthority) noReports() Finding {
 	return Finding{
 		Code: codeReportMissing, Who: Author, Next: uploadReports,
 		Message: "The policy wants the cited lines run by tests, and this head has no reports.",
+	}
+}
+
+func (ledgerAuthority) noProof() Finding {
+	return Finding{
+		Who: Author, Message: "The policy wants a proof of the tagged tests, and CI has uploaded none for this head.", Next: runProve,
 	}
 }
 
@@ -114,6 +131,12 @@ func (claimAuthority) approvalHint(v *snapshot, s *specState) string {
 		return ""
 	}
 	return " Its claim has a warrant, which cannot be checked here until the policy's `keys` lists the App's key."
+}
+
+func (claimAuthority) noProof() Finding {
+	return Finding{
+		Who: Machine, Message: "The policy wants a proof of the tagged tests.", Next: "CI will tell. To see now, run `specwarrant prove`.",
+	}
 }
 
 func (claimAuthority) noReports() Finding {

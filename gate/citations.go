@@ -26,13 +26,15 @@ func CheckCitations(c spec.Criterion, cites []coverage.Citation, sources map[str
 
 func checkCitations(c spec.Criterion, cites []coverage.Citation, source func(path string) change.Source) ([]CitedLine, []Finding) {
 	var lines []CitedLine
+	seen := map[CitedLine]bool{}
 	var found []Finding
 	for _, cite := range cites {
 		line, f := checkCitation(c, cite, source(cite.File))
 		if f.Code != "" {
 			f.Blocking, f.Who, f.Line = true, Author, cite.At
 			found = append(found, f)
-		} else if !slices.Contains(lines, line) {
+		} else if !seen[line] {
+			seen[line] = true
 			lines = append(lines, line)
 		}
 	}
@@ -81,6 +83,10 @@ func checkCitation(c spec.Criterion, cite coverage.Citation, src change.Source) 
 	if !known {
 		return fail(codeClauseUncited, "Set `clause` to given, when or then, or leave it out.", "`", cite.Clause, "` is not a clause.")
 	}
+	if src.Oversized {
+		return fail(codeBadFile, "Cite a line in a smaller text file, or tag a test. Or a code owner can waive the criterion.",
+			"`", cite.File, "` ", src.Unusable, ".")
+	}
 	if src.Unusable != "" {
 		return fail(codeBadFile, "Cite a code file by its path from the root of the repository.", "`", cite.File, "` ", src.Unusable, ".")
 	}
@@ -91,7 +97,7 @@ func checkCitation(c spec.Criterion, cite coverage.Citation, src change.Source) 
 	}
 	return CitedLine{
 		File: change.CleanPath(cite.File), Line: n, Clause: which, Test: cite.Test,
-		Outside: !src.Changed[n-1], Quote: strings.TrimSpace(src.Lines[n-1]),
+		Outside: !src.Changed[n-1], Hollow: whyHollow(src, n), Quote: strings.TrimSpace(src.Lines[n-1]),
 	}, Finding{}
 }
 
@@ -101,13 +107,7 @@ func locate(cite coverage.Citation, src change.Source) (n int, why string) {
 	n = cite.Line
 	exists := n >= 1 && n <= len(src.Lines)
 	if quote := text.Squash(cite.Quote); quote != "" && (!exists || text.Squash(src.Lines[n-1]) != quote) {
-		best := 0
-		for i, line := range src.Lines {
-			nearer := best == 0 || n-best > i+1-n
-			if src.Code[i] && nearer && text.Squash(line) == quote {
-				best = i + 1
-			}
-		}
+		best := src.Nearest(quote, n)
 		if best == 0 {
 			return 0, "is not the quoted line, and no line of code in the file is"
 		}

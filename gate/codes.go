@@ -31,6 +31,8 @@ const (
 	codeApprovalFinished = "approval-finished"
 	codeApprovalForged   = "approval-warrant-invalid"
 	codeApprovalUnsigned = "approval-unsigned"
+	codeTestsUnapproved  = "approval-tests-missing"
+	codeTestsChanged     = "approval-tests-changed"
 	codeBeforeCode       = "approval-before-code"
 	codeApprovalRefused  = "approval-refused"
 
@@ -44,6 +46,11 @@ const (
 	codeClauseUncited   = "coverage-clause-missing"
 	codeBadFile         = "coverage-file-invalid"
 	codeBadLine         = "coverage-line-invalid"
+	codeTagInvalid      = "coverage-tag-invalid"
+	codeHollow          = "coverage-hollow"
+	codeProofMissing    = "coverage-proof-missing"
+	codeProofFailed     = "coverage-proof-failed"
+	codeReportSkipped   = "coverage-report-skipped"
 	codeOutsideDiff     = "coverage-outside-diff"
 	codeFailed          = "coverage-failed"
 	codeJudging         = "coverage-judging"
@@ -107,18 +114,28 @@ func Codes() []Code {
 		{codeApprovalForged, "The claim holds a warrant that the App did not sign for it.",
 			"A code owner must approve the spec: its warrant is not valid"},
 		{codeApprovalUnsigned, "The claim says that it is approved, with no warrant. That counts for nothing.", ""},
+		{codeTestsUnapproved, "The spec is approved, and this pull request's tests for it are not.", "A code owner must approve the tests"},
+		{codeTestsChanged, "A test or its support has changed since it was approved.", "A code owner must approve the changed tests"},
 		{codeBeforeCode, "The policy wants the spec approved before there is code.", "Get the spec approved before the code"},
 		{codeApprovalRefused, "The latest signal or command was refused.", ""},
 		{codeCoverageInvalid, "A coverage file cannot be parsed.", "Fix the coverage file"},
 		{codeNothingOwed, "The code needs coverage, and the pull request owes no criterion.", "Add a criterion for this code"},
 		{codeCovers, "The description's `Covers:` line is not allowed, or names an unknown criterion.", "Fix the Covers line"},
-		{codeUncited, "An owed criterion has no citation.", "Cite the code for each criterion"},
+		{codeUncited, "An owed criterion has neither a tagged test nor a citation.", "Cite the code for each criterion"},
 		{codeUnknownID, "A result names no criterion of the spec.", "Fix the citations"},
 		{codeMixed, "One result speaks of two criteria.", "Fix the citations"},
 		{codeMisquoted, "A citation does not quote the criterion's clauses exactly.", "Fix the citations"},
 		{codeClauseUncited, "One of a criterion's clauses has no citation.", "Cite the code for each clause"},
 		{codeBadFile, "A cited file does not exist, lies outside the repository, or is not code.", "Fix the citations"},
 		{codeBadLine, "A cited line does not exist, is blank or a comment, or is not the quoted one.", "Fix the citations"},
+		{codeTagInvalid, "A test's tag names no claim, no criterion or several, or its id now has other words.", "Fix the tests' tags"},
+		{codeHollow, "A criterion's only evidence is an import, a lone bracket, or one line that is cited for many.",
+			"Cite the code that does the work"},
+		{codeProofMissing, "CI has yet to give a proof of this content, or could not run a criterion's tests.",
+			"CI must prove the criteria"},
+		{codeProofFailed, "A criterion's test fails, or notices none of the changes that were made to the code.",
+			"Make the tests pass, and assert the outcome"},
+		{codeReportSkipped, "An artifact or a file was passed over, since it is not a report that the App reads.", ""},
 		{codeOutsideDiff, "No citation lies in a line that the pull request changes.", "Cite a line that this pull request changes"},
 		{codeFailed, "A judge, or the author's own result, says that a criterion is not met.", "Make the code meet each criterion"},
 		{codeJudging, "The model reviewer has yet to judge a criterion.", "Wait for the model reviewer"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"specwarrant/internal/record/ledger"
 )
@@ -52,10 +53,10 @@ func (d *Decision) applyRules(v *snapshot) {
 		report.Criteria = covered.criteria[v.specs[i]]
 		r.Specs = append(r.Specs, report)
 	}
-	r.Scopes, r.ReviewedBy, r.Model = scopes.reports, review.logins, covered.model
+	r.Scopes, r.ReviewedBy, r.Model, r.Unreached = scopes.reports, review.logins, covered.model, covered.unreached
 	r.Exceptions = slices.Concat(specs.exceptions, covered.exceptions)
 
-	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, scopes.recheck, covered.inquiries
+	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
 	d.Buttons, d.Request, d.RemoveLabel = slices.Concat(specs.buttons, review.buttons), specs.request, specs.removeLabel
 	d.Receipt = ledger.Receipt{
 		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
@@ -139,6 +140,14 @@ func (d *Decision) applyReplies(r replyResult) {
 			Next: "A refused signal stays refused. Give it again once the cause is gone.",
 		})
 	}
+}
+
+// earliest passes over a time that is not set.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
 }
 
 func blocks(findings []Finding) bool {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"specwarrant/internal/format/spec"
@@ -48,13 +49,14 @@ type Wants struct {
 	Texts []ledger.Entry
 	// Sources holds the paths that judges cited.
 	Sources []string
-	// PastChecks holds heads.
-	PastChecks []string
+	// PastChecks and PastRuns hold heads, and Blobs the ids of blobs.
+	PastChecks, PastRuns, Blobs []string
 }
 
 // None reports whether the decision had all that it needed.
 func (w Wants) None() bool {
-	return len(w.Past)+len(w.Users)+len(w.Teams)+len(w.Grants)+len(w.Texts)+len(w.Sources)+len(w.PastChecks) == 0
+	names := slices.Concat(w.Past, w.Users, w.Teams, w.Grants, w.Sources, w.PastChecks, w.PastRuns, w.Blobs)
+	return len(names)+len(w.Texts) == 0
 }
 
 // Inquiry asks the model reviewer about one criterion.

@@ -41,6 +41,8 @@ type Facts struct {
 	Past map[string]*change.Change
 	// Texts holds earlier texts of specs, by digest.
 	Texts map[string]string
+	// Blobs holds versions of test files by their git id, "" for one that is lost or is not text.
+	Blobs map[string]string
 
 	// Signals is in the order in which they were given.
 	Signals []event.Signal

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"specwarrant/internal/change"
+	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -86,6 +87,17 @@ func (l *lazyFacts) commitMessage(sha string) string {
 
 func (l *lazyFacts) checksOn(head string) []CheckRun {
 	return lookUp(l, "checks", l.facts.PastChecks, head, &l.wants.PastChecks, head)
+}
+
+func (l *lazyFacts) reportsOn(head string) *testrun.Report {
+	return lookUp(l, "reports", l.facts.PastRuns, head, &l.wants.PastRuns, head)
+}
+
+func (l *lazyFacts) blobText(sha string) string {
+	if sha == "" {
+		return ""
+	}
+	return lookUp(l, "blob", l.facts.Blobs, sha, &l.wants.Blobs, sha)
 }
 
 func (l *lazyFacts) source(path string) change.Source {

@@ -67,17 +67,20 @@ func ownersOf(v *snapshot, path string) []string {
 
 // coversCompanion reports whether those who approve a spec see, or saw, its companion as it is now.
 func coversCompanion(v *snapshot, s *specState, c change.Companion) bool {
-	proposed := s.Added || s.Edited
-	switch {
-	case !s.needsApproval:
+	if !s.needsApproval {
 		// Only a new spec that rides the verify route needs none.
 		return s.Added
-	case !v.isApproved(s):
-		return true
-	case v.Local:
-		// A warrant does not say which head was approved, so the App decides.
-		return proposed
 	}
+	return !v.isApproved(s) || v.authority.votersSaw(v, s, c)
+}
+
+// A warrant does not say which head was approved, so a checkout leaves the doubt to the App.
+func (claimAuthority) votersSaw(_ *snapshot, s *specState, _ change.Companion) bool {
+	return s.Added || s.Edited
+}
+
+func (ledgerAuthority) votersSaw(v *snapshot, s *specState, c change.Companion) bool {
+	proposed := s.Added || s.Edited
 	saw := filter(s.votes, func(vote ledger.Entry) bool {
 		if vote.PR != v.Pull.Number && !proposed {
 			return false
@@ -164,13 +167,13 @@ func hasVoteHere(v *snapshot, s *specState) bool {
 
 // wasApproved reports whether a spec's text stands approved, or was built in a merged pull request.
 func wasApproved(v *snapshot, s *specState) bool {
-	if v.isApproved(s) {
-		return true
-	}
-	if v.Local {
-		// In git, a change that rode the verify route leaves only its coverage file.
-		return s.EvidenceBlob != ""
-	}
+	return v.isApproved(s) || v.authority.wasBuilt(v, s)
+}
+
+// In git, a change that rode the verify route leaves only its coverage file.
+func (claimAuthority) wasBuilt(_ *snapshot, s *specState) bool { return s.EvidenceBlob != "" }
+
+func (ledgerAuthority) wasBuilt(v *snapshot, s *specState) bool {
 	built := v.index.last(func(e *ledger.Entry) bool {
 		return e.Kind == ledger.Deliver && e.Digest == s.Digest && len(e.Delivered) > 0
 	})

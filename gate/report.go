@@ -142,10 +142,17 @@ type ProofReport struct {
 	Reason    string         `json:"reason,omitempty"`
 }
 
+// The states of a pin.
+const (
+	PinProposed = "proposed"
+	PinApproved = "approved"
+	PinChanged  = "changed"
+)
+
 // PinReport is a test or support file that is approved with the spec, or that is up for approval.
 type PinReport struct {
 	Path string `json:"path"`
-	// State is "proposed", "approved" or "changed".
+	// State is one of the Pin constants.
 	State string `json:"state"`
 	// Diff is a unified diff from the approved file, if it has changed.
 	Diff string `json:"-"`
@@ -160,6 +167,8 @@ type CitedLine struct {
 	Test   string `json:"test,omitempty"`
 	// Outside is true for a line that the pull request does not change.
 	Outside bool `json:"outside,omitempty"`
+	// Tagged is true for a test that names the criterion in a comment.
+	Tagged bool `json:"tagged,omitempty"`
 	// Hollow says why the line shows nothing, if it does not.
 	Hollow string `json:"hollow,omitempty"`
 	Quote  string `json:"-"`
@@ -203,6 +212,8 @@ type FileRoute struct {
 	needs  needs
 	// matched holds the policy's rules among Rules.
 	matched []Rule
+	// test is true for a test or its support.
+	test bool
 	// onDefault is true when the repository's default_route applies.
 	onDefault bool
 	// paper is true for paper that no approval covers, and link for a symbolic link or a submodule.

@@ -17,6 +17,9 @@ func checkOtherRuns(v *snapshot) []Finding {
 	if !slices.ContainsFunc(v.files[:len(v.change.Code)], func(f FileRoute) bool { return f.needs != 0 }) {
 		return nil
 	}
+	if v.awaitsTestApproval() {
+		return nil
+	}
 	var found []Finding
 	for _, want := range v.Policy.Coverage.Checks {
 		name := fmt.Sprintf("The check `%s` from the App `%s`", want.Name, want.App)

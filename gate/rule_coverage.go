@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/proof"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
@@ -21,6 +23,9 @@ type coverageResult struct {
 	inquiries  []Inquiry
 	// needsPerson is true when the code review has criteria to judge.
 	needsPerson bool
+	unreached   []proof.Range
+	// recheck is when CI will have had its time to start.
+	recheck time.Time
 }
 
 // criterion is one criterion on its way up the rungs.
@@ -69,11 +74,18 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 		}
 		r.criteria[s] = make([]CriterionReport, len(shown))
 		for i, c := range shown {
-			r.criteria[s][i] = CriterionReport{ID: c.ID, Rung: RungNone, Criterion: c}
+			r.criteria[s][i] = CriterionReport{ID: c.ID, Rung: RungNone, Criterion: c, Tests: taggedTests(s.tests[c.ID])}
 		}
 	}
 	specs := v.activeSpecs()
 	if !v.code.has(needCoverage) || len(specs) == 0 {
+		for _, s := range specs {
+			showCitations(v, s, r.criteria[s])
+		}
+		return r
+	}
+	r.add(v.badTags...)
+	if v.awaitsTestApproval() {
 		return r
 	}
 	r.add(checkCoversLine(v)...)
@@ -96,15 +108,43 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 		}
 		return r
 	}
+	r.judge(v, all, blocked)
+	return r
+}
+
+// judge takes the criteria from cited to the highest rung that each can reach.
+func (r *coverageResult) judge(v *snapshot, all []*criterion, blocked bool) {
+	var fromCI ciEvidence
+	if v.Policy.Coverage.Proven {
+		fromCI = r.applyProof(v, all)
+	}
+	unreached := unreachedByTests(v, fromCI)
 	r.applyVerifiers(v, all)
+	letProofJudge(v, all, unreached)
 	forPeople := r.applyModel(v, all, blocked || blocks(r.findings))
+	r.needsPerson = r.needsPerson || len(forPeople) > 0
 	r.applyCodeReview(v, forPeople)
+	r.checkHollow(v, all, r.needsPerson || v.code.has(needReview))
 	if len(r.inquiries) == 0 {
 		r.add(checkInsideDiff(all)...)
 	}
 	r.applyTestReports(v, all)
-	r.needsPerson = r.needsPerson || len(forPeople) > 0
-	return r
+	r.unreached = withoutCited(unreached, all)
+	for _, c := range all {
+		if c.isProven() {
+			c.Rung = RungProven
+		}
+	}
+}
+
+// showCitations lists the valid citations of a spec whose code needs no coverage. They raise no rung, since nothing judges them.
+func showCitations(v *snapshot, s *specState, criteria []CriterionReport) {
+	evidence, _ := groupResults(s, s.Evidence)
+	for i, c := range criteria {
+		if cites := evidence.cites[c.ID]; len(cites) > 0 {
+			criteria[i].Citations, _ = CheckCitations(c.Criterion, cites, v.change.Sources)
+		}
+	}
 }
 
 func checkCoversLine(v *snapshot) []Finding {
@@ -197,6 +237,10 @@ func (r *coverageResult) readCitations(v *snapshot, s *specState, waivers map[wa
 				f.File = file
 				r.block(c, f)
 			}
+		}
+		if tests := s.tests[c.ID]; len(tests) > 0 && !c.isDecided() && !c.isProse() {
+			c.own = append(testCitations(tests), c.own...)
+			c.Rung, c.Citations = RungCited, c.own
 		}
 	}
 	return all

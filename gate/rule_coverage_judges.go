@@ -68,6 +68,10 @@ func applyPass(v *snapshot, c *criterion, judge string, cites []coverage.Citatio
 		c.handOver("The PASS of " + judge + " fails the mechanical checks: " + found[0].Message)
 		return
 	}
+	if !slices.ContainsFunc(lines, func(l CitedLine) bool { return l.Hollow == "" }) {
+		c.handOver("The PASS of " + judge + " cites only " + lines[0].Hollow + ".")
+		return
+	}
 	c.Rung, c.Judge, c.Citations, c.Note = RungJudged, judge, lines, ""
 }
 
@@ -191,7 +195,8 @@ func (r *coverageResult) applyCodeReview(v *snapshot, forPeople []*criterion) {
 		case c.Rung == RungNone && !c.isProse():
 			r.block(c, Finding{
 				Code: codeUncited, Who: Author, Message: fmt.Sprintf("%s has no citation: %s", c.ID, c.Criterion.Then),
-				Next: "Cite the code that does it in `" + file + "`. " +
+				Next: "Tag its test with `Validates: " + c.spec.ID + ":" + c.ID + "`, or run `specwarrant cite " + c.ID + " PATH:LINE`. " +
+					"Citations go in `" + file + "`, and " +
 					"`specwarrant spec " + c.spec.Path + " --skeleton` prints a file to fill in.",
 			})
 		}

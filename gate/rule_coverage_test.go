@@ -28,6 +28,9 @@ var coverageRows = []row{
 	{name: "misquoted", play: citing(citation(rises, "refund.go", 1)), want: "coverage-clause-mismatch"},
 	{name: "a clause left out", play: citing(citation("", "refund.go", 1)), want: "coverage-clause-missing"},
 	{name: "no such file", play: citing(citation(falls, "gone.go", 1)), want: "coverage-file-invalid"},
+	{name: "a binary file", want: "coverage-file-invalid", says: "smaller text file", play: func(r *repo) *pull {
+		return opens(proposal(falls, "pay\x00"))(r).approve(owner).approve(owner)
+	}},
 	{name: "a comment", play: citing(citation(falls, "refund.go", 2)), want: "coverage-line-invalid"},
 	{name: "only old code", play: citing(citation(falls, "old.go", 1)), want: "coverage-outside-diff"},
 	{name: "the author's own FAIL", play: citing(`[{"verdict": "FAIL", "sub_req_id": "AC-1"}]`), want: "coverage-failed"},
@@ -112,6 +115,19 @@ const (
 	lineMissed   = "SF:refund.go\nDA:1,0\nend_of_record\n"
 )
 
+// ranAsPython cites a line of a file whose first line alone is in the coverage report.
+func ranAsPython(code string, line int) func(*repo) *pull {
+	return func(r *repo) *pull {
+		diff := proposal(falls, "").with(files{"pay.py": code + "\n", coveragePath: citation(falls, "pay.py", line)})
+		p := r.open(author, diff, "").approve(owner).approve(owner)
+		var all testrun.Report
+		all.AddFile("tests", strings.NewReader(passingTests))
+		all.AddFile("lines", strings.NewReader(strings.Replace(lineRan, "refund.go", "pay.py", 1)))
+		p.facts.Runs = all.Resolve(r.treeOf(diff))
+		return p
+	}
+}
+
 var reportRows = []row{
 	{name: "the line ran", policy: executed, play: withReports(passingTests, lineRan), want: "pass"},
 	{name: "no reports", policy: executed, play: withReports(), want: "coverage-report-missing"},
@@ -119,5 +135,14 @@ var reportRows = []row{
 	{name: "cut short", policy: executed, play: withReports("<testsuite><testcase", lineRan), want: "coverage-report-invalid"},
 	{name: "a failing test", policy: executed, play: withReports(failingTests, lineRan), want: "coverage-test-failed"},
 	{name: "the line never ran", policy: executed, play: withReports(passingTests, lineMissed), want: "coverage-not-executed"},
+	{name: "a line that runs at import", policy: executed, want: "coverage-not-executed", says: "module is loaded",
+		play: ranAsPython("def pay(order):\n    pass", 1)},
+	{name: "a later line of a statement", policy: executed, want: "pass", play: ranAsPython("order = Order(\n    balance=0,\n)", 2)},
+	{name: "CI has yet to start", policy: executed, want: "coverage-report-missing", says: "yet to start", play: func(r *repo) *pull {
+		return withReports()(r).push(proposal(falls, "pay()\n// Pays.")).set(func(f *gate.Facts) { f.NotStarted = true })
+	}},
+	{name: "an artifact that is no report", policy: executed, want: "pass", notes: "coverage-report-skipped", play: func(r *repo) *pull {
+		return withReports(passingTests, lineRan)(r).set(func(f *gate.Facts) { f.Runs.Skipped = []testrun.Fault{{Name: "image"}} })
+	}},
 	{name: "not required", play: withReports(passingTests, lineMissed), want: "pass", notes: "coverage-not-executed"},
 }

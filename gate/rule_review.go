@@ -60,7 +60,7 @@ func checkReview(v *snapshot, judgesCriteria bool, reported []string) reviewResu
 	if judgesCriteria {
 		need |= needCoverage
 	}
-	if need == 0 {
+	if need == 0 || v.awaitsTestApproval() {
 		return r
 	}
 	t := countReviews(v, need)

@@ -37,7 +37,7 @@ func checkLedgerScopes(v *snapshot) scopeResult {
 		}
 	}
 	paths := pathsNeedingScope(v)
-	if len(paths) == 0 {
+	if len(paths) == 0 || v.awaitsTestApproval() {
 		return r
 	}
 	for _, agent := range v.agents() {
@@ -60,9 +60,8 @@ func (r *scopeResult) describe(index *ledgerIndex, s *scope) {
 		Paths: s.Paths, Expires: s.Expires, Reason: s.last.Reason,
 	})
 	r.receipts = append(r.receipts, ledger.ReceiptScope{ID: id, Agent: s.Agent, By: s.open.Actor, State: s.state, Paths: s.Paths})
-	expiresFirst := r.recheck.IsZero() || s.Expires.Before(r.recheck)
-	if s.state == ScopeActive && !s.Expires.IsZero() && expiresFirst {
-		r.recheck = s.Expires
+	if s.state == ScopeActive {
+		r.recheck = earliest(r.recheck, s.Expires)
 	}
 }
 

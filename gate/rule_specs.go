@@ -77,11 +77,15 @@ func (r *specResult) addSpec(v *snapshot, s *specState) SpecReport {
 		by := s.rejections[0]
 		report.State, report.Rejection = StateRejected, &Rejection{By: by.Actor.Login, At: by.At, Reason: by.Reason}
 		rejectedHere := slices.ContainsFunc(s.rejections, func(e ledger.Entry) bool { return e.PR == v.Pull.Number })
+		orTests := ""
+		if len(v.change.Pins) > 0 {
+			orTests = " If the objection is to the tests, correct them and ask " + by.Actor.Login + " to approve."
+		}
 		r.add(Finding{
 			Code: codeApprovalRejected, Blocking: s.needsApproval || rejectedHere, Who: Author, File: s.Blobs[0].Path, Line: 1,
 			Message: fmt.Sprintf("%s rejected this text of `%s`: %s", by.Actor.Login, s.Path, by.Reason),
 			Next: "Revise the spec, and do not send this text again. " +
-				"Only " + by.Actor.Login + " or an overrider can approve it as it is.",
+				"Only " + by.Actor.Login + " or an overrider can approve it as it is." + orTests,
 		})
 		if (s.needsApproval || rejectedHere) && v.Policy.Approval.accepts("button") {
 			r.buttons = appendNew(r.buttons, event.ApproveSpec)
@@ -93,6 +97,7 @@ func (r *specResult) addSpec(v *snapshot, s *specState) SpecReport {
 	case s.needsApproval:
 		r.askForApproval(v, s, &report)
 	}
+	r.addPins(v, s, &report)
 	r.add(checkClaim(v, s, report.State)...)
 	return report
 }
@@ -110,6 +115,9 @@ func (r *specResult) askForApproval(v *snapshot, s *specState, report *SpecRepor
 		f.Code = codeApprovalStale
 		f.Message = fmt.Sprintf("The spec has changed since %s approved it. %s", s.lastWarrant.Actor.Login, f.Message)
 		report.Diff = textDiff(v.lazy.approvedText(s.lastWarrant), s.Text)
+	}
+	if len(v.change.Pins) > 0 {
+		f.Next = "Read the spec and its tests, then " + policy.help() + "." + v.people.adviceIfTooFew(t)
 	}
 	if s.finished {
 		f.Message = "This text has been delivered before, which used up its approval. " + f.Message

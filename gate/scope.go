@@ -39,7 +39,9 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 				// One spec can have had several claims, and a grant under any replaces the scopes under the others.
 				sameSpec := slices.ContainsFunc(v.specs, func(st *specState) bool { return isAbout(e, st) && isAbout(&s.open, st) })
 				droppedHere := s.dropped && e.PR == v.Pull.Number
-				return s.Agent.ID == e.Scope.Agent.ID && (droppedHere || s.isTouchedBy(e) || sameSpec)
+				// A hold on a person's work has no agent of its own, so any grant replaces it.
+				sameAgent := s.Agent.ID == e.Scope.Agent.ID || (s.isHold() && !v.people.isAgent(s.Agent))
+				return sameAgent && (droppedHere || s.isTouchedBy(e) || sameSpec)
 			})
 			all = append(all, &scope{Scope: *e.Scope, open: *e, last: *e, state: ScopeActive, dropped: !onOurSpec && e.Claim != ""})
 		case e.Kind == ledger.Pause || e.Kind == ledger.Resume || e.Kind == ledger.End:

@@ -15,7 +15,7 @@ func applyApproval(r *recorder, sig signal, channel string) *refusal {
 	if refused := cmp.Or(looseningRefusal(r.inputs, sig), channelRefusal(r.Policy.Approval, channel)); refused != nil {
 		return refused
 	}
-	v, specs, refused := reviewedSpecs(r.inputs, sig)
+	v, specs, refused := reviewedSpecs(r.inputs, sig, approvalFingerprint)
 	if refused == nil {
 		castVotes(r, sig, v, specs, true)
 	}
@@ -47,7 +47,7 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 	awaitedNow := now.awaitsFirstApproval()
 	subject := (*change.Change).Digest
 	if awaitedNow {
-		subject = specsFingerprint
+		subject = approvalFingerprint
 	}
 	v, refused := reviewedSnapshot(r.inputs, sig, subject)
 	if refused != nil {
@@ -61,7 +61,9 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 	mayBeForSpec := !sig.Bound && awaitedNow
 	reviewsCode := !v.awaitsFirstApproval() && !mayBeForSpec
 	if off := channelRefusal(r.Policy.Approval, "review"); off == nil {
-		specs := filter(v.activeSpecs(), func(s *specState) bool { return s.needsApproval || len(s.rejections) > 0 })
+		specs := filter(v.activeSpecs(), func(s *specState) bool {
+			return s.needsApproval || len(s.rejections) > 0 || v.pinningOf(s).needsVote()
+		})
 		castVotes(r, sig, v, specs, !reviewsCode || len(v.files) == 0)
 	} else if !reviewsCode {
 		r.recordRefusal(sig, off)
@@ -118,7 +120,8 @@ func castVotes(r *recorder, sig signal, v *snapshot, specs []*specState, answerR
 		e := s.entry(r.entryFor(sig, ledger.Vote), ledger.Vote)
 		e.Head = v.change.Head
 		earlier := slices.IndexFunc(s.votes, func(o ledger.Entry) bool { return o.Actor == sig.Actor })
-		repeated := earlier >= 0 && len(s.rejections) == 0
+		tests := testsToPin(v, s, sig)
+		repeated := earlier >= 0 && len(s.rejections) == 0 && tests == nil
 		switch blocker := voteBlocker(v, s, sig, repeated); {
 		case blocker != nil:
 			e.Kind, e.Code, e.Reason = ledger.Refusal, blocker.code, clip("`"+s.Path+"` is not approved: "+blocker.why)
@@ -127,7 +130,7 @@ func castVotes(r *recorder, sig signal, v *snapshot, specs []*specState, answerR
 			e.Kind, e.Target = ledger.Noted, first.Source
 			e.Reason = fmt.Sprintf("%s already approved this text of `%s` at %s.", sig.Actor.Login, s.Path, timestamp(first.At))
 		default:
-			e.Overrider = len(s.rejections) > 0 && r.people.isOverrider(sig.Actor)
+			e.Overrider, e.Tests = len(s.rejections) > 0 && r.people.isOverrider(sig.Actor), tests
 		}
 		if e.Kind != ledger.Refusal {
 			voted = append(voted, s.Digest)
@@ -197,6 +200,15 @@ func issueAfterVote(r *recorder, sig signal, v *snapshot, s *specState) {
 		authorizeOnApproval(r, base, v, s)
 		return
 	}
+	pinnedNow := slices.ContainsFunc(s.votes, func(e ledger.Entry) bool { return e.Source == sig.Source && e.Tests != nil })
+	if pinnedNow && v.pinningOf(s).state == pinsApproved && hasActor(v.quorum(s, s.votes).actors(), sig.Actor) {
+		r.record(warrantEntry(base, v, s))
+		if s.warrant.PR != r.Pull.Number {
+			// Approving the tests of a spec that merged earlier starts the work here, as its approval would have.
+			authorizeOnApproval(r, base, v, s)
+		}
+		return
+	}
 	unwritten := r.lastHere(func(e *ledger.Entry) bool {
 		return e.Kind == ledger.Warrant && e.Digest == s.Digest && e.Write && r.index.commitOf(e.Source) == nil
 	})
@@ -226,6 +238,9 @@ func warrantEntry(base ledger.Entry, v *snapshot, s *specState) ledger.Entry {
 	e := s.entry(base, ledger.Warrant)
 	e.Approvers, e.Holds, e.Blobs, e.Write = t.actors(), keysOf(s.owed), s.Blobs, true
 	e.Self = slices.ContainsFunc(t.counted, func(o ledger.Entry) bool { return o.Self })
+	if p := v.pinningOf(s); p.state == pinsApproved || p.state == pinsChanged {
+		e.Tests = &p.tests
+	}
 	if !hasActor(e.Approvers, e.Actor) {
 		// Only someone whose vote counts is named as having approved.
 		e.Actor = e.Approvers[len(e.Approvers)-1]

@@ -159,7 +159,7 @@ func pinnedCommand(in inputs, sig signal) string {
 		return "/specwarrant waive " + sig.cmd.ID + " " + in.Pull.Head + " REASON"
 	case pins == "" || sig.Text == event.ApproveCode:
 		return ""
-	case len(in.Change.Specs) > 3:
+	case len(in.Change.Specs) > 3 || len(in.Change.Pins) > 0:
 		pins = in.Pull.Head
 	}
 	if sig.cmd.Verb == "reject" || sig.Kind == event.Changes || sig.Text == event.RejectSpec {
@@ -172,8 +172,8 @@ func pinnedCommand(in inputs, sig signal) string {
 }
 
 // reviewedSpecs returns the specs that an approval or a rejection is about.
-func reviewedSpecs(in inputs, sig signal) (*snapshot, []*specState, *refusal) {
-	v, refused := reviewedSnapshot(in, sig, specsFingerprint)
+func reviewedSpecs(in inputs, sig signal, subject fingerprint) (*snapshot, []*specState, *refusal) {
+	v, refused := reviewedSnapshot(in, sig, subject)
 	if refused != nil {
 		return nil, nil, refused
 	}

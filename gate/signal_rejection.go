@@ -16,7 +16,7 @@ func applyRejection(r *recorder, sig signal) *refusal {
 	if refused := approverRefusal(r.inputs, sig); refused != nil {
 		return refused
 	}
-	v, specs, refused := reviewedSpecs(r.inputs, sig)
+	v, specs, refused := reviewedSpecs(r.inputs, sig, specsFingerprint)
 	if refused != nil {
 		recordObjection(r, sig, ledger.Hold)
 		return refused
@@ -65,11 +65,11 @@ func applyChangesRequested(r *recorder, sig signal) *refusal {
 	}
 	sig.cmd.Reason = cmp.Or(sig.Text, "No reason was given with the review.")
 	head, inDoubt := reviewedHead(r.inputs, sig, specsFingerprint)
-	if inDoubt != "" && len(r.Change.Code) == 0 && awaitsWebhook(r.inputs, sig) {
+	if inDoubt != "" && hasNoCodeYet(r.Policy, &r.Change) && awaitsWebhook(r.inputs, sig) {
 		return &refusal{deferred: true}
 	}
 	// If the App cannot tell which text the person saw, the request blocks this pull request and rejects no text.
-	if c := r.lazy.content(head); inDoubt == "" && c != nil && len(c.Code) == 0 {
+	if c := r.lazy.content(head); inDoubt == "" && c != nil && hasNoCodeYet(r.Policy, c) {
 		v := r.snapshotOf(c)
 		if proposed := filter(v.specs, func(s *specState) bool { return s.Added || s.Edited }); len(proposed) > 0 {
 			recordRejections(r, sig, v, proposed)
@@ -78,6 +78,10 @@ func applyChangesRequested(r *recorder, sig signal) *refusal {
 	}
 	recordObjection(r, sig, "")
 	return nil
+}
+
+func hasNoCodeYet(p Policy, c *change.Change) bool {
+	return len(c.Code) == 0 || (p.Coverage.Proven && holdsOnlyTests(c))
 }
 
 func objectionsBy(in inputs, login string) []ledger.Entry {

@@ -26,6 +26,10 @@ type snapshot struct {
 	rejection *ledger.Entry
 	// noSpec is the decision that lowered the default route.
 	noSpec *ledger.Entry
+	// badTags holds a finding for each tag that could not be resolved.
+	badTags []Finding
+	// proposesTests is true, under coverage.proven, while the only code is tests and some are tagged for a spec.
+	proposesTests bool
 }
 
 // current is the snapshot of the pull request's head.
@@ -36,6 +40,9 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	for i := range c.Specs {
 		v.specs = append(v.specs, newSpecState(in, in.withOwnClaim(c, c.Specs[i])))
 	}
+	v.badTags = resolveTags(c, v.specs)
+	hasTags := slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool { return len(s.tests) > 0 })
+	v.proposesTests = in.Policy.Coverage.Proven && holdsOnlyTests(c) && (hasTags || len(v.badTags) > 0)
 	v.rejection = holdingRejection(v)
 	if v.rejection == nil {
 		v.noSpec = in.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.NoSpec })
@@ -45,7 +52,14 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 		r.conditionsMet = append(r.conditionsMet, conditionsMet(rule, v))
 	}
 	for _, f := range c.Code {
-		v.files = append(v.files, r.route(f))
+		route := r.route(f)
+		route.test = f.Test
+		if v.proposesTests {
+			// Whatever the rules say of test files, these must be approved, and cannot merge until they pass.
+			route.Route = Approve
+			r.apply(&route, Approve, builtIn("tests are proposed for a spec"))
+		}
+		v.files = append(v.files, route)
 	}
 	for _, path := range c.Deleted {
 		f := FileRoute{Path: path, Route: Review}
@@ -183,9 +197,12 @@ func (v *snapshot) needList() []Need {
 // isApproved reports whether the spec's text stands approved for this pull request.
 func (v *snapshot) isApproved(s *specState) bool { return v.authority.isApproved(v, s) }
 
-// awaitsFirstApproval reports whether an approving review would be for a spec, and not for the code.
+// awaitsFirstApproval reports whether an approving review would be for a spec or its tests, and not for the code.
 func (v *snapshot) awaitsFirstApproval() bool {
-	return slices.ContainsFunc(v.specs, func(s *specState) bool { return s.needsApproval && !s.approvedBefore && !v.isApproved(s) })
+	return slices.ContainsFunc(v.specs, func(s *specState) bool {
+		firstText := s.needsApproval && !s.approvedBefore && !v.isApproved(s)
+		return firstText || v.pinningOf(s).state == pinsAwaited
+	})
 }
 
 func (v *snapshot) trustedKeys() []string { return slices.Concat(v.Keys, v.Policy.Keys) }

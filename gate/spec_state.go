@@ -20,6 +20,8 @@ type specState struct {
 	owed, taken []spec.Criterion
 	// open holds the others that no merge has covered, such as those that were written before the App was installed.
 	open []spec.Criterion
+	// tests holds the tagged tests, by the criterion's id.
+	tests map[string][]change.Test
 }
 
 func newSpecState(in inputs, from *change.Spec) *specState {

@@ -14,6 +14,7 @@ import (
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
@@ -130,7 +131,7 @@ func (r *repo) open(by gate.User, diff files, body string) *pull {
 		Owners: owners.Parse("CODEOWNERS", []byte("* @acme/leads\n/api/ @acme/api\n")),
 		Pull:   gate.Pull{Number: r.pulls, Author: by.Actor, Framing: change.Framing("main", body)},
 	}}
-	p.runs = map[string][]gate.CheckRun{}
+	p.runs, p.facts.PastRuns = map[string][]gate.CheckRun{}, map[string]*testrun.Report{}
 	p.push(diff)
 	p.facts.Pull.OpenedAt, p.facts.Pull.OpenedHead = r.now, p.facts.Pull.Head
 	return p
@@ -144,7 +145,7 @@ func (p *pull) pushAs(by ledger.Actor, diff files, message string) *pull {
 	head, base := id(fmt.Sprint(p.serial)), p.treeOf(p.base)
 	p.diff, p.commits = diff, append(p.commits, change.Commit{SHA: head, Message: message})
 	p.latest = change.Diff{Head: head, Base: base, Files: tree.Diff(base, p.treeOf(p.base.with(diff))), Commits: p.commits}
-	opts := change.Options{Body: p.body, SpecGlobs: p.policy.Specs, CountLines: p.policy.CountsLines}
+	opts := change.Options{Body: p.body, SpecGlobs: p.policy.Specs, CountLines: p.policy.CountsLines, PinTests: p.policy.Coverage.Proven}
 	c, err := change.Load(context.Background(), p.blobs, p.latest, opts)
 	if err != nil {
 		p.t.Fatalf("%v", err)
@@ -152,6 +153,7 @@ func (p *pull) pushAs(by ledger.Actor, diff files, message string) *pull {
 	f := &p.facts
 	f.Pushes = append(f.Pushes, event.Push{Before: f.Pull.Head, After: head, By: by, At: p.now})
 	p.runs[f.Pull.Head], f.Checks = f.Checks, nil
+	f.PastRuns[f.Pull.Head], f.Runs = f.Runs, nil
 	f.Change, f.Pull.Head, p.heads[head] = c, head, &c
 	return p
 }
@@ -216,7 +218,7 @@ func (p *pull) decide() gate.Decision {
 	f := p.facts
 	f.Now, f.Policy, f.PastChecks = p.now, p.policy, p.runs
 	f.Users, f.Teams, f.Past = map[string]gate.User{}, map[string]gate.Team{}, map[string]*change.Change{}
-	f.Texts, f.Grants = map[string]string{}, map[string]string{}
+	f.Texts, f.Grants, f.Blobs = map[string]string{}, map[string]string{}, map[string]string{}
 	for range 100 {
 		p.readLedger(&f)
 		d := gate.Decide(f)
@@ -259,6 +261,9 @@ func (p *pull) supply(f *gate.Facts, w gate.Wants) {
 	}
 	for _, e := range w.Texts {
 		f.Texts[e.Digest] = string(p.blobs[e.Blobs[0].SHA].Data)
+	}
+	for _, sha := range w.Blobs {
+		f.Blobs[sha] = string(p.blobs[sha].Data)
 	}
 	for _, sha := range w.Grants {
 		f.Grants[sha] = ""

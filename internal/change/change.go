@@ -89,6 +89,9 @@ type Change struct {
 // Has reports whether the head has a file or folder at path.
 func (c Change) Has(path string) bool { return c.head.Find(path).Name != "" }
 
+// BlobAt returns the id of a file at the head, or "" if there is none.
+func (c Change) BlobAt(path string) string { return c.head.Blob(path) }
+
 // File is a changed code file.
 type File struct {
 	tree.Change
@@ -137,10 +140,14 @@ type Spec struct {
 type Source struct {
 	// Unusable says why nothing in the file can be cited, if so.
 	Unusable string
-	Lines    []string
+	// Oversized is true when that is because the file is binary or too large.
+	Oversized bool
+	Lines     []string
 	// Code and Changed say, for each line, whether it holds more than comment
 	// and white space, and whether the change wrote it.
 	Code, Changed []bool
+	// index keeps the search for many moved quotes linear. It is built at first use.
+	index func() map[string][]int
 }
 
 // FaultKind says which kind of file a Fault is in.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/diff"
 	patch "github.com/sourcegraph/go-diff/diff"
@@ -120,10 +121,11 @@ func SplitLines(data []byte) []string {
 func (l *loader) source(path string) Source {
 	b := l.read[l.head.Blob(path)]
 	if !isText(b) {
-		return Source{Unusable: fmt.Sprintf("is binary or over %d MB", MaxBlob>>20)}
+		return Source{Unusable: fmt.Sprintf("is binary or over %d MB", MaxBlob>>20), Oversized: true}
 	}
 	s := Source{Lines: SplitLines(b.Data)}
 	s.Code = source.CodeLines(path, s.Lines)
+	s.index = sync.OnceValue(s.linesByText)
 	s.Changed = make([]bool, len(s.Lines))
 	if f, ok := l.changed[path]; ok {
 		added, _, _ := l.edits(f)

@@ -11,6 +11,7 @@ import (
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
+	"specwarrant/internal/format/text"
 )
 
 const (
@@ -21,7 +22,8 @@ const (
 
 // LoadChange reads a diff as the policy sees it. The branch and the description say which specs belong to it.
 func LoadChange(ctx context.Context, blobs change.Blobs, d change.Diff, p gate.Policy, branch, body string) (change.Change, error) {
-	return change.Load(ctx, blobs, d, change.Options{Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines})
+	opts := change.Options{Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines, PinTests: p.Coverage.Proven}
+	return change.Load(ctx, blobs, d, opts)
 }
 
 // LoadHead sets f.Change under f.Policy, and brings f.Faults up to date with it. It may be called again for a later head.
@@ -57,7 +59,7 @@ func Decide(ctx context.Context, f *gate.Facts, diff change.Diff, source Source,
 func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, source Source, remote Remote) error {
 	var s supplier
 	s.SetLimit(maxReads)
-	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts)+len(w.PastChecks) > 0 {
+	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts)+len(w.PastChecks)+len(w.PastRuns) > 0 {
 		if remote == nil {
 			return errors.New("the decision needs facts that a checkout does not have")
 		}
@@ -65,11 +67,13 @@ func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, 
 		fill(ctx, &s, &f.Teams, w.Teams, remote.Team)
 		fill(ctx, &s, &f.Past, w.Past, remote.ChangeAt)
 		fill(ctx, &s, &f.PastChecks, w.PastChecks, remote.ChecksOn)
+		fill(ctx, &s, &f.PastRuns, w.PastRuns, remote.ReportsOn)
 	}
 	for _, e := range w.Texts {
 		fill(ctx, &s, &f.Texts, []string{e.Digest}, func(context.Context, string) (string, error) { return remote.ApprovedText(ctx, e) })
 	}
 	fill(ctx, &s, &f.Grants, w.Grants, source.CommitMessage)
+	fill(ctx, &s, &f.Blobs, w.Blobs, func(ctx context.Context, sha string) (string, error) { return blobText(ctx, source, sha), nil })
 	if len(w.Sources) > 0 {
 		s.Go(func() error { return change.LoadSources(ctx, source, diff, &f.Change, w.Sources) })
 	}
@@ -77,6 +81,13 @@ func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, 
 		return err
 	}
 	return remote.Subscribe(ctx)
+}
+
+// blobText is for showing a difference. A force-push may have lost the blob, and the verdict does not rest on it.
+func blobText(ctx context.Context, source Source, sha string) string {
+	blobs, _ := source.Blobs(ctx, []string{sha})
+	decoded, _ := text.Decode(blobs[sha].Data)
+	return decoded
 }
 
 // supplier reads facts in parallel.

@@ -10,6 +10,7 @@ import (
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
+	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -32,6 +33,8 @@ type Remote interface {
 	ApprovedText(ctx context.Context, warrant ledger.Entry) (string, error)
 	// ChecksOn returns the other Apps' latest runs on an earlier head.
 	ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error)
+	// ReportsOn returns the reports that CI uploaded for an earlier head.
+	ReportsOn(ctx context.Context, head string) (*testrun.Report, error)
 	// Subscribe is called once earlier heads are in the facts, to add the ledger entries on the claims that they name.
 	Subscribe(ctx context.Context) error
 }

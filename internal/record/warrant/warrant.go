@@ -32,6 +32,8 @@ type Statement struct {
 	At     time.Time `json:"approvedAt"`
 	// Self is true when the pull request's author approved, under allow_self.
 	Self bool `json:"self,omitempty"`
+	// Tests is set when the approval covers the pull request's tests too.
+	Tests *ledger.Tests `json:"tests,omitempty"`
 }
 
 // Sign returns the warrant for s. The same statement and key give the same bytes.

@@ -36,7 +36,7 @@ type Recorder struct {
 
 // Add is a facts.Observer. It skips facts that gob cannot hold: test reports, and a lost head.
 func (r *Recorder) Add(f gate.Facts, d gate.Decision) {
-	if f.Runs != nil || slices.Contains(slices.Collect(maps.Values(f.Past)), nil) {
+	if f.Runs != nil || len(f.PastRuns) > 0 || slices.Contains(slices.Collect(maps.Values(f.Past)), nil) {
 		return
 	}
 	r.mu.Lock()

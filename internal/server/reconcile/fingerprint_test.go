@@ -35,7 +35,7 @@ var freshness = map[string]source{
 	"Change": in("Pull", "Rules"), "Signals": in("Pull"), "Pushes": in("Pull"),
 	"Base":       in("Pull", "Base", "Stack"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
-	"Past":       byContent, "Texts": byContent, "Grants": byContent,
+	"Past":       byContent, "Texts": byContent, "Blobs": byContent, "Grants": byContent,
 	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
 	"Checks": polled, "PastChecks": polled, "Runs": polled, "Running": polled,
 	"NotStarted": polled, "RunAwaitsApproval": polled, "PastRuns": polled,
