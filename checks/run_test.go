@@ -198,7 +198,7 @@ func TestLargeReports(t *testing.T) {
 		}
 		wantInOrder(t, run.Text, fmt.Sprintf("|---|\n| `R%d` | **failed**", n),
 			fmt.Sprintf("of %d not shown", n), "The report is shortened")
-		wantInOrder(t, run.Summary, fmt.Sprintf("- `R%d`", n), "- `R1`", fmt.Sprintf("of %d not shown", n), "annotations not shown")
+		wantInOrder(t, run.Summary, fmt.Sprintf("fail (1 of %d)", n), fmt.Sprintf("- `R%d`", n), "annotations not shown")
 		if diff := cmp.Diff(coded(n).Report, d.Report); diff != "" {
 			t.Errorf("rendering changed the decision: %.500s", diff)
 		}

@@ -65,16 +65,19 @@ func mergeCoverage(p *gate.CoveragePolicy, f, r coverageKeys) {
 	p.Review = pick(p.Review, f.Review, r.Review, prefer(true))
 	p.Executed = pick(p.Executed, f.Executed, r.Executed, prefer(true))
 	p.Proven = pick(p.Proven, f.Proven, r.Proven, prefer(true))
-	// Reading more artifacts is the stricter choice, since a failing report cannot then be left out.
-	p.Artifacts = pickList(p.Artifacts, f.Artifacts, r.Artifacts, union)
-	floorReadsAll := len(f.Artifacts) == 0 && (f.Artifacts != nil || valueOr(f.Executed, false) || valueOr(f.Proven, false))
-	if floorReadsAll {
-		p.Artifacts = nil
-	}
+	p.Artifacts = pickList(p.Artifacts, f.Artifacts, r.Artifacts, moreArtifacts)
 	p.Verifiers = pickList(p.Verifiers, f.Verifiers, r.Verifiers, intersection)
 	for _, c := range union(f.Checks, r.Checks) {
 		p.Checks = append(p.Checks, gate.RequiredCheck{Name: string(c.Name), App: string(c.App)})
 	}
+}
+
+// moreArtifacts reads what either list names, so that a failing report cannot be left out. An empty list names all.
+func moreArtifacts(floor, repo []pathGlob) []pathGlob {
+	if len(floor) == 0 || len(repo) == 0 {
+		return nil
+	}
+	return union(floor, repo)
 }
 
 func mergeScopes(p *gate.ScopePolicy, f, r scopeKeys) {
