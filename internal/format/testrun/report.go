@@ -80,7 +80,7 @@ func (r *Report) addFile(name, file string, src io.Reader) bool {
 	}
 	read, banner := sniff(file, start)
 	if read == nil {
-		return r.unrecognized(name, file, start)
+		return r.unrecognized(name, file, start, in)
 	}
 	_, err = in.Discard(banner)
 	if err == nil {

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,8 @@ var (
 	goProfileStart = regexp.MustCompile(`\A\s*mode: (set|count|atomic)\s`)
 	lcovStart      = regexp.MustCompile(`\A\s*((TN:|#).*\s+)*SF:`)
 	goEvent        = regexp.MustCompile(`(?m)^\{("(Time|ImportPath)": ?"[^"]*", ?)?"Action": ?"(start|run|output|pass|fail|skip|build-)`)
+	jsonStart      = regexp.MustCompile(`\A\s*(\{\s*"|\[\s*[{"])`)
+	junitStart     = regexp.MustCompile(`<testsuites?\b`)
 	reportStart    = regexp.MustCompile(`(?m)<\?xml|<testsuites?\b|^(<coverage\b|TN:|SF:|mode: |\{)`)
 )
 
@@ -116,17 +119,20 @@ var (
 
 	errNoResults = errors.New("it is named as a report of results, but is empty or does not start as one; " +
 		"have the tool write its report straight to the file")
+	errLongBanner  = errors.New("its XML comes after too much other output; have the tool write its report straight to the file")
 	errOtherFormat = errors.New("it is empty, or in a format that is not read")
 )
 
 // unrecognized accounts for a file whose content is no known report. A broken
 // file of results may hide a failure, so it blocks. Lost coverage hides none.
-func (r *Report) unrecognized(name, file string, start []byte) (mentioned bool) {
+func (r *Report) unrecognized(name, file string, start []byte, whole io.Reader) (mentioned bool) {
 	longJSON := len(start) == sniffBytes && jsonStart.Match(start)
 	otherFormat := xmlRoot(start) != "" || json.Valid(start) || longJSON || bytes.ContainsRune(start, 0)
 	switch results := resultsName.MatchString(file); {
 	case results && !otherFormat:
 		r.refuse(name, errNoResults)
+	case !otherFormat && strings.EqualFold(path.Ext(file), ".xml") && junitStart.MatchReader(bufio.NewReader(whole)):
+		r.refuse(name, errLongBanner)
 	case results || otherReportName.MatchString(file):
 		r.skip(name, errOtherFormat)
 	default:
@@ -134,5 +140,3 @@ func (r *Report) unrecognized(name, file string, start []byte) (mentioned bool) 
 	}
 	return true
 }
-
-var jsonStart = regexp.MustCompile(`\A\s*(\{\s*"|\[\s*[{"])`)
