@@ -14,23 +14,26 @@ import (
 const signingKeySetting = "SPECWARRANT_SIGNING_KEY_FILE"
 
 func keysCommand() *cobra.Command {
+	var asPEM bool
+	var keyFile string
 	cmd := &cobra.Command{
 		Use:   "keys",
 		Short: "Print the App's public keys, the current one first",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := settingsOf(cmd)
+			keys, err := publicKeys(cmd, keyFile)
 			if err != nil {
 				return err
 			}
-			ring, err := existingKeyring(settings)
-			if err != nil {
-				return err
+			if asPEM {
+				return printPEM(cmd, keys)
 			}
-			return printKeys(cmd, ring)
+			return printKeys(cmd, keys)
 		},
 	}
 	addDataFlag(cmd)
+	cmd.Flags().BoolVar(&asPEM, "pem", false, "print them as PEM, which cosign and OpenSSL take")
+	cmd.Flags().StringVar(&keyFile, "key", "", "`FILE` with public keys to print, in place of the server's")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "rotate",
 		Short: "Make a new signing key, and keep old warrants valid",
@@ -52,7 +55,7 @@ func keysCommand() *cobra.Command {
 				return err
 			}
 			cmd.PrintErrf("Add the first key to `keys` in each %s, then restart the server to sign with it.\n", config.PolicyPath)
-			return printKeys(cmd, ring)
+			return printKeys(cmd, ring.Public())
 		},
 	})
 	return cmd
@@ -75,9 +78,36 @@ func existingKeyring(settings config.Settings) (*warrant.Keyring, error) {
 	return ring, err
 }
 
-func printKeys(cmd *cobra.Command, ring *warrant.Keyring) error {
+func publicKeys(cmd *cobra.Command, keyFile string) ([]string, error) {
+	if keyFile != "" {
+		return readKeys(keyFile)
+	}
+	settings, err := settingsOf(cmd)
+	if err != nil {
+		return nil, err
+	}
+	ring, err := existingKeyring(settings)
+	if err != nil {
+		return nil, err
+	}
+	return ring.Public(), nil
+}
+
+func printPEM(cmd *cobra.Command, keys []string) error {
 	var out screen
-	for _, key := range ring.Public() {
+	for _, key := range keys {
+		block, err := warrant.PublicPEM(key)
+		if err != nil {
+			return err
+		}
+		out.Write(block)
+	}
+	return out.show(cmd.OutOrStdout())
+}
+
+func printKeys(cmd *cobra.Command, keys []string) error {
+	var out screen
+	for _, key := range keys {
 		out.linef("%s", key)
 	}
 	return out.show(cmd.OutOrStdout())

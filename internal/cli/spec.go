@@ -2,9 +2,13 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
+	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/spec"
@@ -12,7 +16,7 @@ import (
 )
 
 func specCommand() *cobra.Command {
-	var asJSON, skeleton bool
+	var asJSON, skeleton, signed bool
 	cmd := &cobra.Command{
 		Use:   "spec PATH",
 		Short: "Show a spec's criteria, digest and lint findings",
@@ -25,6 +29,9 @@ its content. It exits 1 when lint has a P0 finding, which blocks approval.`,
 				return err
 			}
 			s := spec.Read(files...)
+			if signed {
+				return printSignedBytes(cmd.OutOrStdout(), s)
+			}
 			blocked := slices.ContainsFunc(s.Findings, func(f spec.Finding) bool { return f.Level == spec.P0 })
 			var out screen
 			switch {
@@ -47,8 +54,22 @@ its content. It exits 1 when lint has a P0 finding, which blocks approval.`,
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the format, digest, criteria and findings as JSON")
 	cmd.Flags().BoolVar(&skeleton, "skeleton", false, "print a coverage file to fill in")
-	cmd.MarkFlagsMutuallyExclusive("json", "skeleton")
+	cmd.Flags().BoolVar(&signed, "signed-bytes", false, "print the bytes that the digest covers and a warrant signs, whatever lint finds")
+	cmd.MarkFlagsMutuallyExclusive("json", "skeleton", "signed-bytes")
 	return cmd
+}
+
+// printSignedBytes gives a file or a pipe the exact bytes, and a terminal none that it would act on.
+func printSignedBytes(w io.Writer, s spec.Spec) error {
+	data := s.SignedBytes()
+	if data == nil {
+		return fmt.Errorf("%s cannot be signed: %s", s.Findings[0].File, s.Findings[0].Message)
+	}
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		data = []byte(printable(string(data)))
+	}
+	_, err := w.Write(data)
+	return err
 }
 
 func describeSpec(s spec.Spec) *screen {

@@ -194,7 +194,19 @@ func canonical(files []File, texts []string) (all, digest string) {
 	for i, f := range files {
 		fmt.Fprintf(&b, "=== %q, %d bytes\n%s", innerPath(f.Path), len(texts[i]), texts[i])
 	}
-	return b.String(), digestOf("\xff" + b.String())
+	return b.String(), digestOf(severalFiles + b.String())
+}
+
+const severalFiles = "\xff"
+
+// SignedBytes returns the bytes whose SHA-256 is the digest, or nil if the spec was refused unread.
+func (s Spec) SignedBytes() []byte {
+	for _, signed := range []string{s.Text, severalFiles + s.Text} {
+		if s.Text != "" && digestOf(signed) == s.Digest {
+			return []byte(signed)
+		}
+	}
+	return nil
 }
 
 // rawDigest identifies files that were refused unread.

@@ -66,6 +66,20 @@ func CheckKey(line string) error {
 	return err
 }
 
+// PublicPEM turns a public key in the one-line form into the PEM that other tools take.
+func PublicPEM(line string) ([]byte, error) {
+	key, err := parseKey(line)
+	if err != nil {
+		return nil, err
+	}
+	return key.pem()
+}
+
+func (p publicKey) pem() ([]byte, error) {
+	der, err := x509.MarshalPKIXPublicKey(p.Public())
+	return pem.EncodeToMemory(&pem.Block{Type: publicPEM, Bytes: der}), err
+}
+
 func parseBlock(block *pem.Block) (keyPair, error) {
 	parse := x509.ParsePKIXPublicKey
 	if block.Type == privatePEM {

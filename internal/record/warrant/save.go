@@ -36,11 +36,11 @@ func (k *Keyring) blocks() ([][]byte, error) {
 	}
 	blocks := [][]byte{pem.EncodeToMemory(&pem.Block{Type: privatePEM, Bytes: der})}
 	for _, key := range k.retired {
-		der, err = x509.MarshalPKIXPublicKey(key.Public())
+		block, err := key.pem()
 		if err != nil {
 			return nil, err
 		}
-		blocks = append(blocks, pem.EncodeToMemory(&pem.Block{Type: publicPEM, Bytes: der}))
+		blocks = append(blocks, block)
 	}
 	return blocks, nil
 }
