@@ -6,6 +6,7 @@ const { pathToFileURL } = require("node:url");
 const { placeProbes } = require("./probes.cjs");
 const { strykerMutants, valueMutants } = require("./mutants.cjs");
 
+/** @import * as Stryker from "@stryker-mutator/instrumenter" with { "resolution-mode": "import" } */
 /** @import { Plan, SourceFile } from "./plan" */
 
 /**
@@ -25,7 +26,7 @@ async function main() {
   const [home, filesPath, planPath] = process.argv.slice(2);
   const manifest = path.join(home, "package.json");
   const besideStryker = createRequire(manifest);
-  /** @type {typeof import("@stryker-mutator/instrumenter")} */
+  /** @type {typeof Stryker} */
   const stryker = await import(pathToFileURL(path.join(home, besideStryker(manifest).main)).href);
   const parser = besideStryker("@babel/parser");
   const { types } = besideStryker("@babel/core");

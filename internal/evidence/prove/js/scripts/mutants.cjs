@@ -2,6 +2,7 @@
 const path = require("node:path");
 const { isTypeScript, recorder, span } = require("./probes.cjs");
 
+/** @import * as Stryker from "@stryker-mutator/instrumenter" with { "resolution-mode": "import" } */
 /** @import * as t from "@babel/types" */
 /** @import { Mutant, PlannedFile } from "./plan" */
 /** @import { Site } from "./probes.cjs" */
@@ -22,7 +23,7 @@ const typeKeepingMutators = new Set([
 ]);
 
 /**
- * @param {typeof import("@stryker-mutator/instrumenter")} stryker
+ * @param {typeof Stryker} stryker
  * @param {PlannedFile} file
  * @param {Site[]} sites
  * @returns {Promise<Mutant[]>}
