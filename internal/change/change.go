@@ -132,6 +132,8 @@ type Spec struct {
 	ClaimChanged bool
 	Evidence     []coverage.Result
 	EvidenceBlob string
+	// EvidencePath is its coverage file, which need not exist.
+	EvidencePath string
 	// Broken is true when the claim file cannot be parsed.
 	Broken bool
 }

@@ -241,7 +241,9 @@ func (l *loader) readEvidence(ctx context.Context) ([]string, error) {
 		}
 	}
 	for i := range l.out.Specs {
-		owner[l.evidencePath(l.out.Specs[i])] = &l.out.Specs[i]
+		s := &l.out.Specs[i]
+		s.EvidencePath = l.evidencePath(*s)
+		owner[s.EvidencePath] = s
 	}
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(owner)), func(p string) bool { return l.head.Blob(p) == "" })
 	var shas, cited []string

@@ -95,10 +95,16 @@ It exits 0 when the author has nothing left to do, and 1 otherwise.`,
 			if err != nil {
 				return err
 			}
+			var ignored screen
+			for _, s := range work.Facts.Change.Specs {
+				if err := (coverageFile{work.Root, s.EvidencePath}).warnIfIgnored(cmd.Context(), work.Repo, &ignored); err != nil {
+					return err
+				}
+			}
 			if asJSON {
-				err = printJSON(cmd.OutOrStdout(), d.Report)
+				err = errors.Join(printJSON(cmd.OutOrStdout(), d.Report), ignored.show(cmd.ErrOrStderr()))
 			} else {
-				err = describeCheck(d, work).show(cmd.OutOrStdout())
+				err = errors.Join(describeCheck(d, work).show(cmd.OutOrStdout()), ignored.show(cmd.OutOrStdout()))
 			}
 			if err == nil && d.Report.AuthorMustAct() {
 				return errNo

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/text"
+	"specwarrant/internal/local/checkout"
 )
 
 // coverageFile is a claim's coverage file in the working tree at root.
@@ -81,17 +83,39 @@ func (f coverageFile) record(id string, v coverage.Verdict) (written bool, err e
 		return false, nil
 	}
 	v.Citations = withTests(v.Citations, cited)
+	err = f.write(kept, place, verifyResult(id, v))
+	return err == nil, err
+}
+
+// write replaces the file with the kept results, and a new one at the given place among them.
+func (f coverageFile) write(kept []json.RawMessage, place int, fresh coverage.Result) error {
 	var result, file bytes.Buffer
-	if err := printJSON(&result, verifyResult(id, v)); err != nil {
-		return false, err
+	if err := printJSON(&result, fresh); err != nil {
+		return err
 	}
 	if err := printJSON(&file, slices.Insert(kept, place, result.Bytes())); err != nil {
-		return false, err
+		return err
+	}
+	if file.Len() > coverage.MaxBytes {
+		return fmt.Errorf("%s would be over %d MB, so it is left as it was", f.path, coverage.MaxBytes>>20)
 	}
 	if err := f.replace(file.Bytes()); err != nil {
-		return false, fmt.Errorf("write %s: %w", f.path, err)
+		return fmt.Errorf("write %s: %w", f.path, err)
 	}
-	return true, nil
+	return nil
+}
+
+// warnIfIgnored says so if the file exists and git ignores it, as the common line "coverage" in .gitignore makes it do.
+func (f coverageFile) warnIfIgnored(ctx context.Context, repo *checkout.Repo, out *screen) error {
+	if _, err := os.Stat(filepath.Join(f.root, f.path)); err != nil {
+		return nil
+	}
+	ignored, err := repo.Ignored(ctx, f.path)
+	if ignored {
+		out.linef("\nGit ignores %s, so its citations are not read and would not be pushed.", f.path)
+		out.linef("Next: add the line `!/%s/` to the end of .gitignore, or run `git add -f %s`.", coverage.Dir, f.path)
+	}
+	return err
 }
 
 // withTests hands each test that the author named to a new citation, of the

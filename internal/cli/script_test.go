@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"specwarrant/gate"
+	"specwarrant/internal/change"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/local/hook"
@@ -108,24 +110,32 @@ func scriptExpand(ts *testscript.TestScript, _ bool, args []string) {
 
 var approvedAt = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
-func signSpec(ts *testscript.TestScript, id, path string) json.RawMessage {
+func signSpec(ts *testscript.TestScript, id, path string, tests *ledger.Tests) json.RawMessage {
 	ring, err := warrant.Load(filepath.Join(ts.Getenv("WORK"), "data"))
 	ts.Check(err)
 	s, _, err := checkout.ClaimedSpec(ts.MkAbs("."), path)
 	ts.Check(err)
 	envelope, err := ring.Sign(warrant.Statement{
 		RepoID: 1, Repo: "acme/shop", Claim: id, Path: path, Digest: s.Digest,
-		Approvers: []ledger.Actor{{ID: 2, Login: "owner"}}, Source: "review:1", At: approvedAt,
+		Approvers: []ledger.Actor{{ID: 2, Login: "owner"}}, Source: "review:1", At: approvedAt, Tests: tests,
 	})
 	ts.Check(err)
 	return envelope
 }
 
-// approve ID BRANCH SPEC writes the claim as the App does on approval.
+// approve ID BRANCH SPEC [pinned] writes the claim as the App does on approval.
 func scriptApprove(ts *testscript.TestScript, _ bool, args []string) {
 	id, branch, path := args[0], args[1], args[2]
+	var tests *ledger.Tests
+	if len(args) > 3 {
+		work, err := checkout.Load(context.Background(), ts.MkAbs("."), checkout.Options{})
+		ts.Check(err)
+		pins, err := change.TestPins(context.Background(), work, work.Diff)
+		ts.Check(errors.Join(err, work.Close()))
+		tests = &ledger.Tests{Pins: pins}
+	}
 	data, err := claim.Approve(claim.New(id, branch, path, "agent[bot]", approvedAt),
-		claim.Approval{At: approvedAt, By: "owner", SpecFile: path, Warrant: signSpec(ts, id, path)})
+		claim.Approval{At: approvedAt, By: "owner", SpecFile: path, Warrant: signSpec(ts, id, path, tests)})
 	writeScriptFile(ts, claim.Path(id), data, err)
 }
 
@@ -140,7 +150,7 @@ func scriptScope(ts *testscript.TestScript, _ bool, args []string) {
 // keep ID SPEC STATE [SCOPE-STATE] keeps a check's report, as `wait` does.
 func scriptKeep(ts *testscript.TestScript, _ bool, args []string) {
 	report := gate.Report{Route: gate.Approve, Specs: []gate.SpecReport{
-		{ID: args[0], Path: args[1], State: args[2], Warrant: signSpec(ts, args[0], args[1])},
+		{ID: args[0], Path: args[1], State: args[2], Warrant: signSpec(ts, args[0], args[1], nil)},
 	}}
 	for _, state := range args[3:] {
 		report.Scopes = append(report.Scopes, gate.ScopeReport{Agent: "agent[bot]", State: state})

@@ -22,13 +22,14 @@ import (
 )
 
 func verifyCommand() *cobra.Command {
-	var keyFile string
+	var keyFile, base string
 	cmd := &cobra.Command{
 		Use:   "verify CLAIM|EXPORT --key FILE",
 		Short: "Check a claim's warrant, or an export of the ledger, offline",
 		Long: `Verify takes a claim's path or id. It checks the warrant's signature, that it was
 signed for this claim, that the claim shows what was signed, and that the spec in
-the working tree is the text that was approved.
+the working tree is the text that was approved. If the warrant pins tests, it
+checks that this checkout's own patch to each is the one that was approved.
 
 Given an export from "specwarrant audit --format jsonl", or "-" for one on standard
 input, it checks the hash chains, each warrant and receipt, and the seal.`,
@@ -42,15 +43,16 @@ input, it checks the hash chains, each warrant and receipt, and the seal.`,
 				return err
 			}
 			var out screen
-			err = verifyNamed(cmd.Context(), args[0], cmd.InOrStdin(), keys, &out)
+			err = verifyNamed(cmd.Context(), args[0], base, cmd.InOrStdin(), keys, &out)
 			return cmp.Or(out.show(cmd.OutOrStdout()), err)
 		},
 	}
 	cmd.Flags().StringVar(&keyFile, "key", "", "`FILE` with the App's public keys")
+	cmd.Flags().StringVar(&base, "base", "", "`REF` that pinned tests are compared with (default: the default branch)")
 	return cmd
 }
 
-func verifyClaim(ctx context.Context, name string, keys []string, out *screen) error {
+func verifyClaim(ctx context.Context, name, base string, keys []string, out *screen) error {
 	root, file, err := findClaim(ctx, name)
 	if err != nil {
 		return err
@@ -84,6 +86,13 @@ func verifyClaim(ctx context.Context, name string, keys []string, out *screen) e
 	case err != nil:
 		return invalid("%s has changed since it was approved: its digest is %s, and the warrant is for %s", path, s.Digest, signed.Digest)
 	}
+	pins, err := checkPins(ctx, root, base, signed, keys)
+	if err != nil {
+		return fmt.Errorf("the spec is as it was approved, but the warrant's pinned tests cannot be checked: %w", err)
+	}
+	if len(pins.changed) > 0 {
+		return invalid("against %s, the patch to these tests is not the one that was approved: %s", pins.base, strings.Join(pins.changed, ", "))
+	}
 	var approvers []string
 	for _, a := range signed.Approvers {
 		approvers = append(approvers, fmt.Sprintf("%s (id %d)", a.Login, a.ID))
@@ -93,6 +102,7 @@ func verifyClaim(ctx context.Context, name string, keys []string, out *screen) e
 	out.linef("  Digest     %s", signed.Digest)
 	out.linef("  Approvers  %s", strings.Join(approvers, ", "))
 	out.linef("  Approved   %s, by %s", signed.At.UTC().Format(time.RFC3339), signed.Source)
+	pins.describe(out)
 	if signed.Self {
 		out.linef("  The pull request's own author approved, under allow_self.")
 	}

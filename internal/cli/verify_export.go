@@ -13,12 +13,12 @@ import (
 
 // verifyNamed tells an export from a claim by its content. It looks only into
 // a regular file, since a pipe cannot be read twice.
-func verifyNamed(ctx context.Context, name string, stdin io.Reader, keys []string, out *screen) (err error) {
+func verifyNamed(ctx context.Context, name, base string, stdin io.Reader, keys []string, out *screen) (err error) {
 	if name == "-" {
 		return verifyExport(ctx, "standard input", stdin, keys, out)
 	}
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return verifyClaim(ctx, name, keys, out)
+		return verifyClaim(ctx, name, base, keys, out)
 	}
 	f, err := os.Open(name)
 	if err != nil {
@@ -26,7 +26,7 @@ func verifyNamed(ctx context.Context, name string, stdin io.Reader, keys []strin
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
 	if !audit.IsExport(io.NewSectionReader(f, 0, maxInput)) {
-		return verifyClaim(ctx, name, keys, out)
+		return verifyClaim(ctx, name, base, keys, out)
 	}
 	return verifyExport(ctx, name, f, keys, out)
 }

@@ -16,6 +16,7 @@ import (
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/tags"
 	"specwarrant/internal/format/text"
 	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/record/ledger"
@@ -46,6 +47,10 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 		if err := stopped(s.Scopes, b.now); err != nil {
 			return err
 		}
+	}
+	// The owner approves the tests with the spec, so they are written first.
+	if b.policy.Coverage.Proven && tags.IsTest(path) {
+		return nil
 	}
 	route, err := b.route(ctx, path)
 	if err != nil || route.Route != gate.Approve {

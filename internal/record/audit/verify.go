@@ -173,7 +173,8 @@ func (v *verifier) signature(e ledger.Entry) error {
 		}
 		v.Warrants++
 		same = signed.RepoID == e.Repo && signed.Claim == e.Claim && signed.Path == e.Path && signed.Digest == e.Digest &&
-			slices.Equal(signed.Approvers, e.Approvers) && signed.Source == e.Source && signed.At.Equal(e.At) && signed.Self == e.Self
+			slices.Equal(signed.Approvers, e.Approvers) && signed.Source == e.Source && signed.At.Equal(e.At) && signed.Self == e.Self &&
+			reflect.DeepEqual(signed.Tests, e.Tests)
 	default:
 		return nil
 	}

@@ -108,6 +108,7 @@ func TestASoundChainCannotHideABadSignature(t *testing.T) {
 		{"(warrant): this is not a DSSE", func(e []ledger.Entry) { e[warrantAt].Envelope = nil }},
 		{"(warrant): the entry does not say", func(e []ledger.Entry) { e[warrantAt].Approvers = []ledger.Actor{dev} }},
 		{"(warrant): the entry does not say", func(e []ledger.Entry) { e[warrantAt] = story(keys, blog, 2)[warrantAt] }},
+		{"(warrant): the entry does not say", func(e []ledger.Entry) { e[warrantAt].Tests = &ledger.Tests{BeforeCode: true} }},
 		{"(merge): the entry does not say", func(e []ledger.Entry) { e[mergeAt].Receipt.Bypassed = false }},
 		{"(merge): the entry does not say", func(e []ledger.Entry) { e[mergeAt].Receipt = nil }},
 		{"(merge): the entry does not say", func(e []ledger.Entry) { e[mergeAt].Actor = dev }},

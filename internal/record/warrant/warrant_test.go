@@ -74,6 +74,19 @@ func TestWarrantIsPlainDSSE(t *testing.T) {
 	}
 }
 
+func TestWarrantPinsTests(t *testing.T) {
+	k, pinned := must(warrant.Open(t.TempDir())), statement
+	pinned.Tests = &ledger.Tests{Pins: []ledger.Pin{{Path: "a_test.go", Patch: "sha256:cd", Blob: "ef"}}, BeforeCode: true}
+	signed := must(k.Sign(pinned))
+	want := `"self":true,"tests":{"pins":[{"path":"a_test.go","patch":"sha256:cd","blob":"ef"}],"beforeCode":true}}}`
+	if payload := string(open(t, signed).Payload); !strings.HasSuffix(payload, want) {
+		t.Errorf("the payload is %s", payload)
+	}
+	if diff := cmp.Diff(pinned, must(warrant.Verify(signed, k.Public()))); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestVerifyRefuses(t *testing.T) {
 	k := must(warrant.Open(t.TempDir()))
 	good := must(k.Sign(statement))

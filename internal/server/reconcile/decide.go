@@ -66,7 +66,7 @@ func sign(keys *warrant.Keyring, repo github.Repository, e *ledger.Entry) (err e
 	case ledger.Warrant:
 		e.Envelope, err = keys.Sign(warrant.Statement{
 			RepoID: repo.ID, Repo: repo.String(), Claim: e.Claim, Path: e.Path, Digest: e.Digest,
-			Approvers: e.Approvers, Source: e.Source, At: e.At.UTC(), Self: e.Self,
+			Approvers: e.Approvers, Source: e.Source, At: e.At.UTC(), Self: e.Self, Tests: e.Tests,
 		})
 	case ledger.Merge:
 		e.Envelope, err = keys.SignReceipt(repo.ID, repo.String(), *e.Receipt)
