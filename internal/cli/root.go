@@ -64,7 +64,7 @@ Exit codes: 0 yes, 1 no, 2 could not tell or wrong usage.`,
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		checkCommand(), routeCommand(), specCommand(), hookCommand(), citeCommand(), reviewCommand(), verifyCommand(),
+		checkCommand(), proveCommand(), routeCommand(), specCommand(), hookCommand(), citeCommand(), reviewCommand(), verifyCommand(),
 		initCommand(), replayCommand(), schemaCommand(), keysCommand(),
 		auditCommand(), backupCommand(), restoreCommand(),
 		statusCommand(), waitCommand(), protectCommand(), doctorCommand(),
