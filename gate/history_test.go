@@ -68,6 +68,19 @@ var historyRows = []row{
 		newSpec(r).command(owner, "reject No")
 		return verified(r.open(author, renamed(withSuffix(proposal(falls, "pay()"), "- It logs\n")), ""))
 	}},
+	{name: "nor with a full stop", policy: withVerifier, want: "approval-missing review-missing", play: func(r *repo) *pull {
+		newSpec(r).command(owner, "reject No")
+		return r.open(author, renamed(proposal(falls+".", "pay()")), "")
+	}},
+	{name: "nor as a document", policy: withVerifier, want: "approval-missing review-missing", play: func(r *repo) *pull {
+		newSpec(r).command(owner, "reject No")
+		r.main = files{"docs/plan.md": specText(falls) + "\nA remark.\n"}
+		return verified(r.open(author, codeOnly, "Spec: docs/plan.md"))
+	}},
+	{name: "a new spec rewrites no other's companion", policy: withVerifier, want: "review-missing", play: func(r *repo) *pull {
+		r.main = files{"specs/refunds/requirements.md": specText(rises), "specs/refunds/design.md": "Check first.\n"}
+		return verified(r.open(author, proposal(falls, "pay()").with(files{"specs/refunds/design.md": "Pay first.\n"}), ""))
+	}},
 	{name: "until an owner approves them", policy: withVerifier, want: "pass", play: func(r *repo) *pull {
 		newSpec(r).command(owner, "reject No")
 		return verified(r.open(author, renamed(withSuffix(proposal(falls, "pay()"), "\nA remark.\n")), "")).approve(owner)

@@ -68,8 +68,8 @@ func ownersOf(v *snapshot, path string) []string {
 // coversCompanion reports whether those who approve a spec see, or saw, its companion as it is now.
 func coversCompanion(v *snapshot, s *specState, c change.Companion) bool {
 	if !s.needsApproval {
-		// Only a new spec that rides the verify route needs none.
-		return s.Added
+		// Only a new spec that rides the verify route needs none. A companion that was there already is some other spec's.
+		return s.Added && c.Before == ""
 	}
 	return !v.isApproved(s) || v.authority.votersSaw(v, s, c)
 }

@@ -25,7 +25,9 @@ func (s ownerSet) String() string {
 	if len(s.names) > 0 {
 		who = strings.Join(s.names, " or ")
 	}
-	if s.count > 1 {
+	if s.count > 1 && len(s.names) == 0 {
+		who = fmt.Sprintf("%d repository admins", s.count)
+	} else if s.count > 1 {
 		who = fmt.Sprintf("%d of %s", s.count, who)
 	}
 	return who + " (" + s.why + ")"

@@ -42,10 +42,11 @@ func replyTo(in inputs) replyResult {
 		}
 		r.show = e.Kind == ledger.Noted && e.Code == "show"
 		if len(r.replies) == 0 || r.replies[len(r.replies)-1].Source != e.Source {
-			r.replies, sentences = append(r.replies, Reply{Source: e.Source, To: e.Actor.Login, Refused: e.Kind == ledger.Refusal}), nil
+			r.replies, sentences = append(r.replies, Reply{Source: e.Source, To: e.Actor.Login}), nil
 		}
+		last := &r.replies[len(r.replies)-1]
 		sentences = appendNew(sentences, text)
-		r.replies[len(r.replies)-1].Text = strings.Join(sentences, " ")
+		last.Text, last.Refused = strings.Join(sentences, " "), last.Refused || e.Kind == ledger.Refusal
 	}
 	return r
 }

@@ -143,9 +143,13 @@ type router struct {
 	reasons    []reason
 }
 
+func unrouted(f change.File) FileRoute {
+	return FileRoute{Path: f.Path, link: f.IsLink(), guarded: f.Linked || change.IsGuarded(f.Path), test: f.Test}
+}
+
 func (r *router) route(changed change.File) FileRoute {
 	file := changed.Path
-	f := FileRoute{Path: file, link: changed.IsLink(), guarded: changed.Linked || change.IsGuarded(file)}
+	f := unrouted(changed)
 	floored := false
 	for i, rule := range r.policy.Rules {
 		switch {

@@ -20,6 +20,8 @@ func TestRouteOf(t *testing.T) {
 		{"", "docs/build.sh", gate.Approve},
 		{"", "notes.md", gate.Review},
 		{"", "docs/CLAUDE.md", gate.Review},
+		{"", "docs/AGENTS.override.md", gate.Review},
+		{"", "docs/.cursor/rules/a.md", gate.Review},
 		{"", "docs/GEMINI.md", gate.Review},
 		{laxButAPI, "skills/pay/SKILL.md", gate.Review},
 		{laxButAPI, ".github/workflows/ci.yml", gate.Review},

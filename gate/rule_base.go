@@ -10,6 +10,8 @@ type Base struct {
 	MovedFiles []string
 	// LinkedFiles holds the files that it changes and that a guarded link leads to on the base, but not yet on the branch.
 	LinkedFiles []string
+	// CitedFiles holds the files from which the base has taken a line that the pull request cites.
+	CitedFiles []string
 	// CrissCross is true when there are several merge bases. The diff shows one of them, and a merge uses all.
 	CrissCross bool
 	// Stack is nil unless the pull request is in a stack, and holds commits from below that the stack's base lacks.
@@ -49,6 +51,9 @@ func checkBase(b Base) []Finding {
 	}
 	if len(b.LinkedFiles) > 0 {
 		outdated("The base now has a guarded link to files that this branch changes: " + joinCapped(b.LinkedFiles, ", ") + ".")
+	}
+	if len(b.CitedFiles) > 0 {
+		outdated("The base has changed or removed lines that this branch cites, in " + codeList(b.CitedFiles) + ".")
 	}
 	if b.CrissCross {
 		outdated("This branch and its base have several merge bases, so the diff does not show what a merge would do.")

@@ -22,11 +22,11 @@ func (r *coverageResult) applyVerifiers(v *snapshot, all []*criterion) {
 			r.applyFail(c, e.Actor.Login, e.Reason)
 		}
 	}
-	for _, run := range earlierVerifierRuns(v) {
-		if run.Conclusion == "" {
+	for _, app := range unfinishedVerifiers(v) {
+		if !slices.ContainsFunc(v.Checks, func(run CheckRun) bool { return run.AppID == app.ID }) {
 			r.add(Finding{
 				Code: codeCheckMissing, Blocking: true, Who: Machine, Next: "Wait for it, or have it run on this head.",
-				Message: "The verifier's check `" + run.Name + "` is running on an earlier commit with the same code.",
+				Message: "The verifier `" + app.Login + "` has started on another commit with the same code, and has not finished.",
 			})
 		}
 	}
@@ -35,6 +35,12 @@ func (r *coverageResult) applyVerifiers(v *snapshot, all []*criterion) {
 			message := "The verifier's check `" + run.Name + "` is running."
 			r.add(Finding{Code: codeCheckMissing, Blocking: true, Who: Machine, Message: message, Next: "Wait for it."})
 			continue
+		}
+		if len(run.Results) == 0 && !slices.Contains([]string{"success", "neutral", "skipped"}, run.Conclusion) {
+			r.add(Finding{
+				Code: codeCheckFailed, Blocking: true, Who: Author, Next: "Fix what it reports, or run it again.",
+				Message: "The verifier's check `" + run.Name + "` concluded `" + run.Conclusion + "`, with no result that can be read.",
+			})
 		}
 		bySpec := map[*specState]results{}
 		for _, s := range v.specs {

@@ -41,7 +41,7 @@ func findEvidence(v *snapshot, tagged []*criterion) ciEvidence {
 		return found, len(found.proofs) > 0 || slices.ContainsFunc(tagged, func(c *criterion) bool { return knowsTests(reports, c) })
 	}
 	own, ok := read(v.Runs)
-	for _, p := range slices.Backward(v.Pushes[max(0, len(v.Pushes)-maxEarlierHeads-1):]) {
+	for _, p := range slices.Backward(recentPushes(v.Facts)) {
 		if ok || !hasSameContent(v, p.After) {
 			break
 		}

@@ -46,6 +46,41 @@ var stopRows = []row{
 		p.facts.Checks[0].Conclusion = ""
 		return p.push(proposal(falls, "pay()"))
 	}},
+	{name: "and many empty commits", policy: withVerifier, want: "coverage-check-pending", play: func(r *repo) *pull {
+		p := failed(r)
+		p.facts.Checks[0].Conclusion = ""
+		p.decide()
+		for range 7 {
+			p.push(proposal(falls, "pay()"))
+		}
+		return p
+	}},
+	{name: "a run that ends well lifts the wait", policy: withVerifier, want: "pass", play: func(r *repo) *pull {
+		p := failed(r)
+		p.facts.Checks[0].Conclusion = ""
+		p.decide()
+		verified(p).decide()
+		return p.push(proposal(falls, "pay()"))
+	}},
+	{name: "a failure with no result", policy: withVerifier, want: "coverage-check-failed", play: func(r *repo) *pull {
+		return failed(r).set(func(f *gate.Facts) { f.Checks[0].Conclusion, f.Checks[0].Results = "failure", nil })
+	}},
+	{name: "a line in the README", policy: withVerifier, want: "coverage-failed", play: func(r *repo) *pull {
+		return seenFailing(r).push(proposal(falls, "pay()").with(files{"README.md": "More"})).approve(owner)
+	}},
+	{name: "a rejection with no reason", policy: reviewRoute, want: "review-changes-requested", says: "a reason is required",
+		play: func(r *repo) *pull { return reviewedCode(r).command(dev, "reject") }},
+	{name: "a pause for a mistyped agent", want: "provenance-no-active-scope", says: "not a known agent",
+		play: afterCommands("pause @agnet Wait")},
+	{name: "a bare end only pauses", want: "pass", play: afterCommands("end", "resume Go")},
+	{name: "a pause follows the code", policy: reviewRoute, want: "provenance-no-active-scope", play: func(r *repo) *pull {
+		opens(codeOnly)(r).command(dev, "pause Wait")
+		return reviewedCode(r)
+	}},
+	{name: "and is lifted there too", policy: reviewRoute, want: "pass", play: func(r *repo) *pull {
+		opens(codeOnly)(r).command(dev, "pause Wait")
+		return reviewedCode(r).command(dev, "resume Go")
+	}},
 	{name: "a second run that passes", policy: withVerifier, want: "coverage-failed", play: func(r *repo) *pull {
 		return verified(seenFailing(r))
 	}},

@@ -26,9 +26,11 @@ func isAbout(e *ledger.Entry, s *specState) bool { return onClaim(e, s.Spec) || 
 // scopesAt returns the scopes that bear on the pull request at a time, oldest first.
 func scopesAt(v *snapshot, now time.Time) []*scope {
 	var all []*scope
+	code := codeSubject(v.change)
 	for e := range v.index.all() {
 		onOurSpec := slices.ContainsFunc(v.specs, func(s *specState) bool { return isAbout(e, s) })
-		if !onOurSpec && e.PR != v.Pull.Number {
+		onOurCode := e.Scope != nil && code != "" && e.Digest == code
+		if !onOurSpec && !onOurCode && e.PR != v.Pull.Number {
 			// A scope that came here with its text still ends with the claim that it was opened on.
 			endScopes(filter(all, func(s *scope) bool { return e.Claim != "" && s.open.Claim == e.Claim }), e)
 			continue

@@ -30,9 +30,9 @@ func recordRejections(r *recorder, sig signal, v *snapshot, specs []*specState) 
 		e := s.entry(r.entryFor(sig, ledger.Reject), ledger.Reject)
 		// A claim that has moved on to another text is left as it is.
 		e.Head, e.Write = v.change.Head, slices.ContainsFunc(r.Change.Specs, func(now change.Spec) bool { return now.Digest == s.Digest })
-		keys := keysOf(s.owed)
+		keys := looseKeysOf(s.owed)
 		if len(keys) == 0 {
-			keys = keysOf(s.Criteria)
+			keys = looseKeysOf(s.Criteria)
 		}
 		if len(keys) > 0 && r.Policy.hasVerifyRoute() {
 			// On the verify route nobody approves, so a new name and a new digest would otherwise shed the rejection.

@@ -29,6 +29,7 @@ func applyScopeCommand(r *recorder, sig signal) *refusal {
 	if sig.cmd.Agent != "" {
 		c.agent = findAgent(r.inputs, sig.cmd.Agent, c.scopes)
 		if c.agent.ID == 0 {
+			holdAnyway(r, sig)
 			return refuse("unknown-agent", "`"+sig.cmd.Agent+"` is not a known agent. "+
 				"Name a Bot account, or a login in the policy's `agents`: `"+usage(sig.cmd.Verb)+"`.")
 		}
@@ -42,6 +43,20 @@ func applyScopeCommand(r *recorder, sig signal) *refusal {
 		return stopScopes(r, c, v, ledger.Pause)
 	}
 	return stopScopes(r, c, v, ledger.End)
+}
+
+// holdAnyway makes an approver's stop land though it is mistyped. It rejects and ends nothing, since its sender can lift a hold or a pause.
+func holdAnyway(r *recorder, sig signal) {
+	if !isStop(sig.Signal) || approverRefusal(r.inputs, sig) != nil {
+		return
+	}
+	sig.cmd.Agent, sig.cmd.Reason = "", cmp.Or(sig.cmd.Reason, "No reason was given.")
+	if sig.cmd.Verb == "reject" || r.Unreadable != "" {
+		recordObjection(r, sig, ledger.Hold)
+		return
+	}
+	sig.cmd.Verb = "pause"
+	applyScopeCommand(r, sig)
 }
 
 // findAgent resolves a login, whose "[bot]" may be left off.
@@ -148,6 +163,7 @@ func stopScopes(r *recorder, c scopeCommand, v *snapshot, kind ledger.Kind) *ref
 	hold.Kind, hold.Code, hold.Target, hold.Scope = kind, ledger.Hold, c.Source, &ledger.Scope{Agent: cmp.Or(agent, r.Pull.Author)}
 	specs := v.activeSpecs()
 	if len(specs) == 0 {
+		hold.Digest = codeSubject(v.change)
 		r.record(hold)
 	}
 	for _, s := range specs {
@@ -170,6 +186,13 @@ func changeScopes(r *recorder, c scopeCommand, kind ledger.Kind, scopes []*scope
 		}
 		e.Kind, e.Target, e.Scope, e.Code = kind, s.open.Source, &grant, s.open.Code
 		e.Claim, e.Path, e.Digest = s.open.Claim, s.open.Path, s.open.Digest
+		if s.open.Claim == "" {
+			// With no claim to follow, a stop follows the code, and so does what lifts it.
+			e.Digest = codeSubject(&r.Change)
+			if s.stop != nil {
+				e.Digest = s.stop.Digest
+			}
+		}
 		e.Write = s.open.Claim != "" && !s.dropped && !s.isHold()
 		r.record(e)
 	}

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
 // maxEarlierHeads bounds the heads that are searched for a verifier's run on the same code.
 const maxEarlierHeads = 5
+
+func recentPushes(f *Facts) []event.Push { return f.Pushes[max(0, len(f.Pushes)-maxEarlierHeads-1):] }
 
 func (p CoveragePolicy) trusts(run CheckRun) bool {
 	return slices.ContainsFunc(p.Verifiers, run.postedBy)
@@ -25,11 +28,11 @@ func earlierVerifierRuns(v *snapshot) []CheckRun {
 		return nil
 	}
 	var runs []CheckRun
-	for _, p := range v.Pushes[max(0, len(v.Pushes)-maxEarlierHeads-1):] {
+	for _, p := range recentPushes(v.Facts) {
 		if p.After == v.Pull.Head {
 			continue
 		}
-		if c := v.lazy.content(p.After); c != nil && c.CodeDigest() == v.change.CodeDigest() {
+		if c := v.lazy.content(p.After); c != nil && codeSubject(c) == codeSubject(v.change) {
 			runs = append(runs, filter(v.lazy.checksOn(p.After), silent.trusts)...)
 		}
 	}
@@ -46,6 +49,7 @@ func recordVerifierFails(r *recorder) {
 		return
 	}
 	for _, run := range append(filter(v.Checks, v.Policy.Coverage.trusts), earlierVerifierRuns(v)...) {
+		recordProgress(r, v, run)
 		for _, s := range v.activeSpecs() {
 			results, _ := groupResults(s, run.Results)
 			for _, c := range s.Criteria {
@@ -53,7 +57,7 @@ func recordVerifierFails(r *recorder) {
 					r.record(ledger.Entry{
 						Source: fmt.Sprint("verifier:", run.AppID), Kind: ledger.Fail, At: r.Now, Head: v.change.Head,
 						Actor:  ledger.Actor{ID: run.AppID, Login: run.AppSlug, Bot: true},
-						Digest: v.change.CodeDigest(), Criterion: c.ID, Target: c.Key(), Reason: clip(failure.Reason),
+						Digest: codeSubject(v.change), Criterion: c.ID, Target: c.Key(), Reason: clip(failure.Reason),
 					})
 				}
 			}
@@ -61,9 +65,40 @@ func recordVerifierFails(r *recorder) {
 	}
 }
 
+// recordProgress notes that a verifier has started on this code, and later that it has finished.
+func recordProgress(r *recorder, v *snapshot, run CheckRun) {
+	code := ledger.VerifierStarted
+	if run.Conclusion != "" {
+		code = ledger.VerifierFinished
+		if !slices.ContainsFunc(unfinishedVerifiers(v), func(app ledger.Actor) bool { return app.ID == run.AppID }) {
+			return
+		}
+	}
+	r.record(ledger.Entry{
+		Source: fmt.Sprint(code, ":", run.AppID), Kind: ledger.Noted, Code: code, At: r.Now, Head: v.change.Head,
+		Actor: ledger.Actor{ID: run.AppID, Login: run.AppSlug, Bot: true}, Digest: codeSubject(v.change),
+	})
+}
+
+// unfinishedVerifiers returns the verifiers that have started on this code, on any head, and have never finished on it.
+func unfinishedVerifiers(v *snapshot) []ledger.Actor {
+	var started, finished []ledger.Actor
+	code := codeSubject(v.change)
+	for e := range v.index.all() {
+		switch {
+		case e.Digest != code || !v.Policy.Coverage.trusts(CheckRun{AppSlug: e.Actor.Login, AppID: e.Actor.ID}):
+		case e.Code == ledger.VerifierStarted:
+			started = appendNew(started, e.Actor)
+		case e.Code == ledger.VerifierFinished:
+			finished = append(finished, e.Actor)
+		}
+	}
+	return filter(started, func(app ledger.Actor) bool { return !hasActor(finished, app) })
+}
+
 // standingFails returns the FAILs on this code from verifiers that the policy still trusts, by the criterion's key.
 func standingFails(v *snapshot) map[string]*ledger.Entry {
-	fails, code := map[string]*ledger.Entry{}, v.change.CodeDigest()
+	fails, code := map[string]*ledger.Entry{}, codeSubject(v.change)
 	for e := range v.index.all() {
 		if e.Kind == ledger.Fail && e.Digest == code && v.Policy.Coverage.trusts(CheckRun{AppSlug: e.Actor.Login, AppID: e.Actor.ID}) {
 			fails[e.Target] = e

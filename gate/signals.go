@@ -111,6 +111,7 @@ func (r *recorder) applyCommand(sig signal) *refusal {
 	loosens := slices.Contains([]string{"approve", "dismiss", "no-spec", "waive", "override", "authorize", "resume"}, verb)
 	switch {
 	case sig.cmd.Err != "":
+		holdAnyway(r, sig)
 		return refuse("malformed", sig.cmd.Err)
 	case verb == "help" || verb == "show":
 		r.recordNote(sig)
@@ -216,7 +217,7 @@ func tieRefusal(in inputs, sig signal, stop *ledger.Entry) *refusal {
 // isStop reports whether a signal that is not processed yet says stop.
 func isStop(s event.Signal) bool {
 	if cmd, ok := command.Parse(s.Text); ok && s.Kind == event.Comment {
-		return cmd.Err == "" && slices.Contains([]string{"reject", "pause", "end"}, cmd.Verb)
+		return slices.Contains([]string{"reject", "pause", "end"}, cmd.Verb)
 	}
 	return s.Kind == event.Changes || (s.Kind == event.Button && s.Text == event.RejectSpec)
 }

@@ -53,7 +53,6 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	}
 	for _, f := range c.Code {
 		route := r.route(f)
-		route.test = f.Test
 		if v.proposesTests {
 			// Whatever the rules say of test files, these must be approved, and cannot merge until they pass.
 			route.Route = Approve

@@ -43,7 +43,7 @@ func newSpecState(in inputs, from *change.Spec) *specState {
 	if !s.Edited {
 		s.oweOpenCriteria()
 	}
-	if s.Added && s.lastRejection == nil {
+	if s.lastRejection == nil && in.Policy.hasVerifyRoute() {
 		s.lastRejection = rejectionOfCriteria(in.index, s)
 	}
 	return s
@@ -58,7 +58,7 @@ func (s *specState) oweOpenCriteria() {
 
 // rejectionOfCriteria finds a rejection, under any name, whose criteria this spec repeats, unless the spec was approved since.
 func rejectionOfCriteria(index *ledgerIndex, s *specState) *ledger.Entry {
-	keys := setOf(keysOf(s.Criteria))
+	keys := setOf(looseKeysOf(s.Criteria))
 	e := index.last(func(e *ledger.Entry) bool {
 		return e.Code == ledger.RejectedCriteria && !slices.ContainsFunc(e.Holds, func(key string) bool { return !keys[key] })
 	})

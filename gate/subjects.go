@@ -2,8 +2,11 @@ package gate
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"specwarrant/internal/change"
+	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -34,21 +37,45 @@ func Subjects(f Facts) (claims, digests []string) {
 		digests = append(digests, code)
 	}
 	for _, s := range f.Change.Specs {
-		if s.Added && f.Policy.hasVerifyRoute() {
-			for _, c := range s.Criteria {
-				digests = append(digests, criterionSubject(c.Key()))
+		if f.Policy.hasVerifyRoute() {
+			for _, key := range looseKeysOf(s.Criteria) {
+				digests = append(digests, criterionSubject(key))
 			}
+		}
+	}
+	if len(f.Policy.Coverage.Verifiers) > 0 || f.Policy.Coverage.Proven {
+		// No entry has a head for its digest. These let a run that ends on an earlier head wake the pull request.
+		for _, p := range recentPushes(&f) {
+			digests = append(digests, p.After)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(claims))), slices.Compact(slices.Sorted(slices.Values(digests)))
 }
 
 // codeSubject is the digest under which a request for changes or a FAIL follows the code into another pull request.
+// Documentation is left out where there is other code, or one more line in a README would shed them.
 func codeSubject(c *change.Change) string {
 	if len(c.Code) == 0 {
 		return ""
 	}
-	return c.CodeDigest()
+	code := filter(c.Code, func(f change.File) bool {
+		route, _, _ := builtInRoute(unrouted(f))
+		return route != Exempt
+	})
+	if len(code) == 0 {
+		code = c.Code
+	}
+	return change.Change{Code: code}.CodeDigest()
+}
+
+// looseKeysOf identifies criteria by their letters and digits, whatever their case and punctuation.
+func looseKeysOf(criteria []spec.Criterion) []string {
+	keys := make([]string, len(criteria))
+	for i, c := range criteria {
+		words := strings.FieldsFunc(c.Given+" "+c.When+" "+c.Then, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		keys[i] = spec.Criterion{Then: strings.ToLower(strings.Join(words, " "))}.Key()
+	}
+	return keys
 }
 
 // criterionSubject is the digest under which a rejection follows its criteria into another spec.

@@ -5,12 +5,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -21,6 +24,8 @@ type Footing struct {
 	Specs []string `json:"specs,omitempty"`
 	// Renamed holds those of Files that git may take as renamed, and so follow with the base's edits.
 	Renamed []string `json:"renamed,omitempty"`
+	// Cited holds the files in which it cites lines that it does not change.
+	Cited []string `json:"cited,omitempty"`
 }
 
 // FootingOf returns the footing of a diff whose specs are those of c.
@@ -45,8 +50,50 @@ func FootingOf(d change.Diff, c change.Change, globs []string) Footing {
 		}
 	}
 	slices.Sort(f.Specs)
-	f.Specs = slices.Compact(f.Specs)
+	f.Specs, f.Cited = slices.Compact(f.Specs), slices.Sorted(maps.Keys(citedFromBase(c)))
 	return f
+}
+
+// citedFromBase returns, by file, the text of each cited line that the change does not write.
+func citedFromBase(c change.Change) map[string][]string {
+	lines := map[string][]string{}
+	for _, s := range c.Specs {
+		for _, result := range s.Evidence {
+			for _, cite := range result.Citations {
+				src, n := c.Sources[cite.File], cite.Line
+				if quote := text.Squash(cite.Quote); quote != "" {
+					n = src.Nearest(quote, n)
+				}
+				if path := change.CleanPath(cite.File); n >= 1 && n <= len(src.Lines) && !src.Changed[n-1] {
+					lines[path] = append(lines[path], text.Squash(src.Lines[n-1]))
+				}
+			}
+		}
+	}
+	return lines
+}
+
+// lostCitations lists the files from which the tip has taken a cited line. An edit elsewhere in the file is no reason to block.
+func (m threeWay) lostCitations(ctx context.Context, c change.Change) ([]string, error) {
+	cited := citedFromBase(c)
+	maps.DeleteFunc(cited, func(path string, _ []string) bool { return m.tip.Blob(path) == m.base.Blob(path) })
+	var shas, lost []string
+	for path := range cited {
+		if sha := m.tip.Blob(path); sha != "" {
+			shas = append(shas, sha)
+		}
+	}
+	read, err := m.blobs.Blobs(ctx, shas)
+	for _, path := range slices.Sorted(maps.Keys(cited)) {
+		kept := map[string]bool{}
+		for line := range strings.Lines(strings.TrimPrefix(string(read[m.tip.Blob(path)].Data), "\ufeff")) {
+			kept[text.Squash(line)] = true
+		}
+		if slices.ContainsFunc(cited[path], func(line string) bool { return !kept[line] }) {
+			lost = append(lost, path)
+		}
+	}
+	return lost, err
 }
 
 // Digest reads no file. While it stays the same for a new tip of the base, CompareBase need not be asked again.
@@ -55,7 +102,7 @@ func (f Footing) Digest(tip *tree.Tree) string {
 	for _, path := range f.Files {
 		h.Write(fmt.Appendln(nil, hasFile(tip, path)))
 	}
-	for _, path := range f.Renamed {
+	for _, path := range slices.Concat(f.Renamed, f.Cited) {
 		e := tip.Find(path)
 		h.Write(fmt.Appendln(nil, e.Mode, e.SHA))
 	}
@@ -75,7 +122,7 @@ func hasFile(t *tree.Tree, path string) bool {
 }
 
 // CompareBase finds where the base's tip has left a pull request's footing since their merge base.
-// It reads blobs only for links, and for a spec whose files differ between the two.
+// It reads blobs only for links, and for a spec or a cited file whose files differ between the two.
 func CompareBase(
 	ctx context.Context, blobs change.Blobs, d change.Diff, c change.Change, globs []string, tip *tree.Tree,
 ) (gate.Base, error) {
@@ -100,9 +147,10 @@ func CompareBase(
 			b.ReplacedSpecs = append(b.ReplacedSpecs, root)
 		}
 	}
-	var err error
-	b.LinkedFiles, err = m.newlyLinked(ctx, d.Files)
-	return b, err
+	var linkErr, citeErr error
+	b.LinkedFiles, linkErr = m.newlyLinked(ctx, d.Files)
+	b.CitedFiles, citeErr = m.lostCitations(ctx, c)
+	return b, errors.Join(linkErr, citeErr)
 }
 
 // Unseen lists the paths that a real merge changed, between two trees, and that the judged diff does not have.

@@ -49,7 +49,7 @@ var verbs = []verb{
 	{"dismiss", "@person REASON", "lift that person's request for changes", readDismiss},
 	{"no-spec", "[HEAD] REASON", "let this change go with a code review and no spec", readReason},
 	{"waive", "ID [HEAD] REASON", "settle one criterion for this change", readWaive},
-	{"override", "[HEAD] REASON", "pass this head, whatever blocks it", readReason},
+	{"override", "[HEAD] REASON", "pass this head in an emergency", readReason},
 	{"authorize", "[--to] @agent [--paths GLOB…] [--for 7d] [--force] [REASON]", "open a scope for an agent", readAuthorize},
 	{"pause", "[@agent] REASON", "pause a scope", readScopeChange},
 	{"resume", "[@agent] REASON", "resume a paused scope", readScopeChange},

@@ -149,14 +149,18 @@ func locateLoose(file string, globs []string) Place {
 // genericNames say nothing about a spec, so its folder names it.
 var genericNames = []string{"spec", "requirements", "bugfix", "specification", "prd", "acceptance"}
 
-var instructionNames = []string{"claude.md", "claude.local.md", "agents.md", "gemini.md", "skill.md"}
+var (
+	instructionNames   = []string{"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md", ".cursorrules"}
+	instructionFolders = []string{".claude", ".codex", ".cursor", ".gemini", ".kiro/steering", ".github/instructions"}
+)
 
 // IsInstructions reports whether an agent or CI acts on a file. A spec's approval must never stand in for the review of such a file.
 // Letter case is ignored because some file systems ignore it.
 func IsInstructions(file string) bool {
 	lower := strings.ToLower(file)
+	inFolder := func(folder string) bool { return strings.Contains("/"+lower+"/", "/"+folder+"/") }
 	return slices.Contains(instructionNames, path.Base(lower)) || lower == ".github/copilot-instructions.md" ||
-		strings.Contains("/"+lower+"/", "/.claude/") || strings.HasPrefix(lower, ".github/workflows/")
+		slices.ContainsFunc(instructionFolders, inFolder) || strings.HasPrefix(lower, ".github/workflows/")
 }
 
 func isTemplates(folder string) bool {

@@ -42,6 +42,9 @@ const (
 	Hold = "hold"
 	// RejectedCriteria marks the Noted entry under which a rejection's criteria can be found.
 	RejectedCriteria = "rejected-criteria"
+	// VerifierStarted and VerifierFinished mark the Noted entries that follow a verifier's run on the code in Digest.
+	VerifierStarted  = "verifier-started"
+	VerifierFinished = "verifier-finished"
 )
 
 // Tightens reports whether the kind is a person's way to say stop.

@@ -67,11 +67,12 @@ func (p *pullSync) compareBase(ctx context.Context, branch, tip string, d change
 	b.ReplacedSpecs = sorted(append(b.ReplacedSpecs, found.ReplacedSpecs...))
 	b.MovedFiles = sorted(append(b.MovedFiles, found.MovedFiles...))
 	b.LinkedFiles = sorted(append(b.LinkedFiles, found.LinkedFiles...))
+	b.CitedFiles = sorted(append(b.CitedFiles, found.CitedFiles...))
 	b.CrissCross = b.CrissCross || ancestry.CrissCross
 
 	w := baseWatch{Branch: branch, Tip: tip, Roots: ancestry.Roots, Footing: facts.FootingOf(d, p.facts.Change, p.facts.Policy.Specs)}
 	w.Digest = w.Footing.Digest(files)
-	if len(w.Files)+len(w.Specs) > maxFooting {
+	if len(w.Files)+len(w.Specs)+len(w.Cited) > maxFooting {
 		w.Footing, w.Wide = facts.Footing{}, true
 	}
 	return w, err
@@ -253,6 +254,16 @@ func (p *pullSync) baseChanged() bool {
 	last, err := stateOf(p.record.PullState)
 	same := func(a, b baseWatch) bool { return a.Digest == b.Digest && slices.Equal(a.Roots, b.Roots) }
 	return err != nil || !slices.EqualFunc(last.Bases, p.state.Bases, same) || last.Stack != stackDigest(p.facts.Base.Stack)
+}
+
+// historyRewritten reports whether a force-push has dropped commits that the last pass watched.
+// Nothing would then notice the merge base of an earlier head moving, so its success cannot stay.
+func (p *pullSync) historyRewritten() bool {
+	last, err := stateOf(p.record.PullState)
+	if err != nil || len(last.Bases) == 0 || len(p.state.Bases) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(last.Bases[0].Roots, func(root string) bool { return !slices.Contains(p.state.Bases[0].Roots, root) })
 }
 
 // recheckBases covers a push to the base that came during the pass, before there was a verdict for baseMoved to test.

@@ -54,7 +54,7 @@ func (p *pullSync) publish(ctx context.Context, d gate.Decision) error {
 	})
 	// So does a base or a stack that has moved under the same head, since the earlier heads were not judged against it.
 	undermined := p.record.Head == p.pr.Head && d.Report.Verdict != gate.Pass && p.baseChanged()
-	failed = errors.Join(failed, check.cancelStale(ctx, voided || undermined), p.schedule(ctx, d))
+	failed = errors.Join(failed, check.cancelStale(ctx, voided || undermined || p.historyRewritten()), p.schedule(ctx, d))
 	if failed == nil {
 		failed = p.recordFingerprint()
 	}

@@ -126,8 +126,14 @@ func (t *tx) affectedPulls(ctx context.Context, d Delivery) ([]JobKey, error) {
 	case d.EnqueueAll:
 		return t.keys(ctx, open+`repo = $1`, d.Repo.ID)
 	case len(d.EnqueueHeads) > 0 || d.EnqueueBase != "":
-		return t.keys(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
+		current, err := t.keys(ctx, open+`repo = $1 AND (head = ANY($2) OR notice_head = ANY($2)
 			OR $3 <> '' AND $3 IN (base, notice_base))`, d.Repo.ID, searchable(d.EnqueueHeads), d.EnqueueBase)
+		if err != nil || len(d.EnqueueHeads) == 0 {
+			return current, err
+		}
+		// A pull request links to its earlier heads while a run on one could still decide it.
+		earlier, err := t.linked(ctx, d.Repo.ID, d.EnqueueHeads)
+		return append(current, earlier...), err
 	}
 	return nil, nil
 }
