@@ -1,6 +1,7 @@
 package change
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -112,10 +113,14 @@ func (l *loader) tagged(path, sha string) []tags.Test {
 }
 
 // tagOnTest identifies a tag within a file, wherever its lines have moved.
-type tagOnTest struct{ test, claim, id string }
+type tagOnTest struct {
+	// test is a digest of the names of the test and its suites, which may be long.
+	test      [sha256.Size]byte
+	claim, id string
+}
 
 func keysOf(t tags.Test) []tagOnTest {
-	name := strings.Join(t.Suites, "\x00") + "\x00" + t.Name
+	name := sha256.Sum256([]byte(strings.Join(t.Suites, "\x00") + "\x00" + t.Name))
 	keys := make([]tagOnTest, len(t.Tags))
 	for i, tag := range t.Tags {
 		keys[i] = tagOnTest{name, tag.Claim, tag.ID}

@@ -95,6 +95,12 @@ func TestCallsPerEvent(t *testing.T) {
 				e.name, len(c.calls), c.writes, e.maxCalls, e.maxWrites, c.calls)
 		}
 	}
+	// Tagged tests are read in the call that reads the cited code.
+	f := w.opened("tagged", 10)
+	plain, tagged := push(w, f), w.measure(f.pushWithTest)
+	if len(tagged.calls) > len(plain.calls) {
+		t.Errorf("a push with a tagged test made the calls %v, and one without made %v", tagged.calls, plain.calls)
+	}
 }
 
 // BenchmarkEvent reports the worst counts, and the median time, of five events of each kind.

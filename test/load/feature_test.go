@@ -60,6 +60,12 @@ func (f *feature) push() error {
 	return f.commit(map[string]string{"src/" + f.name + "/main.go": f.code()})
 }
 
+// pushWithTest also adds a tagged test.
+func (f *feature) pushWithTest() error {
+	test := "package main\n\n// Validates: " + f.name + ":R1.1\nfunc TestStep(t *testing.T) { main() }\n"
+	return f.commit(map[string]string{"src/" + f.name + "/main.go": f.code(), "src/" + f.name + "/main_test.go": test})
+}
+
 func (f *feature) approve(ctx context.Context) (review int64, err error) {
 	return f.w.as("owner").Approve(ctx, f.number)
 }

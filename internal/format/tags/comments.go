@@ -53,7 +53,7 @@ func readComments(split []source.Line) []Tag {
 			}
 			continue
 		}
-		if m := claimLine().FindStringSubmatch(line.Comment); m != nil {
+		if m := findNaming(line.Comment); m != nil {
 			// The first naming in a comment also speaks for the tags above it there.
 			if named || hasCode(line) {
 				from = i + 1
@@ -65,7 +65,7 @@ func readComments(split []source.Line) []Tag {
 				features = append(features, naming{m[2], from})
 			}
 		}
-		if at := validates().FindStringIndex(line.Comment); at != nil {
+		if at := findKeyword(line.Comment); at != nil {
 			open = list{}
 			found = open.read(line.Comment[at[1]:], i+1, found)
 		} else if open.unfinished {
@@ -85,6 +85,21 @@ func readComments(split []source.Line) []Tag {
 		}
 	}
 	return tags
+}
+
+// findNaming and findKeyword spare most comments the slower regular expressions.
+func findNaming(comment string) []string {
+	if lower := strings.ToLower(comment); !strings.Contains(lower, "spec") && !strings.Contains(lower, "feature") {
+		return nil
+	}
+	return claimLine().FindStringSubmatch(comment)
+}
+
+func findKeyword(comment string) []int {
+	if !mentionsKeyword(comment) {
+		return nil
+	}
+	return validates().FindStringIndex(comment)
 }
 
 // skipTo drops the namings that a later one has replaced by this line.

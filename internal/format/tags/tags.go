@@ -141,7 +141,8 @@ func ownersOf(split []source.Line, blocks []block) []int {
 	for i, b := range blocks {
 		last := b.last
 		if b.suite {
-			for last = b.head; last < b.last && !hasCode(split[last+1]); {
+			sharesLine := i+1 < len(blocks) && blocks[i+1].first <= b.head
+			for last = b.head; !sharesLine && last < b.last && !hasCode(split[last+1]); {
 				last++
 			}
 		}
