@@ -44,7 +44,7 @@ func (d *Decision) applyRules(v *snapshot) {
 	found := slices.Concat(checkBase(v.Base), checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes))
 	found = slices.Concat(found, checkOtherRuns(v), checkObjections(v))
 	covered := checkCoverage(v, d.Deferred || blocks(found))
-	review := checkReview(v, covered.needsPerson, specs.unknownOwners)
+	review := checkReview(v, covered, specs.unknownOwners)
 
 	r := &d.Report
 	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, review.findings)...)

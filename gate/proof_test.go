@@ -73,7 +73,7 @@ func afterSpecMerged(r *repo) *pull {
 var pinRows = []row{
 	{name: "paper and tests owe only approval", policy: "coverage: {proven: true, checks: [{name: test, app: ci}]}",
 		play: func(r *repo) *pull { return r.open(bot, specAndTest, "") }, want: "approval-missing", says: "spec and its tests"},
-	{name: "even where rules exempt tests", policy: proven + "\nrules: [{route: exempt}]", want: "coverage-proof-failed review-missing",
+	{name: "even where rules exempt tests", policy: proven + "\nrules: [{route: exempt}]", want: "coverage-proof-failed",
 		play: func(r *repo) *pull { return r.open(author, specAndTest, "").approve(owner).proves(proof.Failed) }},
 	{name: "not early code", policy: proven + "\napproval: {before_code: true}", play: opens(specAndTest), want: "approval-missing"},
 	{name: "request changes rejects", policy: proven, want: "approval-rejected", play: func(r *repo) *pull {
@@ -155,16 +155,16 @@ var proofRows = []row{
 		return p.proves(proof.Proven)
 	}},
 	{name: "CI could not tell", policy: provenNoHuman, play: withProof(proof.Unknown), want: "coverage-proof-missing"},
-	{name: "of another commit", policy: provenNoHuman, want: awaitsProof, says: "of other code",
+	{name: "of another commit", policy: provenNoHuman, want: "coverage-proof-missing", says: "of other code",
 		play: withProof(proof.Proven, func(p *proof.Proof) { p.Head = "0123456789" })},
-	{name: "of a changed working tree", policy: provenNoHuman, want: awaitsProof, says: "of other code",
+	{name: "of a changed working tree", policy: provenNoHuman, want: "coverage-proof-missing", says: "of other code",
 		play: withProof(proof.Proven, func(p *proof.Proof) { p.Dirty = true })},
-	{name: "of other words", policy: provenNoHuman, want: awaitsProof, says: "leaves out",
+	{name: "of other words", policy: provenNoHuman, want: "coverage-proof-missing", says: "leaves out",
 		play: withProof(proof.Proven, func(p *proof.Proof) { p.Criteria[0].Key = "other" })},
 	{name: "it survives a claim commit", policy: provenNoHuman, want: "pass", play: func(r *repo) *pull {
 		return withProof(proof.Proven)(r).push(withCode.with(files{claimPath: `{"specFile": "` + specPath + `"}`}))
 	}},
-	{name: "and not new code", policy: provenNoHuman, want: awaitsProof, says: "uploaded none", play: func(r *repo) *pull {
+	{name: "and not new code", policy: provenNoHuman, want: "coverage-proof-missing", says: "uploaded none", play: func(r *repo) *pull {
 		return withProof(proof.Proven)(r).push(withCode.with(files{"refund.go": "steal()\n"}))
 	}},
 	{name: "an unreadable report", policy: provenNoHuman, want: "coverage-report-invalid", says: "proof.json", play: func(r *repo) *pull {

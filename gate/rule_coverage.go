@@ -23,6 +23,8 @@ type coverageResult struct {
 	inquiries  []Inquiry
 	// needsPerson is true when the code review has criteria to judge.
 	needsPerson bool
+	// awaitsProof is true while some tagged test lacks a proof, or has failed it.
+	awaitsProof bool
 	unreached   []proof.Range
 	// recheck is when CI will have had its time to start.
 	recheck time.Time

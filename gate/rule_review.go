@@ -52,15 +52,16 @@ func countReviews(v *snapshot, need needs) tally {
 	return v.people.count(v.people.setsFor(v.files, need), reviews)
 }
 
-// checkReview asks for the code review. judgesCriteria is true when the review
-// also has criteria to judge. The owners in reported have a note already.
-func checkReview(v *snapshot, judgesCriteria bool, reported []string) reviewResult {
+// checkReview asks for the code review. The owners in reported have a note already.
+func checkReview(v *snapshot, covered coverageResult, reported []string) reviewResult {
 	var r reviewResult
 	need := v.code & needReview
-	if judgesCriteria {
+	if covered.needsPerson {
 		need |= needCoverage
 	}
-	if need == 0 || v.awaitsTestApproval() {
+	// Nobody is asked while there is no code yet, or while the proof that is to come may make a review needless.
+	premature := covered.awaitsProof && (v.proposesTests || !v.code.has(needReview))
+	if need == 0 || premature || v.awaitsTestApproval() {
 		return r
 	}
 	t := countReviews(v, need)
@@ -84,7 +85,7 @@ func checkReview(v *snapshot, judgesCriteria bool, reported []string) reviewResu
 		f.Code = codeReviewStale
 		f.Message = "The code, its spec or its citations changed after the review by " + joinCapped(stale, ", ") + ". " + f.Message
 	}
-	if judgesCriteria {
+	if covered.needsPerson {
 		f.Next = "Check each citation against its criterion, then submit an approving review."
 	}
 	switch {

@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,10 +20,26 @@ func TestDemo(t *testing.T) {
 	// A user's own repository, token and settings have no part in it.
 	cmd.Env = append(cmd.Environ(), "GIT_DIR=nowhere", "GH_TOKEN=mine", "SPECWARRANT_DATABASE_URL=nonsense", "GORACE=atexit_sleep_ms=0")
 	out, err := cmd.CombinedOutput()
-	for _, want := range []string{"was approved by owner", "R1.2 has no citation", "is paused", "Check: success"} {
+	for _, want := range []string{
+		"was approved by owner", "R1.2 is not proven", "R1.1 is proven", "approval-tests-changed", "is paused", "Check: success",
+	} {
 		if err != nil || !strings.Contains(string(out), want) {
 			t.Fatalf("the demo lacks %q (%v):\n%s", want, err, out)
 		}
+	}
+}
+
+func TestDemoWithoutGo(t *testing.T) {
+	t.Parallel()
+	bin := t.TempDir()
+	git, err := exec.LookPath("git")
+	if err := errors.Join(err, os.Symlink(git, filepath.Join(bin, "git"))); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "specwarrant", "demo")
+	cmd.Env = append(cmd.Environ(), "PATH="+bin, "GORACE=atexit_sleep_ms=0")
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "R1.2 is cited at billing/refund.go:6") {
+		t.Fatalf("%v:\n%s", err, out)
 	}
 }
 

@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 func TestApproval(t *testing.T) { run(t, "approval") }
 func TestRouting(t *testing.T)  { run(t, "routing") }
 func TestCoverage(t *testing.T) { run(t, "coverage") }
+func TestProof(t *testing.T)    { run(t, "proof") }
 func TestScopes(t *testing.T)   { run(t, "scopes") }
 func TestRecovery(t *testing.T) { run(t, "recovery") }
 func TestBase(t *testing.T)     { run(t, "base") }
@@ -88,7 +89,7 @@ type command func(w *world, args []string) error
 
 func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	all := map[string]func(*testscript.TestScript, bool, []string){}
-	for _, group := range []map[string]command{gitCommands, userCommands, lookCommands, faultCommands, judgeCommands} {
+	for _, group := range []map[string]command{gitCommands, userCommands, lookCommands, faultCommands, judgeCommands, proofCommands} {
 		for name, do := range group {
 			all[name] = func(ts *testscript.TestScript, refused bool, args []string) {
 				w := ts.Value(worldKey{}).(*world)

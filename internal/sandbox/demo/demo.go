@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,30 +28,45 @@ type Options struct {
 }
 
 const (
-	specFile     = "specs/refunds/requirements.md"
-	codeFile     = "billing/refund.go"
-	coverageFile = ".specwarrant/coverage/refunds.json"
-	claimFile    = ".claude/assignment-claims/refunds.json"
+	specFile  = "specs/refunds/requirements.md"
+	codeFile  = "billing/refund.go"
+	testFile  = "billing/refund_test.go"
+	claimFile = ".claude/assignment-claims/refunds.json"
 )
 
-var story = []struct {
+// The real assertion of one test, and what a careless agent writes in its place.
+const (
+	realCheck   = "if err := o.Refund(101); err != ErrTooMuch {\n\t\tt.Errorf(\"got %v, want a refusal\", err)\n\t}"
+	hollowCheck = "o.Refund(101)"
+)
+
+type step struct {
 	title string
 	play  func(context.Context, *stage)
-}{
+}
+
+var approval = []step{
 	{"The owner sets the repository up. Code under billing/ will need an approved spec.", func(ctx context.Context, s *stage) {
 		s.do(ctx, func() error { return write(s.Dir, "gitconfig") })
 		s.do(ctx, func() error { return os.Mkdir(s.clone(), 0o750) })
 		s.git(ctx, "clone", "-q", s.as("owner").GitURL(), ".")
-		s.push(ctx, "owner", "main", "Add orders", "billing/order.go")
+		s.push(ctx, "owner", "main", "Add orders", "go.mod", "billing/order.go")
 		s.do(ctx, s.saveKeys(ctx))
 		s.run(ctx, "init", "--key", "../keys.pub", "--solo=false")
+		if s.hasGo {
+			s.swap(ctx, ".github/specwarrant.yml", "\nversion: 1\n", "\nversion: 1\ncoverage:\n  proven: true\n")
+		}
 		s.push(ctx, "owner", "main", "Set up specwarrant")
 	}},
 	{"An agent starts on refunds with the code. Its hook stops it.", func(ctx context.Context, s *stage) {
 		s.git(ctx, "switch", "-q", "-c", "refunds")
 		s.edit(ctx, 2)
 	}},
-	{"The agent pushes a spec and opens a draft. The check asks for a code owner.", func(ctx context.Context, s *stage) {
+	{"The agent proposes a spec and its tests in a draft. The check asks for a code owner.", func(ctx context.Context, s *stage) {
+		if s.hasGo {
+			s.do(ctx, func() error { return write(s.clone(), testFile) })
+			s.swap(ctx, testFile, realCheck, hollowCheck)
+		}
 		s.push(ctx, "agent", "refunds", "Specify refunds", specFile)
 		s.open(ctx, user.NewPull{Head: "refunds", Title: "Let support refund an order", Draft: true})
 		s.check(ctx, "action_required", "approval-missing")
@@ -69,39 +85,75 @@ var story = []struct {
 		s.quote(s.git(ctx, "log", "-1", "--format=%an: %B"))
 		s.run(ctx, "verify", claimFile, "--key", "../keys.pub")
 	}},
-	{"Now the hook lets the agent write. Its code cites no criterion, so the check fails.", func(ctx context.Context, s *stage) {
+}
+
+var proof = []step{
+	{"Now the hook lets the agent write. Its code is wrong, and an approved test catches that.", func(ctx context.Context, s *stage) {
 		s.edit(ctx, 0)
-		s.push(ctx, "agent", "refunds", "Refund an order", codeFile)
+		s.do(ctx, func() error { return write(s.clone(), codeFile) })
+		s.swap(ctx, codeFile, "-= cents", "+= cents")
+		s.push(ctx, "agent", "refunds", "Refund an order")
+		s.prove(ctx, 1)
+		s.verdict(ctx, "failure", "coverage-proof-failed", "review-missing")
+	}},
+	{"The agent fixes the code. Both tests pass, but one asserts nothing, and the proof catches that.", func(ctx context.Context, s *stage) {
+		s.push(ctx, "agent", "refunds", "Subtract the refund", codeFile)
 		s.do(ctx, func() error { return s.as("agent").Ready(ctx, s.pr) })
-		s.check(ctx, "failure", "coverage-missing", "review-missing")
+		s.prove(ctx, 1)
+		s.check(ctx, "failure", "coverage-proof-failed", "review-missing")
 		s.mergeIsRefused(ctx)
 	}},
-	{"The agent cites a line for each criterion. Its own word is not enough.", func(ctx context.Context, s *stage) {
-		s.push(ctx, "agent", "refunds", "Cite the criteria", coverageFile)
+	{"The agent makes the test real. That changes an approved test, so the owner must see it.", func(ctx context.Context, s *stage) {
+		s.push(ctx, "agent", "refunds", "Assert the refusal", testFile)
+		s.prove(ctx, 0)
+		s.check(ctx, "action_required", "approval-tests-changed", "review-missing")
+		s.mergeIsRefused(ctx)
+	}},
+	{"The owner reviews the code, with the changed test and the proof beside it. The check passes.", review},
+}
+
+var citations = []step{
+	{"Go is not on PATH, so no test can be run. The agent writes the code, and cites it.", func(ctx context.Context, s *stage) {
+		s.edit(ctx, 0)
+		s.do(ctx, func() error { return write(s.clone(), codeFile) })
+		s.run(ctx, "cite", "R1.1", codeFile+":8")
+		s.run(ctx, "cite", "R1.2", codeFile+":6")
+		s.push(ctx, "agent", "refunds", "Refund an order")
+		s.do(ctx, func() error { return s.as("agent").Ready(ctx, s.pr) })
 		s.check(ctx, "action_required", "review-missing")
 		s.mergeIsRefused(ctx)
 	}},
+	{"The owner reviews the code, with the citations beside it. The check passes.", review},
+}
+
+func review(ctx context.Context, s *stage) {
+	s.approve(ctx)
+	s.verdict(ctx, "success")
+}
+
+var ending = []step{
 	{"The owner pauses the agent. The hook stops it until the owner resumes.", func(ctx context.Context, s *stage) {
 		s.say(ctx, "/specwarrant pause Finance is checking the rules")
-		s.verdict(ctx, "action_required", "provenance-no-active-scope", "review-missing")
+		s.verdict(ctx, "action_required", "provenance-no-active-scope")
 		s.edit(ctx, 2)
 		s.say(ctx, "/specwarrant resume The rules stand")
 		s.edit(ctx, 0)
 	}},
-	{"The owner reviews the code, with the citations beside it. The check passes.", func(ctx context.Context, s *stage) {
-		s.approve(ctx)
+	{"The merge goes through, and the ledger holds every decision.", func(ctx context.Context, s *stage) {
 		s.verdict(ctx, "success")
 		s.do(ctx, func() error { _, err := s.as("owner").Merge(ctx, s.pr, "squash"); return err })
-	}},
-	{"The merge goes through, and the ledger holds every decision.", func(ctx context.Context, s *stage) {
 		s.run(ctx, "audit", "--data", s.data())
 	}},
 }
 
 // Play tells the story on a harness that has just started.
 func Play(ctx context.Context, r *harness.Harness, o Options) error {
-	s := &stage{Options: o, harness: r}
-	for i, step := range story {
+	_, noGo := exec.LookPath("go")
+	s, evidence := &stage{Options: o, harness: r, hasGo: noGo == nil}, proof
+	if !s.hasGo {
+		evidence = citations
+	}
+	for i, step := range slices.Concat(approval, evidence, ending) {
 		s.Print("")
 		s.Print(fmt.Sprintf("%d. %s", i+1, step.title))
 		if step.play(ctx, s); s.err != nil {

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
 	_ "embed"
@@ -29,7 +30,9 @@ type stage struct {
 	Options
 	harness *harness.Harness
 	pr      int
-	err     error
+	// hasGo is false where the tests cannot be run, which leaves the steps on proof out of the story.
+	hasGo bool
+	err   error
 }
 
 func (s *stage) as(login string) user.Client { return user.New(s.harness.URL(), login) }
@@ -71,7 +74,7 @@ func (s *stage) command(ctx context.Context, program string, args ...string) *ex
 		gitSetting := strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=")
 		return gitSetting || strings.HasPrefix(v, "SPECWARRANT_") || strings.HasPrefix(v, "GH_")
 	}), "GIT_CONFIG_GLOBAL="+filepath.Join(s.Dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-		"GH_TOKEN=agent", "GITHUB_API_URL="+s.harness.URL()+"/api/v3")
+		"GOWORK=off", "GH_TOKEN=agent", "GITHUB_API_URL="+s.harness.URL()+"/api/v3")
 	return cmd
 }
 
@@ -97,6 +100,44 @@ func (s *stage) push(ctx context.Context, login, branch, message string, names .
 	s.git(ctx, "commit", "-q", "-m", message)
 	s.git(ctx, "remote", "set-url", "origin", s.as(login).GitURL())
 	s.git(ctx, "push", "-q", "origin", branch)
+}
+
+// swap replaces some text in a file of the clone.
+func (s *stage) swap(ctx context.Context, name, old, replacement string) {
+	s.do(ctx, func() error {
+		path := filepath.Join(s.clone(), name)
+		text, err := os.ReadFile(path)
+		if err != nil || !bytes.Contains(text, []byte(old)) {
+			return errors.Join(fmt.Errorf("%s lacks %q", name, old), err)
+		}
+		return os.WriteFile(path, bytes.Replace(text, []byte(old), []byte(replacement), 1), 0o600)
+	})
+}
+
+// prove does what the repository's workflow would: it runs the prover on the head, and uploads the proof.
+func (s *stage) prove(ctx context.Context, exit int) {
+	s.start(ctx, nil, "prove", "--out", "../proof.json")(exit)
+	s.do(ctx, func() error {
+		proof, err := os.ReadFile(filepath.Join(s.Dir, "proof.json"))
+		if err != nil {
+			return err
+		}
+		var artifact bytes.Buffer
+		archive := zip.NewWriter(&artifact)
+		file, err := archive.Create("proof.json")
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(proof)
+		if err := errors.Join(err, archive.Close()); err != nil {
+			return err
+		}
+		pull, err := s.as("owner").Pull(ctx, s.pr)
+		if err != nil {
+			return err
+		}
+		return s.as("actions").Upload(ctx, pull.GetHead().GetSHA(), "proof", artifact.Bytes())
+	})
 }
 
 // start begins a specwarrant command. The function that it returns waits for
