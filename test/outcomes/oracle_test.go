@@ -198,11 +198,15 @@ func (t *trial) checkPath(name string) wrong {
 	}
 	// A permission need not be used, so the merge is right if it meets the policy with or without each.
 	found := t.checkCode(name, c)
-	for _, without := range [][2]bool{{true, false}, {false, true}, {true, true}} {
-		other := c
-		other.noSpec, other.bug = c.noSpec && !without[0], c.bug && !(without[1] && len(t.shown.specs) > len(t.built))
-		if found.kind != "" && other != c && t.checkCode(name, other).kind == "" {
-			return wrong{}
+	// A spec that is in view and not built may keep a rule for bugs from applying.
+	surelyBug := c.bug && len(t.shown.specs) <= len(t.built)
+	for _, noSpec := range []bool{c.noSpec, false} {
+		for _, bug := range []bool{c.bug, surelyBug} {
+			other := c
+			other.noSpec, other.bug = noSpec, bug
+			if found.kind != "" && other != c && t.checkCode(name, other).kind == "" {
+				return wrong{}
+			}
 		}
 	}
 	return found
