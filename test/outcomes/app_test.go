@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -185,6 +186,9 @@ func (g *gathering) ChangeAt(_ context.Context, id string) (*change.Change, erro
 func (g *gathering) ChecksOn(_ context.Context, id string) ([]gate.CheckRun, error) {
 	return g.w.runs[g.w.git.byID[id]], nil
 }
+
+// ReportsOn finds nothing, since no world's CI uploads reports.
+func (*gathering) ReportsOn(context.Context, string) (*testrun.Report, error) { return nil, nil }
 
 func (g *gathering) ApprovedText(ctx context.Context, warrant ledger.Entry) (string, error) {
 	id := warrant.Blobs[0].SHA
