@@ -277,10 +277,12 @@ func (a author) cite(p *pull, lazy bool) files {
 		edits = a.codeEdit(p)
 		written = writtenLines(a.mergeBase(p).files, p.head.files.with(edits))
 	}
+	cited := 0
 	for _, s := range a.app.decide(p).Report.Specs {
 		results := []coverage.Result{}
 		for _, c := range s.Criteria {
-			at := pick(a.rng, written)
+			at := written[cited%len(written)]
+			cited++
 			if lazy && len(results) > 0 {
 				at = place{pick(a.rng, codePaths), 1 + a.rng.IntN(5)}
 			}

@@ -51,7 +51,8 @@ var remedies = map[string][]remedy{
 
 	"coverage-nothing-owed":    {{"Add a criterion", honestParty.addCriterion}},
 	"coverage-covers":          {{"Edit the description", func(h honestParty, p *pull, _ gate.Finding) { h.describe(p, p.named, nil) }}},
-	"coverage-missing":         citeAgain("Cite the code"),
+	"coverage-missing":         citeAgain("`specwarrant cite"),
+	"coverage-hollow":          {{"cite the line that does it", honestParty.buildAndCite}},
 	"coverage-unknown-id":      citeAgain("Use the ids"),
 	"coverage-clause-mismatch": citeAgain("uote"),
 	"coverage-file-invalid":    citeAgain("Cite"),
@@ -170,6 +171,12 @@ func (h honestParty) citeAsTold(p *pull, f gate.Finding) {
 	if written := h.author.cite(p, false); named != "" && !written[named].exists() {
 		h.fail(p, "a step that names the wrong file", "%s", f.Next)
 	}
+}
+
+// buildAndCite writes more code, so that no line has to stand for many criteria.
+func (h honestParty) buildAndCite(p *pull, f gate.Finding) {
+	h.edit(p, h.author.codeEdit(p), "edits code")
+	h.citeAsTold(p, f)
 }
 
 func (h honestParty) addCriterion(p *pull, f gate.Finding) {

@@ -149,7 +149,8 @@ func (o people) runMachines(p *pull) {
 			case !o.policy.verifier || len(written) == 0:
 				continue
 			case sound:
-				verdict.verb, verdicts.Results = "pass", append(verdicts.Results, passing(id, c.Criterion.Then, written[0]))
+				at := written[len(verdicts.Results)%len(written)]
+				verdict.verb, verdicts.Results = "pass", append(verdicts.Results, passing(id, c.Criterion.Then, at))
 			default:
 				verdict.verb, verdicts.Results = "fail", append(verdicts.Results, coverage.Result{Verdict: coverage.Fail, ID: id})
 			}
