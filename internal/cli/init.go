@@ -25,11 +25,17 @@ func initCommand() *cobra.Command {
 	var o scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Set this repository up: a starter policy, the agent's hook and a section of AGENTS.md",
+		Short: "Set this repository up: a starter policy, the agent's hook and instructions, and a workflow for proofs",
 		Long: `Init writes a policy that asks for a code review by default, and for an approved
 spec on the public API, migrations and the like. It adds the hook to
-.claude/settings.json and a section to AGENTS.md. It never changes a policy that
-exists, and running it again changes nothing.`,
+.claude/settings.json and a section to AGENTS.md, and marks coverage files as
+generated in .gitattributes.
+
+With --action, where it finds tests for go test, pytest, Vitest or Jest, it writes
+a workflow that runs "specwarrant prove", and a new policy asks for that proof.
+
+It never changes a policy or a workflow that exists, and running it again changes
+nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
@@ -60,6 +66,8 @@ exists, and running it again changes nothing.`,
 	cmd.Flags().StringVar(&appURL, "app-url", "", "`URL` of the running App, to fetch its public keys from")
 	cmd.Flags().BoolVar(&o.Solo, "solo", false, "let a lone maintainer approve their own work "+
 		"(default: if history and CODEOWNERS show one person)")
+	cmd.Flags().StringVar(&o.Action, "action", "", "`LOCATION` of your copy of specwarrant's source, for the workflow: "+
+		"OWNER/REPO@REF, or ./FOLDER in this repository")
 	cmd.MarkFlagsMutuallyExclusive("key", "app-url")
 	return cmd
 }
@@ -84,10 +92,38 @@ func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 		out.linef("\nThe policy has no key, so the hook cannot see an approval.")
 		out.linef("Add what `specwarrant keys` prints on the App's server to `keys` in %s.", config.PolicyPath)
 	}
+	describeProving(&out, res, o)
 	if res.NewPolicy {
 		out.linef("\nNext: read the policy, try it with `specwarrant replay`, and merge these files into the default branch.")
 	}
 	return &out
+}
+
+// describeProving says whether CI will prove the tests, or what is left to do for that.
+func describeProving(out *screen, res scaffold.Result, o scaffold.Options) {
+	tools := strings.Join(res.Tools, ", ")
+	switch {
+	case tools == "":
+		if o.Action != "" {
+			out.linef("\nNo workflow was written, as no tests for go test, pytest, Vitest or Jest were found.")
+		}
+		return
+	case o.Action == "" && res.Proven:
+		return
+	case o.Action == "":
+		out.linef("\nFound tests for %s. The action that proves them in CI is not published, so to use it:", tools)
+		out.linef("- Put specwarrant's source in a repository that your workflows can read, or in a folder of this one.")
+		out.linef("- Run `specwarrant init --action OWNER/REPO@REF`, or `--action ./FOLDER`.")
+	default:
+		out.linef("\nThe workflow proves the tests for %s. What is left to do:", tools)
+		out.linef("- Add to it any packages, services and settings that your tests need.")
+	}
+	for _, gap := range res.Gaps {
+		out.linef("- %s", gap)
+	}
+	if !res.Proven {
+		out.linef("- Then set `coverage: {proven: true}` in %s.", config.PolicyPath)
+	}
 }
 
 // fetchKeys asks a running App for its public keys.

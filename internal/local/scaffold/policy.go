@@ -45,7 +45,7 @@ func matching(globs, files []string) []string {
 }
 
 // policy writes a starter policy for a repository that holds files.
-func policy(files []string, o Options) string {
+func policy(files []string, o Options, proven bool) string {
 	own := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return glob.MatchFile(incidental, file) })
 	var rules strings.Builder
 	for _, r := range consequential {
@@ -85,6 +85,13 @@ approval:
   # because an agent that holds your token can label and comment as you.
   allow_self: true
   signals: [button]
+`)
+	}
+	if proven {
+		b.WriteString(`
+coverage:
+  # Tests are approved with the spec, and CI shows that they notice changes to the code.
+  proven: true
 `)
 	}
 	b.WriteString("\n# The App's public keys, which `specwarrant hook` and `specwarrant check` trust.\n")

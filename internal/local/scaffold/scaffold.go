@@ -1,5 +1,5 @@
 // Package scaffold sets a repository up: a policy drawn from what it holds, the
-// agent's hook, and a section for AGENTS.md.
+// agent's hook, a section for AGENTS.md, and a workflow that proves its tests.
 package scaffold
 
 import (
@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"specwarrant/config"
+	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/owners"
 	"specwarrant/internal/local/checkout"
 )
@@ -28,6 +29,8 @@ type Options struct {
 	Keys []string
 	// Solo lets a maintainer approve their own work.
 	Solo bool
+	// Action is where a workflow finds specwarrant's action. Without it no workflow is written.
+	Action string
 }
 
 // Step is what became of one file: "created", "updated" or "kept".
@@ -40,9 +43,21 @@ type Result struct {
 	NewPolicy bool
 	// Keys are those that the policy now trusts.
 	Keys []string
+	// Tools names the test tools found that `specwarrant prove` can run.
+	Tools []string
+	// Gaps says what must be done before the workflow can work.
+	Gaps []string
+	// Proven is true when the policy asks for proofs.
+	Proven bool
 }
 
-// Write adds what the repository lacks, and never changes an existing policy.
+// edit makes a file's new content. It is given nil for a file that does not exist.
+type edit struct {
+	path  string
+	apply func(old []byte) ([]byte, error)
+}
+
+// Write adds what the repository lacks, and never changes an existing policy or workflow.
 // It writes nothing unless it can make sense of every file.
 func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err error) {
 	files, err := repo.Files(ctx)
@@ -55,23 +70,41 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
 
-	edits := []struct {
-		path string
-		// edit is given nil for a file that does not exist.
-		edit func(old []byte) ([]byte, error)
-	}{
-		{config.PolicyPath, func(data []byte) ([]byte, error) {
+	if err := checkAction(root.FS(), o.Action); err != nil {
+		return res, err
+	}
+	plan := planWorkflow(repo.Root, root.FS(), files, o.Action)
+	res.Tools, res.Gaps = plan.tools, plan.gaps
+
+	// The workflow comes first, since a policy that asks for proofs blocks every change while none can be made.
+	var edits []edit
+	canProve := false
+	if o.Action != "" && len(plan.tools) > 0 {
+		edits = append(edits, edit{WorkflowPath, func(old []byte) ([]byte, error) {
+			data, err := plan.render()
+			if old != nil && !bytes.Equal(old, data) {
+				res.Gaps = append(res.Gaps, "See that "+WorkflowPath+", which was left as it is, runs the action.")
+				return old, err
+			}
+			canProve = len(plan.gaps) == 0
+			return data, err
+		}})
+	}
+	edits = append(edits,
+		edit{config.PolicyPath, func(data []byte) ([]byte, error) {
 			res.NewPolicy = data == nil
 			if res.NewPolicy {
-				data = []byte(policy(files, o))
+				data = []byte(policy(files, o, canProve))
 			}
 			file, err := config.ReadPolicy(data)
-			res.Keys = config.Merge(nil, file).Keys
+			merged := config.Merge(nil, file)
+			res.Keys, res.Proven = merged.Keys, merged.Coverage.Proven
 			return data, err
 		}},
-		{".claude/settings.json", withHook},
-		{"AGENTS.md", func(old []byte) ([]byte, error) { return withSection(old), nil }},
-	}
+		edit{".claude/settings.json", withHook},
+		edit{"AGENTS.md", withSection},
+		edit{".gitattributes", withAttribute},
+	)
 	content := map[string][]byte{}
 	for _, e := range edits {
 		step := Step{Path: e.path, Outcome: "updated"}
@@ -80,7 +113,7 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 			step.Outcome, err = "created", nil
 		}
 		if err == nil {
-			content[e.path], err = e.edit(old)
+			content[e.path], err = e.apply(old)
 		}
 		if err != nil {
 			return Result{}, fmt.Errorf("%s: %w; nothing was written", e.path, err)
@@ -105,12 +138,21 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 }
 
 // withSection appends the section for agents, unless its marker is there.
-func withSection(old []byte) []byte {
+func withSection(old []byte) ([]byte, error) {
 	marker, _, _ := strings.Cut(agentsSection, "-->")
+	return appendOnce(old, marker, agentsSection), nil
+}
+
+// withAttribute has GitHub fold coverage files in a diff, unless something is said of them already.
+func withAttribute(old []byte) ([]byte, error) {
+	return appendOnce(old, coverage.Dir+"/", coverage.Dir+"/** linguist-generated\n"), nil
+}
+
+// appendOnce adds a section after a blank line, with the file's own line ends, unless the marker is there.
+func appendOnce(old []byte, marker, section string) []byte {
 	if bytes.Contains(old, []byte(marker)) {
 		return old
 	}
-	section := agentsSection
 	if len(old) > 0 {
 		section = "\n" + section
 	}
