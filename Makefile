@@ -1,6 +1,7 @@
 # make install   the binary and its completions, under $(DESTDIR)$(PREFIX)
 # make dist      an archive for each of TARGETS, and their checksums, in $(DIST)
 # make bench     the load benchmarks that match BENCH, on the binary as it ships
+# make eval      the error rates in docs/accuracy.md; EVAL holds its flags, such as -sample 20
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PREFIX  ?= /usr/local
@@ -14,7 +15,7 @@ sha256   := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 host     := $(DIST)/host
 share    := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build install dist bench clean
+.PHONY: build install dist bench eval clean
 
 build:
 	mkdir -p "$(host)/completions"
@@ -44,6 +45,9 @@ dist: build
 
 bench: build
 	go test ./test/load -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -binary "$(abspath $(host))/specwarrant"
+
+eval: build
+	go run ./test/eval -binary "$(host)/specwarrant" $(EVAL)
 
 clean:
 	rm -rf "$(host)" "$(DIST)"/specwarrant_* "$(DIST)/SHA256SUMS"
