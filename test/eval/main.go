@@ -52,21 +52,26 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 		return err
 	}
 	var logging sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(o.jobs)
 	for i := range pulls {
 		group.Go(func() error {
 			p := &pulls[i]
-			if err := p.judge(ctx, o); err != nil {
+			if err := p.judge(running, o); err != nil {
 				return fmt.Errorf("%s, %s: %w", p.Task, p.Evidence, err)
 			}
+			p.judged = true
 			logging.Lock()
 			defer logging.Unlock()
 			return json.NewEncoder(log).Encode(p)
 		})
 	}
-	if err := group.Wait(); err != nil {
+	if err := group.Wait(); err != nil && ctx.Err() == nil {
 		return err
+	}
+	// After Ctrl-C only the tasks before the first unfinished one count, so that slow tasks are not left out of the sample.
+	if at := slices.IndexFunc(pulls, func(p pull) bool { return !p.judged }); at >= 0 {
+		pulls = pulls[:slices.IndexFunc(pulls, func(p pull) bool { return p.Task == pulls[at].Task })]
 	}
 	_, err = io.WriteString(out, table(pulls, o))
 	return err

@@ -37,7 +37,8 @@ type pull struct {
 	Evidence evidence `json:"evidence"`
 	Buggy    bool     `json:"buggy"`
 
-	Exit int `json:"exit"`
+	judged bool
+	Exit   int `json:"exit"`
 	// Criterion and Unreached are from `prove`, so a model's review has neither.
 	Criterion proof.Criterion `json:"criterion"`
 	Unreached []proof.Range   `json:"unreached"`
