@@ -53,6 +53,8 @@ func readComments(split []source.Line) []Tag {
 			}
 			continue
 		}
+		// A tag that is pasted from a page may hold no-break spaces.
+		line.Comment = strings.ReplaceAll(line.Comment, "\u00a0", " ")
 		if m := findNaming(line.Comment); m != nil {
 			// The first naming in a comment also speaks for the tags above it there.
 			if named || hasCode(line) {

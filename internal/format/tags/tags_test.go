@@ -39,6 +39,7 @@ func TestRead(t *testing.T) {
 		for variation, text := range map[string]string{
 			"clean":            clean,
 			"BOM and CRLF":     "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+			"no-break spaces":  strings.ReplaceAll(clean, ": ", ":\u00a0"),
 			"tabs":             strings.ReplaceAll(clean, "  ", "\t"),
 			"no last line end": strings.TrimSpace(clean),
 		} {
