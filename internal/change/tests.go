@@ -95,7 +95,8 @@ func (l *loader) readTests() {
 			}
 		}
 		for _, t := range found {
-			test := Test{Test: t, Text: strings.Join(src.Lines[t.Line-1:t.End], "\n"), Changed: slices.Contains(src.Changed[t.Line-1:t.End], true)}
+			test := Test{Test: t, Text: strings.Join(src.Lines[t.Line-1:t.End], "\n")}
+			test.Changed = slices.Contains(src.Changed[t.Line-1:t.End], true)
 			for i, key := range keysOf(t) {
 				test.Tags = append(test.Tags, Tag{Tag: t.Tags[i], Added: !before[key]})
 			}

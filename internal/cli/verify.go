@@ -91,7 +91,8 @@ func verifyClaim(ctx context.Context, name, base string, keys []string, out *scr
 		return fmt.Errorf("the spec is as it was approved, but the warrant's pinned tests cannot be checked: %w", err)
 	}
 	if len(pins.changed) > 0 {
-		return invalid("against %s, the patch to these tests is not the one that was approved: %s", pins.base, strings.Join(pins.changed, ", "))
+		return invalid("against %s, the patch to these tests is not the one that was approved: %s",
+			pins.base, strings.Join(pins.changed, ", "))
 	}
 	var approvers []string
 	for _, a := range signed.Approvers {

@@ -20,8 +20,8 @@ var (
 	validates = lazy(lead + `validates` + colon)
 	claimLine = lazy(lead + `(spec|feature)` + colon + `\x60?(` + word + `)\x60?(?:\s*,|` + closing + `)`)
 	// entry captures Kiro's word "Requirements", a claim and an id. A remark in brackets may follow.
-	entry = lazy(`^((?i:requirements?|reqs?\.?):? +)?\x60?(?:(` + word + `): ?)?((?:A[CS] \d|[\pL\pN])(?:[\pL\pM\pN_./-]*[\pL\pM\pN])?)\x60?` +
-		`(?: *\([^()]*\))?`)
+	entry = lazy(`^((?i:requirements?|reqs?\.?):? +)?\x60?(?:(` + word + `): ?)?` +
+		`((?:A[CS] \d|[\pL\pN])(?:[\pL\pM\pN_./-]*[\pL\pM\pN])?)\x60?(?: *\([^()]*\))?`)
 	separator = lazy(`^(?:\s*[,;&]\s*(?:and\s+)?|\s+and\s+)`)
 	listEnd   = lazy(`^` + closing)
 )

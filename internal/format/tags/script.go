@@ -40,7 +40,8 @@ func scriptBlocks(o outline) []block {
 		}
 		callee := o.code[m[4]:m[5]]
 		suite := describes || strings.HasSuffix(callee, "describe") || callee == "suite" || callee == "context"
-		blocks = append(blocks, block{name: name, suite: suite, first: o.lineOf(m[4]), head: o.lineOf(open), last: o.lineOf(o.closes[open])})
+		b := block{name: name, suite: suite, first: o.lineOf(m[4]), head: o.lineOf(open), last: o.lineOf(o.closes[open])}
+		blocks = append(blocks, b)
 		if !suite {
 			testEnd = o.closes[open]
 		}
