@@ -23,6 +23,8 @@ func TestCosignVerifiesAWarrant(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			return errors.Join(setUpScript(env), os.WriteFile(filepath.Join(env.WorkDir, "recipe.sh"), []byte(recipe), 0o600))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"approve": scriptApprove, "expand": scriptExpand, "exits": scriptExits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"approve": scriptApprove, "expand": scriptExpand, "exits": scriptExits,
+		},
 	})
 }

@@ -34,6 +34,7 @@ func TestMutantsOfATest(t *testing.T) {
 	const killed = `"status": "Killed", "killedBy": ["1", "6"], "coveredBy": ["1", "2", "5", "6"]`
 	change := proof.Mutant{File: "web/src/pay.js", Line: 2, Before: "  /*😀*/ return a - b;", After: "  /*😀*/ return a + b;"}
 	noticed, missed := []testrun.Mutant{{Mutant: change, Killed: true}}, []testrun.Mutant{{Mutant: change}}
+	bailing := strings.Replace(mutationReport(killed), `Bail": true`, `Bail": false`, 1)
 	with := func(field string) string { return mutationReport(killed + ", " + field) }
 	for name, c := range map[string]struct {
 		report, file, test string
@@ -48,7 +49,7 @@ func TestMutantsOfATest(t *testing.T) {
 		"a namesake":          {mutationReport(killed), "web/test/other.test.js", "subtracts", true, nil},
 		"another package":     {mutationReport(killed), "admin/test/pay.test.js", "subtracts", false, nil},
 		"one of two":          {mutationReport(killed), payTests, "runs", false, nil},
-		"never had its turn":  {strings.Replace(mutationReport(killed), `Bail": true`, `Bail": false`, 1), payTests, "refunds runs", true, nil},
+		"never had its turn":  {bailing, payTests, "refunds runs", true, nil},
 		"timed out":           {mutationReport(`"status": "Timeout", "coveredBy": ["1"]`), payTests, "subtracts", true, nil},
 		"did not build":       {mutationReport(`"status": "CompileError", "coveredBy": ["1"]`), payTests, "subtracts", true, nil},
 		"broke the run":       {mutationReport(`"status": "RuntimeError", "coveredBy": ["1"]`), payTests, "subtracts", true, nil},

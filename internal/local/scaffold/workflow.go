@@ -152,7 +152,7 @@ func (p *planner) addNode(project string) {
 		addOnce(&p.gaps, fmt.Sprintf("Set `nodeLinker: node-modules` in %s, as the test tools are looked for in node_modules.", yarn))
 	}
 	if !hasStryker {
-		addOnce(&p.gaps, fmt.Sprintf("Add @stryker-mutator/instrumenter@8 to the devDependencies of %s.", path.Join(project, "package.json")))
+		addOnce(&p.gaps, "Add @stryker-mutator/instrumenter@8 to the devDependencies of "+path.Join(project, "package.json")+".")
 	}
 }
 
