@@ -12,6 +12,7 @@ import (
 	_ "specwarrant/internal/cli" // The import tells the test cache what the binary is made of.
 	"specwarrant/internal/evidence/judge/judgetest"
 	"specwarrant/internal/evidence/prove/pytest"
+	"specwarrant/internal/format/spec"
 	"specwarrant/internal/sandbox/fixtures"
 )
 
@@ -35,7 +36,7 @@ func TestCallsAreCutFromTheExamples(t *testing.T) {
 	}
 }
 
-func TestEveryTaskHasACallToTest(t *testing.T) {
+func TestEveryTaskHasAValidSpecAndACallToTest(t *testing.T) {
 	fixtures.Path(t, "humanevalpack")
 	for name, want := range map[string]int{"python": 158, "go": 158, "js": 157} {
 		tasks, err := loadTasks(name, 1)
@@ -43,9 +44,36 @@ func TestEveryTaskHasACallToTest(t *testing.T) {
 			t.Fatalf("%s has %d tasks: %v", name, len(tasks), err)
 		}
 		for _, task := range tasks {
+			s := spec.Read(spec.File{Path: "spec.md", Data: []byte(task.spec())})
+			if len(s.Criteria) != 1 || slices.ContainsFunc(s.Findings, func(f spec.Finding) bool { return f.Level == spec.P0 }) {
+				t.Errorf("%s has %d criteria, and the findings %v", task.ID, len(s.Criteria), s.Findings)
+			}
 			if len(task.exampleCalls()) == 0 {
 				t.Errorf("%s has no call of %s", task.ID, task.Function)
 			}
+		}
+	}
+}
+
+func TestResultsAreRestoredAndScored(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	const lines = `{"task":"a","buggy":true,"criterion":{"proven":true},"unreached":[{"line":1}]}
+eval: stopped
+{"task":"a","exit":0,"criterion":{"proven":false}}
+`
+	if err := os.WriteFile(log, []byte(lines), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	pulls := []pull{{Task: "a"}, {Task: "a", Buggy: true}, {Task: "b"}}
+	if err := restore(pulls, log); err != nil || !pulls[0].judged || pulls[2].judged {
+		t.Fatalf("got %v and %v", pulls, err)
+	}
+	for _, c := range []struct {
+		rule          rule
+		passes, fails int
+	}{{proven, 1, 1}, {exitZero, 1, 0}, {stricter[0], 0, 1}} {
+		if passes, fails := score(pulls[:2], c.rule); passes != (rate{c.passes, 1}) || fails != (rate{c.fails, 1}) {
+			t.Errorf("%s: got %v and %v", c.rule.name, passes, fails)
 		}
 	}
 }

@@ -23,6 +23,7 @@ import (
 
 type options struct {
 	binary, nodeModules string
+	resume              string
 	languages           []string
 	evidence            []evidence
 	buggyOnly           bool
@@ -51,10 +52,18 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if o.resume != "" {
+		if err := restore(pulls, o.resume); err != nil {
+			return err
+		}
+	}
 	var logging sync.Mutex
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(o.jobs)
 	for i := range pulls {
+		if pulls[i].judged {
+			continue
+		}
 		group.Go(func() error {
 			p := &pulls[i]
 			if err := p.judge(running, o); err != nil {
@@ -87,6 +96,7 @@ func parseFlags(args []string) (o options, err error) {
 	flags.StringVar(&o.nodeModules, "node-modules", os.Getenv("SPECWARRANT_TEST_NODE_MODULES"), "a node_modules `folder` that has Jest")
 	names := flags.String("languages", "python,go,js", "the languages, with commas")
 	flags.StringVar(&kinds, "evidence", kinds, "the kinds of evidence, with commas")
+	flags.StringVar(&o.resume, "resume", "", "`file` with an earlier run's standard error, whose results are kept")
 	flags.BoolVar(&o.buggyOnly, "buggy-only", false, "leave out the correct pull requests")
 	flags.IntVar(&o.sample, "sample", 0, "the number of tasks in each language (default: all)")
 	flags.Uint64Var(&o.seed, "seed", 1, "picks the sample")
@@ -148,4 +158,21 @@ func plan(o options) ([]pull, error) {
 		}
 	}
 	return pulls, nil
+}
+
+// restore fills in the results that a log holds. Its other lines are messages.
+func restore(pulls []pull, log string) error {
+	data, err := os.ReadFile(log)
+	for line := range strings.Lines(string(data)) {
+		var old pull
+		if json.Unmarshal([]byte(line), &old) != nil {
+			continue
+		}
+		same := func(p pull) bool { return p.Task == old.Task && p.Evidence == old.Evidence && p.Buggy == old.Buggy }
+		if at := slices.IndexFunc(pulls, same); at >= 0 {
+			old.task, old.judged = pulls[at].task, true
+			pulls[at] = old
+		}
+	}
+	return err
 }

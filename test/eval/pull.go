@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"specwarrant/internal/format/proof"
-	"specwarrant/internal/format/text"
 )
 
 // evidence is what a pull request offers for its one criterion.
@@ -94,7 +93,7 @@ func (p *pull) build(ctx context.Context, r *repository, o options) {
 	r.commit(ctx, "Start")
 	r.run(ctx, 0, "git", "switch", "-qc", "task")
 
-	r.write("specs/task/spec.md", "# Task\n\n## Acceptance criteria\n\n- "+text.Squash(p.task.Docstring)+"\n")
+	r.write("specs/task/spec.md", p.task.spec())
 	if p.Evidence != citation && p.Evidence != model {
 		test, err := lang.test(ctx, p.task, p.Evidence)
 		r.err = errors.Join(r.err, err)

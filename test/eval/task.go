@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"specwarrant/internal/format/text"
 	"specwarrant/internal/sandbox/fixtures"
 )
 
@@ -55,6 +56,12 @@ func loadTasks(language string, seed uint64) ([]task, error) {
 	}
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
 	return tasks, nil
+}
+
+// spec gives the docstring as an outcome, since one that starts with "Given" would be read as having none.
+func (t task) spec() string {
+	return fmt.Sprintf("# Task\n\n## Acceptance criteria\n\n- When `%s` is called, then it does as follows: %s\n",
+		t.Function, text.Squash(t.Docstring))
 }
 
 func (t task) exampleCalls() []string { return callsOf(t.Function, t.Examples) }
