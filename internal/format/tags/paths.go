@@ -19,7 +19,8 @@ var (
 
 	// A folder named "fixtures", "mocks" or "testing" often holds what ships, so it counts only inside one of these.
 	testFolders = strings.Fields(`test tests testdata test-data test_data __tests__ __test__ __mocks__ __snapshots__ __fixtures__
-		e2e cypress testutil testutils test-utils test_utils testhelpers test-helpers test_helpers testfixtures androidtest commontest jvmtest
+		e2e cypress testutil testutils test-utils test_utils testhelpers test-helpers test_helpers testfixtures
+		androidtest commontest jvmtest
 		integrationtest integration_test integration_tests integration-tests unittests unit_tests`)
 	supportFiles = strings.Fields(`conftest.py tests.py tests.rs pytest.ini .pytest.ini pytest.toml .coveragerc .rspec
 		phpunit.xml phpunit.xml.dist`)
