@@ -20,7 +20,8 @@ function fieldsOf(value) {
   if (typeof value !== "object" || value === null || isProxy(value)) return [];
   const prototype = Object.getPrototypeOf(value);
   if (prototype !== null && Object.getPrototypeOf(prototype) !== null) return [];
-  return Object.entries(Object.getOwnPropertyDescriptors(value)).flatMap(([key, field]) => (field.writable ? [[key, field.value]] : []));
+  const fields = Object.entries(Object.getOwnPropertyDescriptors(value));
+  return fields.flatMap(([key, field]) => (field.enumerable && "value" in field ? [[key, field.value]] : []));
 }
 
 /**
@@ -56,10 +57,10 @@ function otherThan(value, changePart) {
 
   const changed = fieldsOf(value).flatMap(([key, field]) => {
     const other = changePart(field);
-    return Object.is(other, field) ? [] : [[key, other]];
+    return Object.is(other, field) ? [] : [[key, { value: other, enumerable: true, writable: true, configurable: true }]];
   });
   if (changed.length === 0) return value;
-  return Object.assign(Object.create(Object.getPrototypeOf(value), Object.getOwnPropertyDescriptors(value)), Object.fromEntries(changed));
+  return Object.create(Object.getPrototypeOf(value), { ...Object.getOwnPropertyDescriptors(value), ...Object.fromEntries(changed) });
 }
 
 module.exports = { different, fieldsOf, typeOf };
