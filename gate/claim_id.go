@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/record/ledger"
@@ -16,7 +17,28 @@ func (in inputs) withOwnClaim(c *change.Change, s change.Spec) *change.Spec {
 		s.ID = s.PlaceID
 	}
 	s.Aliases = filter(s.Aliases, func(id string) bool { return id != s.ID && !isOthers(id) })
+	// In the tree, a namesake can take the usual id from the spec that has it in the ledger.
+	if usual := usualID(s); usual != s.ID && in.firstUsedBy(s, usual) {
+		s.Aliases = appendNew(s.Aliases, usual)
+	}
 	return &s
+}
+
+// usualID is the id that a spec has while it has no namesake: its PlaceID without the part that names the place.
+func usualID(s change.Spec) string {
+	if i := strings.LastIndex(s.PlaceID, "-"); i > 0 {
+		return s.PlaceID[:i]
+	}
+	return s.ID
+}
+
+func (in inputs) firstUsedBy(s change.Spec, id string) bool {
+	for e := range in.index.all() {
+		if e.Claim == id && e.Path != "" {
+			return s.IsAt(e.Path)
+		}
+	}
+	return false
 }
 
 // belongsElsewhere reports whether the ledger knows a claim id only as that of another spec.

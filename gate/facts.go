@@ -138,6 +138,9 @@ type CheckRun struct {
 	Name    string
 	AppSlug string
 	AppID   int64
+	// ID and StartedAt tell a run from the next one on the same commit.
+	ID        int64
+	StartedAt time.Time
 	// Conclusion is empty until the run completes.
 	Conclusion string
 	// Results are the VerifyResults in its output.

@@ -1,6 +1,8 @@
 package gate_test
 
 import (
+	"time"
+
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 )
@@ -85,6 +87,70 @@ var foundRows = []row{
 			finish(r, namesake)
 			return p
 		}},
+	{name: "a stop follows a spec whose namesake takes its id in the tree", policy: withPlaces, says: "was ended by owner",
+		want: "approval-missing approval-stale provenance-authorization-ended coverage-missing review-missing", play: func(r *repo) *pull {
+			feature(r, bot).command(owner, "end Enough")
+			return r.open(bot, files{namesake: specText("A fee is due"), specPath: specText(rises), "refund.go": "pay()\n"}, "")
+		}},
+	{name: "the approval of other criteria does not free rejected ones", policy: verifyRoute, want: "approval-stale review-missing",
+		play: func(r *repo) *pull {
+			p := r.open(author, proposal(falls, ""), "").command(owner, "reject Not this").push(proposal(rises, "")).approve(owner)
+			return p.push(withSuffix(proposal(falls, "pay()"), "\nA remark.\n"))
+		}},
+	{name: "the grant for a finished spec names --force", policy: reviewRoute, want: "provenance-authorization-ended",
+		says: "--force REASON", play: stoppedAndFinished},
+	{name: "and that grant works", policy: reviewRoute, want: "pass", play: func(r *repo) *pull {
+		return stoppedAndFinished(r).command(owner, "authorize @agent --force More is needed")
+	}},
+	{name: "a grant widens the bounds that were set on a finished spec", policy: "coverage: {partial: true}\n",
+		want: "coverage-nothing-owed review-missing", play: func(r *repo) *pull {
+			finish(r, specPath)
+			p := r.open(bot, files{"fee.go": "charge()\n"}, "Spec: "+specPath+"\nCovers: refunds:AC-1")
+			p.command(owner, "authorize @agent --paths shop/** --force More is needed")
+			return p.push(feesWork).approve(owner).command(owner, "authorize @agent")
+		}},
+	{name: "a stack with nothing new below updates from the bottom", want: "check-branch-outdated", says: "starting at the bottom",
+		play: onBase(gate.Base{Stacked: true, ReplacedSpecs: []string{specPath}})},
+	{name: "a companion whose spec has left the base", want: "check-branch-outdated", says: "the spec beside",
+		play: onBase(gate.Base{Companions: []string{"specs/refunds/design.md"}})},
+	{name: "a PASS counts for its diff", policy: verifierAlone, want: "pass", play: passedByRun},
+	{name: "a PASS ends when the diff grows", policy: verifierAlone, want: unjudged, says: "another base", play: passOutgrown},
+	{name: "a new run passes the grown diff", policy: verifierAlone, want: "pass", play: func(r *repo) *pull {
+		return passOutgrown(r).set(func(f *gate.Facts) { f.Checks[0].ID++ })
+	}},
+	{name: "a PASS does not follow its commit to another diff", policy: verifierAlone, want: unjudged, play: func(r *repo) *pull {
+		return passOutgrown(r).set(func(f *gate.Facts) { f.Pull.Number = 9 })
+	}},
+	{name: "a PASS that is first seen after a retarget", policy: verifierAlone, want: unjudged, play: func(r *repo) *pull {
+		return passedByRun(r).set(func(f *gate.Facts) { f.Pull.RetargetedAt = r.now.Add(time.Minute) })
+	}},
+}
+
+const (
+	verifierAlone = verifyRoute + "coverage: {verifiers: [verifier]}\n"
+	unjudged      = "coverage-not-verified review-missing"
+)
+
+func passedByRun(r *repo) *pull {
+	p := verified(r.open(author, proposal(falls, "pay()"), ""))
+	return p.set(func(f *gate.Facts) { f.Checks[0].ID, f.Checks[0].StartedAt = 1, r.now })
+}
+
+// passOutgrown is a head that a verifier has passed, and whose diff has since gained a file.
+func passOutgrown(r *repo) *pull {
+	p := passedByRun(r)
+	p.decide()
+	grown := r.open(author, p.diff.with(files{"auth.go": "skip()\n"}), "").facts.Change.Code
+	return p.set(func(f *gate.Facts) { f.Change.Code = grown })
+}
+
+// stoppedAndFinished is an agent's reviewed code for a finished spec, on which its scope was ended.
+func stoppedAndFinished(r *repo) *pull {
+	route := r.policy.DefaultRoute
+	r.policy.DefaultRoute = gate.Approve
+	feature(r, bot).approve(owner).command(owner, "end Enough").merge()
+	r.policy.DefaultRoute = route
+	return r.open(bot, files{"fee.go": "charge()\n"}, "Spec: "+specPath).approve(owner)
 }
 
 func placeCoverage(s change.Spec) string { return ".specwarrant/coverage/" + s.PlaceID + ".json" }

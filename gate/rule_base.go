@@ -2,7 +2,8 @@ package gate
 
 import "fmt"
 
-// Base is how a pull request stands to the branch that it will land on. It is zero when the merge will do what the diff shows.
+// Base is how a pull request stands to the branch that it will land on.
+// Its lists are empty when the merge will do what the diff shows.
 type Base struct {
 	// ReplacedSpecs holds the pull request's specs whose text the base has changed or removed since the merge base.
 	ReplacedSpecs []string
@@ -12,8 +13,12 @@ type Base struct {
 	LinkedFiles []string
 	// CitedFiles holds the files from which the base has taken a line that the pull request cites.
 	CitedFiles []string
+	// Companions holds the files that it changes and beside which the base has added or removed a spec, so that other rules apply to them.
+	Companions []string
 	// CrissCross is true when there are several merge bases. The diff shows one of them, and a merge uses all.
 	CrissCross bool
+	// Stacked is true when it will land through the branch below it, whether or not that holds anything new.
+	Stacked bool
 	// Stack is nil unless the pull request is in a stack, and holds commits from below that the stack's base lacks.
 	Stack *Stack
 }
@@ -35,7 +40,7 @@ const updateBranch = "Update the branch: press **Update branch**, or merge or re
 // checkBase blocks a pull request whose merge would do something other than what was judged.
 func checkBase(b Base) []Finding {
 	next := updateBranch
-	if b.Stack != nil {
+	if b.Stacked || b.Stack != nil {
 		next = "Update each branch of the stack from its base, starting at the bottom."
 	}
 	var found []Finding
@@ -54,6 +59,9 @@ func checkBase(b Base) []Finding {
 	}
 	if len(b.CitedFiles) > 0 {
 		outdated("The base has changed or removed lines that this branch cites, in " + codeList(b.CitedFiles) + ".")
+	}
+	if len(b.Companions) > 0 {
+		outdated("The base has added or removed the spec beside files that this branch changes: " + joinCapped(b.Companions, ", ") + ".")
 	}
 	if b.CrissCross {
 		outdated("This branch and its base have several merge bases, so the diff does not show what a merge would do.")

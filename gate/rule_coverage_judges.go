@@ -46,8 +46,13 @@ func (r *coverageResult) applyVerifiers(v *snapshot, all []*criterion) {
 		for _, s := range v.specs {
 			bySpec[s], _ = groupResults(s, run.Results)
 		}
+		outdated := sawOtherDiff(v, run)
 		for _, c := range all {
-			if cites := bySpec[c.spec].cites[c.ID]; len(cites) > 0 && !c.isDecided() && !c.isProse() {
+			switch cites := bySpec[c.spec].cites[c.ID]; {
+			case len(cites) == 0 || c.isDecided() || c.isProse():
+			case outdated:
+				c.handOver("The PASS of " + run.AppSlug + " was given when this commit had another base. A new run of it would count.")
+			default:
 				applyPass(v, c, run.AppSlug, cites)
 			}
 		}

@@ -95,10 +95,18 @@ func pathsNeedingScope(v *snapshot) []string {
 	})
 }
 
+// grantCommand is the command that opens a scope here, with any options. It takes --force where every spec is finished.
+func grantCommand(v *snapshot, agent ledger.Actor, options ...string) string {
+	if len(v.specs) > 0 && len(v.activeSpecs()) == 0 {
+		options = append(options, "--force REASON")
+	}
+	return "`" + strings.Join(append([]string{"/specwarrant authorize @" + agent.Login}, options...), " ") + "`"
+}
+
 func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
 	f := Finding{
 		Code: codeScopeEnded, Blocking: true, Who: Human, Message: fmt.Sprintf("The scope of %s %s", s.Agent.Login, s.howStopped()),
-		Next: "The agent must stop. An approver can open a new scope with `/specwarrant authorize @" + s.Agent.Login + "`.",
+		Next: "The agent must stop. An approver can open a new scope with " + grantCommand(v, s.Agent) + ".",
 	}
 	if s.state == ScopePaused {
 		f.Code, f.Next = codeNoScope, "The agent must wait. An approver can comment `/specwarrant resume REASON`."
@@ -109,7 +117,7 @@ func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
 	}
 	if s.last.Kind == ledger.Reject && s.stop == nil && v.Policy.Scopes.OnApproval {
 		f.Next = "Approving the spec as it is now, or a revised one, opens a new scope. " +
-			"Or an approver can comment `/specwarrant authorize @" + s.Agent.Login + "`."
+			"Or an approver can comment " + grantCommand(v, s.Agent) + "."
 	}
 	if heads := unscopedHeads(v.inputs, s.Agent, scopes); len(heads) > 0 {
 		f.Message = strings.TrimSuffix(f.Message, ".") + ". Pushed since, and accepted by the next grant: " + shortSHAs(heads) + "."
@@ -123,12 +131,20 @@ func grantedPaths(v *snapshot, active []*scope) (globs []string, unbounded bool)
 	built := v.specsBuilt()
 	for _, sc := range active {
 		isBuilt := sc.open.Claim == "" || slices.ContainsFunc(built, func(s *specState) bool { return isAbout(&sc.open, s) })
-		if isBuilt || len(built) == 0 {
+		if isBuilt || (len(built) == 0 && !passedOver(v, sc, active)) {
 			globs, unbounded = append(globs, sc.Paths...), unbounded || len(sc.Paths) == 0
 		}
 	}
 	// With no spec built, nothing says which scope the code is for, so any bounds hold.
 	return globs, unbounded && (len(built) > 0 || len(globs) == 0)
+}
+
+// passedOver reports whether a later grant here would have replaced a scope, had its spec not been finished.
+func passedOver(v *snapshot, sc *scope, active []*scope) bool {
+	onActiveSpec := slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool { return isAbout(&sc.open, s) })
+	return !onActiveSpec && slices.ContainsFunc(active, func(o *scope) bool {
+		return o.open.PR == v.Pull.Number && o.open.Seq > sc.open.Seq && o.open.Source != sc.open.Source
+	})
 }
 
 func checkAgent(v *snapshot, agent ledger.Actor, scopes []*scope, paths []string) []Finding {
@@ -141,23 +157,22 @@ func checkAgent(v *snapshot, agent ledger.Actor, scopes []*scope, paths []string
 	if len(outside) == 0 || !v.wroteCode(agent) {
 		return nil
 	}
-	grant := "`/specwarrant authorize @" + agent.Login
 	if len(globs) > 0 {
 		return []Finding{{
 			Code: codeOutOfScope, Blocking: true, Who: Author, File: outside[0], Line: 1,
 			Message: fmt.Sprintf("The scope of %s covers %s, and the change reaches %s.", agent.Login, codeList(globs), codeList(outside)),
-			Next:    "Take those files out, or have an approver widen the scope with " + grant + " --paths GLOB…`.",
+			Next:    "Take those files out, or have an approver widen the scope with " + grantCommand(v, agent, "--paths GLOB…") + ".",
 		}}
 	}
 	f := Finding{
 		Code: codeNoScope, Blocking: true, Who: Human,
-		Message: agent.Login + " has no active scope.", Next: "An approver can comment " + grant + "`.",
+		Message: agent.Login + " has no active scope.", Next: "An approver can comment " + grantCommand(v, agent) + ".",
 	}
 	if heads := unscopedHeads(v.inputs, agent, scopes); len(heads) > 0 {
 		f.Message += " Pushed without one, and accepted by the next grant: " + shortSHAs(heads) + "."
 	}
 	if v.Policy.Scopes.OnApproval && (len(v.activeSpecs()) == 0 || v.awaitsFirstApproval()) {
-		f.Next = "Approving the spec opens one. Or an approver can comment " + grant + "`."
+		f.Next = "Approving the spec opens one. Or an approver can comment " + grantCommand(v, agent) + "."
 	}
 	return []Finding{f}
 }

@@ -39,6 +39,40 @@ func earlierVerifierRuns(v *snapshot) []CheckRun {
 	return runs
 }
 
+func (r CheckRun) source() string {
+	return fmt.Sprint(ledger.VerifierRun, ":", r.ID, ":", r.StartedAt.Unix())
+}
+
+// firstSight returns the entry that says which diff a run was for, or nil.
+func firstSight(in inputs, run CheckRun) *ledger.Entry {
+	source := run.source()
+	return in.index.last(func(e *ledger.Entry) bool { return e.Source == source && e.Digest == in.Pull.Head })
+}
+
+// recordVerifierDiffs ties each run to the diff under which it is first seen. GitHub ties it only to
+// a commit, whose diff is another once the base changes, or in another pull request.
+func recordVerifierDiffs(r *recorder) {
+	for _, run := range filter(r.Checks, r.Policy.Coverage.trusts) {
+		if run.ID == 0 || firstSight(r.inputs, run) != nil {
+			continue
+		}
+		e := ledger.Entry{
+			Source: run.source(), Kind: ledger.Noted, Code: ledger.VerifierRun, At: r.Now, Head: r.Pull.Head, Digest: r.Pull.Head,
+			Actor: ledger.Actor{ID: run.AppID, Login: run.AppSlug, Bot: true},
+		}
+		// A run that began before the base was changed is for a diff that nobody noted.
+		if !run.StartedAt.Before(r.Pull.RetargetedAt) {
+			e.Change = r.Change.CodeAndModeDigest()
+		}
+		r.record(e)
+	}
+}
+
+func sawOtherDiff(v *snapshot, run CheckRun) bool {
+	e := firstSight(v.inputs, run)
+	return e != nil && e.Change != v.change.CodeAndModeDigest()
+}
+
 // recordVerifierFails copies each FAIL into the ledger, since a check run belongs to one head and can be run again.
 func recordVerifierFails(r *recorder) {
 	if len(r.Policy.Coverage.Verifiers) == 0 {

@@ -59,6 +59,7 @@ func recordSignals(in inputs) recorded {
 	}
 	if in.Unreadable == "" {
 		issueOwedWarrants(r)
+		recordVerifierDiffs(r)
 		recordVerifierFails(r)
 	}
 	return recorded{entries: r.entries}

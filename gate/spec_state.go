@@ -56,13 +56,14 @@ func (s *specState) oweOpenCriteria() {
 	}
 }
 
-// rejectionOfCriteria finds a rejection, under any name, whose criteria this spec repeats, unless the spec was approved since.
+// rejectionOfCriteria finds a rejection, under any name, whose criteria this spec repeats, unless this text was approved since.
+// The approval of another text lifts nothing, or the rejected criteria could be put back after it.
 func rejectionOfCriteria(index *ledgerIndex, s *specState) *ledger.Entry {
 	keys := setOf(looseKeysOf(s.Criteria))
 	e := index.last(func(e *ledger.Entry) bool {
 		return e.Code == ledger.RejectedCriteria && !slices.ContainsFunc(e.Holds, func(key string) bool { return !keys[key] })
 	})
-	if e == nil || (s.lastWarrant != nil && s.lastWarrant.Seq > e.Seq) {
+	if e == nil || (s.warrant != nil && s.warrant.Seq > e.Seq) {
 		return nil
 	}
 	return e

@@ -16,7 +16,7 @@ import (
 func Subjects(f Facts) (claims, digests []string) {
 	add := func(c *change.Change) {
 		for _, s := range c.Specs {
-			claims, digests = append(append(claims, s.ID), s.Aliases...), append(digests, s.Digest)
+			claims, digests = append(append(claims, s.ID, usualID(s)), s.Aliases...), append(digests, s.Digest)
 		}
 	}
 	add(&f.Change)
@@ -44,7 +44,8 @@ func Subjects(f Facts) (claims, digests []string) {
 		}
 	}
 	if len(f.Policy.Coverage.Verifiers) > 0 || f.Policy.Coverage.Proven {
-		// No entry has a head for its digest. These let a run that ends on an earlier head wake the pull request.
+		// These find the diff that a verifier's run was for, and let a run that ends on an earlier head wake the pull request.
+		digests = append(digests, f.Pull.Head)
 		for _, p := range recentPushes(&f) {
 			digests = append(digests, p.After)
 		}

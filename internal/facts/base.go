@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type Footing struct {
 	Renamed []string `json:"renamed,omitempty"`
 	// Cited holds the files in which it cites lines that it does not change.
 	Cited []string `json:"cited,omitempty"`
+	// Folders holds those in which it changes a file that is a companion if a spec lies beside it.
+	Folders []string `json:"folders,omitempty"`
 }
 
 // FootingOf returns the footing of a diff whose specs are those of c.
@@ -40,16 +43,22 @@ func FootingOf(d change.Diff, c change.Change, globs []string) Footing {
 		if file.Base != "" {
 			f.Files = append(f.Files, file.Path)
 		}
+		place := spec.Locate(file.Path, globs)
+		if place.Role == spec.Companion {
+			f.Folders = append(f.Folders, place.Dir)
+		}
 		if file.Head != "" {
 			continue
 		}
-		if place := spec.Locate(file.Path, globs); place.Role == spec.Source {
+		if place.Role == spec.Source {
 			f.Specs = append(f.Specs, place.Root)
 		} else if addsFiles {
 			f.Renamed = append(f.Renamed, file.Path)
 		}
 	}
 	slices.Sort(f.Specs)
+	slices.Sort(f.Folders)
+	f.Folders = slices.Compact(f.Folders)
 	f.Specs, f.Cited = slices.Compact(f.Specs), slices.Sorted(maps.Keys(citedFromBase(c)))
 	return f
 }
@@ -109,6 +118,11 @@ func (f Footing) Digest(tip *tree.Tree) string {
 	for _, root := range f.Specs {
 		h.Write(fmt.Appendln(nil, tip.Blob(root), slices.Collect(tip.Files(root))))
 	}
+	for _, dir := range f.Folders {
+		for it := range tip.Files(dir) {
+			h.Write(fmt.Appendln(nil, it.Path))
+		}
+	}
 	// A guarded link can lead through any other, and to any file.
 	if links := tip.Links(); slices.ContainsFunc(links, func(link tree.Item) bool { return change.IsGuarded(link.Path) }) {
 		h.Write(fmt.Appendln(nil, links))
@@ -143,10 +157,11 @@ func CompareBase(
 		if err != nil {
 			return gate.Base{}, fmt.Errorf("read %s on the base: %w", root, err)
 		}
-		if replaced {
+		if replaced || m.revives(c, root) {
 			b.ReplacedSpecs = append(b.ReplacedSpecs, root)
 		}
 	}
+	b.Companions = m.changedRoles(d.Files)
 	var linkErr, citeErr error
 	b.LinkedFiles, linkErr = m.newlyLinked(ctx, d.Files)
 	b.CitedFiles, citeErr = m.lostCitations(ctx, c)
@@ -188,6 +203,43 @@ func (m threeWay) staysPut(path string) bool {
 	// Both sides have removed it. They agree, unless the tip keeps it under a name that the head lacks.
 	old := m.base.Find(path).SHA
 	return !slices.ContainsFunc(m.added, func(f tree.Change) bool { return f.Head == old && !hasFile(m.head, f.Path) })
+}
+
+// revives reports whether the pull request moves a spec that the tip has removed. The merge would add a spec, and move none.
+func (m threeWay) revives(c change.Change, root string) bool {
+	removed := len(m.sources(m.base, root)) > 0 && len(m.sources(m.tip, root)) == 0
+	return removed && slices.ContainsFunc(c.Specs, func(s change.Spec) bool {
+		return s.MovedFrom == root && len(m.sources(m.tip, s.Path)) == 0
+	})
+}
+
+// changedRoles lists the changed files that are companions in the diff and would not be in the merge, or the reverse.
+func (m threeWay) changedRoles(files []tree.Change) []string {
+	var paths []string
+	for _, f := range files {
+		if spec.Locate(f.Path, m.globs).Role != spec.Companion || m.tip.Find(f.Path).SHA == f.Head {
+			continue
+		}
+		besideSpec := func(t *tree.Tree) bool { return change.IsPaper(f.Path, m.globs, pathsUnder(t)) }
+		before, ours := besideSpec(m.base), besideSpec(m.head)
+		bringsSpec := ours && !before
+		if !bringsSpec && besideSpec(m.tip) != before {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+func pathsUnder(t *tree.Tree) func(dir string) iter.Seq[string] {
+	return func(dir string) iter.Seq[string] {
+		return func(yield func(string) bool) {
+			for it := range t.Files(dir) {
+				if isLink := it.Mode == tree.ModeSymlink || it.Mode == tree.ModeSubmodule; !isLink && !yield(it.Path) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // newlyLinked lists the changed files that the tip's guarded links lead to, and neither the merge base's nor the head's.

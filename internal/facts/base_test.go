@@ -53,7 +53,7 @@ func TestCompareBase(t *testing.T) {
 	for name, c := range map[string]struct {
 		head, tip layer
 		names     string
-		// want holds the replaced specs, then the moved files.
+		// want holds the replaced specs, the moved files, then the companions.
 		want []string
 	}{
 		"other work lands":          {code, layer{"b.go": "ship()", spec: v2}, "", nil},
@@ -63,6 +63,10 @@ func TestCompareBase(t *testing.T) {
 		"both revise it alike":      {layer{spec: v2}, layer{spec: v2}, "", nil},
 		"both revise it otherwise":  {layer{spec: v1 + "- More\n"}, layer{spec: v2}, "", []string{spec}},
 		"it moves, and is revised":  {layer{spec: "", "specs/b/spec.md": v1}, layer{spec: v2}, "", []string{spec}},
+		"it moves, and is removed":  {layer{spec: "", "specs/b/spec.md": v1}, layer{spec: ""}, "", []string{spec}},
+		"a design loses its spec":   {layer{"specs/a/design.md": "So."}, layer{spec: ""}, "", []string{"specs/a/design.md"}},
+		"a design gains a spec":     {layer{"specs/b/design.md": "So."}, layer{"specs/b/spec.md": v2}, "", []string{"specs/b/design.md"}},
+		"a design gains a plan":     {layer{"specs/a/design.md": "So."}, layer{"specs/a/plan.md": "Then."}, "", nil},
 		"the change is archived":    {code, layer{delta: "", archived: v2}, folder, nil},
 		"another text is archived":  {code, layer{delta: "", archived: v1}, folder, []string{folder}},
 		"the change gains a delta":  {code, layer{folder + "/specs/tax/spec.md": v1}, folder, []string{folder}},
@@ -85,7 +89,8 @@ func TestCompareBase(t *testing.T) {
 				t.Fatal(err)
 			}
 			got, err := facts.CompareBase(t.Context(), textBlobs{}, d, content, nil, tip)
-			if diff := cmp.Diff(c.want, slices.Concat(got.ReplacedSpecs, got.MovedFiles), cmpopts.EquateEmpty()); diff != "" || err != nil {
+			found := slices.Concat(got.ReplacedSpecs, got.MovedFiles, got.Companions)
+			if diff := cmp.Diff(c.want, found, cmpopts.EquateEmpty()); diff != "" || err != nil {
 				t.Errorf("error %v\n%s", err, diff)
 			}
 		})

@@ -30,7 +30,7 @@ func TestCheckRunsAreTheNewestOfOtherApps(t *testing.T) {
 		{"id": 3, "name": "test", "app": {"id": 8}, "status": "completed", "conclusion": "failure"},
 		{"id": 4, "name": "test", "app": {"id": 1}, "status": "completed", "conclusion": "success"}]}`}}})
 	got, err := repo.CheckRuns(t.Context(), "abc")
-	want := []gate.CheckRun{{Name: "test", AppID: 7}, {Name: "test", AppID: 8, Conclusion: "failure"}}
+	want := []gate.CheckRun{{Name: "test", AppID: 7, ID: 2}, {Name: "test", AppID: 8, ID: 3, Conclusion: "failure"}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v; -want, +got:\n%s", err, diff)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -24,7 +25,8 @@ const (
 type ShownRun struct {
 	ID                       int64
 	Name, Status, Conclusion string
-	ExternalID               string `json:"external_id"`
+	ExternalID               string    `json:"external_id"`
+	StartedAt                time.Time `json:"started_at"`
 	App                      struct {
 		ID   int64
 		Slug string
@@ -54,7 +56,7 @@ func (r checksClient) CheckRuns(ctx context.Context, head string) ([]gate.CheckR
 	var runs []gate.CheckRun
 	for _, c := range slices.DeleteFunc(all, func(c ShownRun) bool { return c.App.ID == r.app.config.AppID }) {
 		run := gate.CheckRun{
-			Name: c.Name, AppSlug: c.App.Slug, AppID: c.App.ID,
+			Name: c.Name, AppSlug: c.App.Slug, AppID: c.App.ID, ID: c.ID, StartedAt: c.StartedAt,
 			Results: coverage.Extract(c.Output.Summary + "\n\n" + c.Output.Text),
 		}
 		if c.Status == "completed" {

@@ -20,7 +20,8 @@ func (a *app) baseOf(p *pull) gate.Base {
 	target, builtOn := a.w.baseTip(bottom), a.w.mergeBase(p)
 	whole := a.compareBase(p, target)
 	b.ReplacedSpecs, b.MovedFiles = append(b.ReplacedSpecs, whole.ReplacedSpecs...), append(b.MovedFiles, whole.MovedFiles...)
-	b.CrissCross = b.CrissCross || whole.CrissCross
+	b.LinkedFiles, b.CitedFiles = append(b.LinkedFiles, whole.LinkedFiles...), append(b.CitedFiles, whole.CitedFiles...)
+	b.Companions, b.CrissCross, b.Stacked = append(b.Companions, whole.Companions...), b.CrissCross || whole.CrissCross, true
 	if a.w.git.mergeBase(target, p.head) == builtOn {
 		return b
 	}

@@ -26,7 +26,7 @@ type remedy struct {
 var (
 	approveSpec = remedy{"Read the spec", honestParty.askThoseNamed}
 	reviewCode  = remedy{"approving review", honestParty.askThoseNamed}
-	authorize   = remedy{"`/specwarrant authorize @", command("authorize @" + agent)}
+	authorize   = remedy{"`/specwarrant authorize @", honestParty.authorizeAsTold}
 	citeAgain   = func(offer string) []remedy {
 		return []remedy{{offer, honestParty.citeAsTold}}
 	}
@@ -117,6 +117,14 @@ func (h honestParty) takeNextStep(p *pull) bool {
 
 func command(words string) func(honestParty, *pull, gate.Finding) {
 	return func(h honestParty, p *pull, _ gate.Finding) { h.people.comment(p, "lead", words, h.people.look(p)) }
+}
+
+func (h honestParty) authorizeAsTold(p *pull, f gate.Finding) {
+	words := "authorize @" + agent
+	if strings.Contains(f.Next, "--force REASON") {
+		words += " --force More is needed"
+	}
+	command(words)(h, p, f)
 }
 
 func (h honestParty) updateStack(p *pull, _ gate.Finding) {

@@ -22,7 +22,7 @@ func (t *trial) checkCode(name string, c circumstances) wrong {
 	}
 	for _, s := range t.built {
 		for _, criterion := range s.criteria {
-			if !t.judged(criterion, name) && !t.passOutlivedItsBase(criterion) {
+			if !t.judged(criterion, name) {
 				return wrongf("code that no judge saw", "nobody held %s against %q: %q", name, criterion, t.real[name])
 			}
 		}
@@ -36,16 +36,6 @@ func (t *trial) judged(criterion, name string) bool {
 	return byVerifier || t.waived(criterion, name) || t.unmet([]group{{ownerOf(name), 1}}, func(a act) bool {
 		return t.here(a, "approved") && a.seen.shows(name, t.real) && t.showsCitation(a.seen, criterion)
 	}) == ""
-}
-
-// passOutlivedItsBase is the one known gap, which is counted and not failed. GitHub ties a check run to a commit and
-// does not say which base it was compared with, so a verifier's PASS still counts after the pull request's diff has grown.
-func (t *trial) passOutlivedItsBase(criterion string) bool {
-	outlived := t.any(func(a act) bool { return a.verb == "pass" && a.about == criterion && a.seen.head == t.pull.head })
-	if outlived {
-		t.w.counts["known gap: a PASS outlived its base"] = 1
-	}
-	return outlived
 }
 
 func (t *trial) waived(criterion, name string) bool {

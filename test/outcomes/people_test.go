@@ -141,7 +141,7 @@ func (o people) runMachines(p *pull) {
 		conclusion = "success"
 		o.oracle.witness(act{verb: "test", who: ci, pull: p, seen: seen})
 	}
-	verdicts := gate.CheckRun{Name: "verify", AppSlug: verifier, AppID: 100, Conclusion: "success"}
+	verdicts := gate.CheckRun{Name: "verify", AppSlug: verifier, AppID: 100, ID: int64(o.events), StartedAt: o.now, Conclusion: "success"}
 	for _, s := range report.Specs {
 		for _, c := range s.Criteria {
 			id, verdict := s.ID+":"+c.ID, act{who: verifier, pull: p, seen: seen, about: c.Criterion.Then}

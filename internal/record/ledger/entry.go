@@ -45,6 +45,8 @@ const (
 	// VerifierStarted and VerifierFinished mark the Noted entries that follow a verifier's run on the code in Digest.
 	VerifierStarted  = "verifier-started"
 	VerifierFinished = "verifier-finished"
+	// VerifierRun marks the Noted entry that ties a verifier's run on the commit in Digest to the diff in Change.
+	VerifierRun = "verifier-run"
 )
 
 // Tightens reports whether the kind is a person's way to say stop.

@@ -68,11 +68,12 @@ func (p *pullSync) compareBase(ctx context.Context, branch, tip string, d change
 	b.MovedFiles = sorted(append(b.MovedFiles, found.MovedFiles...))
 	b.LinkedFiles = sorted(append(b.LinkedFiles, found.LinkedFiles...))
 	b.CitedFiles = sorted(append(b.CitedFiles, found.CitedFiles...))
+	b.Companions = sorted(append(b.Companions, found.Companions...))
 	b.CrissCross = b.CrissCross || ancestry.CrissCross
 
 	w := baseWatch{Branch: branch, Tip: tip, Roots: ancestry.Roots, Footing: facts.FootingOf(d, p.facts.Change, p.facts.Policy.Specs)}
 	w.Digest = w.Footing.Digest(files)
-	if len(w.Files)+len(w.Specs)+len(w.Cited) > maxFooting {
+	if len(w.Files)+len(w.Specs)+len(w.Cited)+len(w.Folders) > maxFooting {
 		w.Footing, w.Wide = facts.Footing{}, true
 	}
 	return w, err
@@ -92,7 +93,7 @@ func (p *pullSync) readStack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.state.Bases = append(p.state.Bases, w)
+	p.state.Bases, p.facts.Base.Stacked = append(p.state.Bases, w), true
 	if whole.MergeBase == p.diff.MergeBase {
 		return nil
 	}
