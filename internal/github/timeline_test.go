@@ -73,7 +73,8 @@ func TestReadTimeline(t *testing.T) {
 			want: Pull{Comment: 1, CommentBody: "/specwarrant approve"},
 		},
 		"a change of base": {
-			items: []string{`{"__typename": "BaseRefChangedEvent", ` + created + `}`}, want: Pull{ReframedAt: noon, ReframedBy: ann},
+			items: []string{`{"__typename": "BaseRefChangedEvent", ` + created + `}`},
+			want:  Pull{ReframedAt: noon, ReframedBy: ann, RetargetedAt: noon, RetargetedBy: ann},
 		},
 		"a comment with no id": {items: []string{comment + `}`}, err: errIncomplete},
 		"a null item":          {items: []string{`null`}, err: errIncomplete},
