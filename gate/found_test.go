@@ -97,6 +97,12 @@ var foundRows = []row{
 			p := r.open(author, proposal(falls, ""), "").command(owner, "reject Not this").push(proposal(rises, "")).approve(owner)
 			return p.push(withSuffix(proposal(falls, "pay()"), "\nA remark.\n"))
 		}},
+	{name: "nor those of the text on the base", policy: verifyRoute, want: "approval-stale review-missing", play: func(r *repo) *pull {
+		r.main = proposal(falls, "")
+		p := r.open(author, withSuffix(r.main, "\nA remark.\n"), "").command(owner, "reject Not this")
+		p.push(files{specPath: specText(falls, rises)}).approve(owner)
+		return r.open(author, proposal(falls, "pay()"), "Spec: "+specPath)
+	}},
 	{name: "the grant for a finished spec names --force", policy: reviewRoute, want: "provenance-authorization-ended",
 		says: "--force REASON", play: stoppedAndFinished},
 	{name: "and that grant works", policy: reviewRoute, want: "pass", play: func(r *repo) *pull {
