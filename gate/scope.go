@@ -35,8 +35,8 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 			endScopes(filter(all, func(s *scope) bool { return e.Claim != "" && s.open.Claim == e.Claim }), e)
 			continue
 		}
-		switch {
-		case e.Kind == ledger.Open:
+		switch e.Kind {
+		case ledger.Open:
 			all = slices.DeleteFunc(all, func(s *scope) bool {
 				// One spec can have had several claims, and a grant under any replaces the scopes under the others.
 				sameSpec := slices.ContainsFunc(v.specs, func(st *specState) bool { return isAbout(e, st) && isAbout(&s.open, st) })
@@ -46,7 +46,7 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 				return sameAgent && (droppedHere || s.isTouchedBy(e) || sameSpec)
 			})
 			all = append(all, &scope{Scope: *e.Scope, open: *e, last: *e, state: ScopeActive, dropped: !onOurSpec && e.Claim != ""})
-		case e.Kind == ledger.Pause || e.Kind == ledger.Resume || e.Kind == ledger.End:
+		case ledger.Pause, ledger.Resume, ledger.End:
 			i := slices.IndexFunc(all, func(s *scope) bool {
 				return s.open.Source == e.Target && s.open.Claim == e.Claim && s.Agent.ID == e.Scope.Agent.ID
 			})

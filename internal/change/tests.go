@@ -45,7 +45,7 @@ func (l *loader) taggable() []tree.Change {
 			others = append(others, f.Change)
 		}
 	}
-	files := append(tests, others...)
+	files := slices.Concat(tests, others)
 	return files[:min(len(files), MaxTaggedFiles)]
 }
 

@@ -150,7 +150,9 @@ func locateLoose(file string, globs []string) Place {
 var genericNames = []string{"spec", "requirements", "bugfix", "specification", "prd", "acceptance"}
 
 var (
-	instructionNames   = []string{"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md", ".cursorrules"}
+	instructionNames = []string{
+		"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md", ".cursorrules",
+	}
 	instructionFolders = []string{".claude", ".codex", ".cursor", ".gemini", ".kiro/steering", ".github/instructions"}
 )
 

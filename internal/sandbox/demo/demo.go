@@ -96,7 +96,7 @@ var proof = []step{
 		s.prove(ctx, 1)
 		s.verdict(ctx, "failure", "coverage-proof-failed", "review-missing")
 	}},
-	{"The agent fixes the code. Both tests pass, but one asserts nothing, and the proof catches that.", func(ctx context.Context, s *stage) {
+	{"The agent fixes the code. One passing test asserts nothing, and the proof catches that.", func(ctx context.Context, s *stage) {
 		s.push(ctx, "agent", "refunds", "Subtract the refund", codeFile)
 		s.do(ctx, func() error { return s.as("agent").Ready(ctx, s.pr) })
 		s.prove(ctx, 1)
