@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwarrant/gate"
 	"specwarrant/internal/format/text"
 )
 
@@ -86,7 +87,10 @@ type ruleKeys struct {
 	Types     []specType `json:"types,omitempty" jsonschema:"Match only if the spec declares one of these types. bugfix reads as bug."`
 	Actors    []login    `json:"actors,omitempty" jsonschema:"Match only if one of these accounts opened the pull request and made every push."`
 	MaxLines  *count     `json:"max_lines,omitempty" jsonschema:"Match only if the files in paths add and remove at most this many lines together. A binary file never fits."`
+	MinLines  *count     `json:"min_lines,omitempty" jsonschema:"Match only if the files in paths add and remove at least this many lines together. A binary file always fits."`
+	Changes   *changes   `json:"changes,omitempty" jsonschema:"With api, match a file only if what it exports is added, removed or altered. Doubt counts as a change."`
 	Route     route      `json:"route" jsonschema:"What the matching files need: nothing (exempt), a code review (review), covered criteria (verify), or both and an approved spec (approve)."`
+	NoSpec    *bool      `json:"no_spec,omitempty" jsonschema:"Let no-spec lower the rule's files to review, when it comes from someone whose code review counts for them."`
 	Approvers []owner    `json:"approvers,omitempty" jsonschema:"Who must approve, besides the code owners."`
 	Approvals *count     `json:"approvals,omitempty" jsonschema:"How many of the rule's approvers must approve. The default is 1."`
 }
@@ -124,7 +128,7 @@ type scopeKeys struct {
 
 // conditions are the keys that narrow a rule. An empty one is refused, because
 // reading it as absent would widen the rule.
-var conditions = []string{"paths", "types", "actors", "max_lines"}
+var conditions = []string{"paths", "types", "actors", "max_lines", "min_lines", "changes"}
 
 func (r *ruleKeys) check(n *node) error {
 	for _, key := range conditions {
@@ -132,6 +136,19 @@ func (r *ruleKeys) check(n *node) error {
 			return v.fail("%q is empty; fill it in, or remove it if the rule should match without it", key)
 		}
 	}
+	for _, key := range []string{"min_lines", "changes"} {
+		if v := n.get(key); v != nil && gate.Route(r.Route) == gate.Exempt {
+			return v.fail("%q picks out the changes that matter most, and this rule would exempt them; "+
+				`remove it, or give the rule another "route"`, key)
+		}
+	}
+	if r.MinLines != nil && r.MaxLines != nil && *r.MinLines > *r.MaxLines {
+		return n.get("min_lines").fail(`no change has at least %d lines and at most %d; lower "min_lines"`, *r.MinLines, *r.MaxLines)
+	}
+	return r.checkApprovals(n)
+}
+
+func (r *ruleKeys) checkApprovals(n *node) error {
 	if r.Approvals == nil {
 		return nil
 	}

@@ -20,6 +20,7 @@ import (
 type enum interface{ values() []string }
 
 type (
+	changes  string
 	mode     string
 	route    string
 	signal   string
@@ -33,6 +34,7 @@ const (
 	required trailers = "required"
 )
 
+func (changes) values() []string  { return []string{gate.ChangesAPI} }
 func (mode) values() []string     { return []string{string(enforce), string(observe)} }
 func (trailers) values() []string { return []string{string(optional), string(required)} }
 func (signal) values() []string   { return []string{"review", "label", "button", "command"} }
@@ -147,5 +149,8 @@ func nearest(typed string, choices []string) string {
 
 func oneOf(choices []string) string {
 	last := len(choices) - 1
+	if last == 0 {
+		return choices[0]
+	}
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }

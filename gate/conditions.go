@@ -13,6 +13,7 @@ var conditions = []condition{
 	{func(r Rule) bool { return len(r.Types) > 0 }, hasTypes},
 	{func(r Rule) bool { return len(r.Actors) > 0 }, func(r Rule, v *snapshot) bool { return v.soleActor(r.Actors) }},
 	{func(r Rule) bool { return r.MaxLines > 0 }, withinMaxLines},
+	{func(r Rule) bool { return r.MinLines > 0 }, reachesMinLines},
 }
 
 func conditionsMet(rule Rule, v *snapshot) bool {
@@ -42,4 +43,19 @@ func withinMaxLines(rule Rule, v *snapshot) bool {
 		}
 	}
 	return true
+}
+
+// reachesMinLines takes a file whose lines could not be counted as large enough.
+func reachesMinLines(rule Rule, v *snapshot) bool {
+	lines := 0
+	for _, f := range v.change.Code {
+		if !rule.matchesPath(f.Path) {
+			continue
+		}
+		lines += f.Lines
+		if f.Lines < 0 || lines >= rule.MinLines {
+			return true
+		}
+	}
+	return false
 }

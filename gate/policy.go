@@ -42,6 +42,9 @@ type Policy struct {
 	Keys       []string
 }
 
+// ChangesAPI narrows a rule to the files whose exported declarations change.
+const ChangesAPI = "api"
+
 // Rule routes the files that it matches.
 type Rule struct {
 	Name   string
@@ -50,8 +53,14 @@ type Rule struct {
 	Types  []string
 	Actors []string
 	// MaxLines is 0 for no limit.
-	MaxLines  int
-	Route     Route
+	MaxLines int
+	// MinLines is 0 for no minimum.
+	MinLines int
+	// Changes is ChangesAPI, or empty for any change.
+	Changes string
+	Route   Route
+	// NoSpec is true when no-spec may lower the rule's files to Review.
+	NoSpec    bool
 	Approvers []string
 	// Approvals is how many of Approvers must approve; 0 means 1.
 	Approvals int

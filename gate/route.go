@@ -61,9 +61,9 @@ func (r Rule) matchesPath(file string) bool {
 	return (len(r.Paths) == 0 || glob.Match(r.Paths, file)) && !glob.Match(r.Except, file)
 }
 
-// CountsLines reports whether a rule's max_lines could apply to the file.
+// CountsLines reports whether a rule's max_lines or min_lines could apply to the file.
 func (p Policy) CountsLines(file string) bool {
-	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.MaxLines > 0 && r.matchesPath(file) })
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return (r.MaxLines > 0 || r.MinLines > 0) && r.matchesPath(file) })
 }
 
 // cause is a rule, of the policy or built in, that gives a file a route.
