@@ -22,7 +22,7 @@ func conditionsMet(rule Rule, v *snapshot) bool {
 
 // hasTypes lets one spec bring in a stricter rule, while all must agree to a laxer one.
 func hasTypes(rule Rule, v *snapshot) bool {
-	specs, typed := v.activeSpecs(), 0
+	specs, typed := v.specsOfCode(), 0
 	for _, s := range specs {
 		if slices.Contains(rule.Types, s.Order.Type) {
 			typed++

@@ -22,7 +22,7 @@ func receiptSpecs(v *snapshot, covered coverageResult) []ledger.ReceiptSpec {
 			rs.Approvers = v.quorum(s, s.votes).actors()
 		}
 		taken := map[string]bool{}
-		if v.code.has(needCoverage) {
+		if v.code.has(needCoverage) && !v.isForLater(s) {
 			for _, c := range covered.criteria[s] {
 				taken[c.ID] = true
 				rs.Criteria = append(rs.Criteria, receiptCriterion(c))

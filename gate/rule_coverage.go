@@ -71,7 +71,7 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 	r := coverageResult{criteria: map[*specState][]CriterionReport{}}
 	for _, s := range v.specs {
 		shown := s.owed
-		if v.code.has(needCoverage) {
+		if v.code.has(needCoverage) && !v.isForLater(s) {
 			shown = s.taken
 		}
 		r.criteria[s] = make([]CriterionReport, len(shown))
@@ -79,7 +79,7 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 			r.criteria[s][i] = CriterionReport{ID: c.ID, Rung: RungNone, Criterion: c, Tests: taggedTests(s.tests[c.ID])}
 		}
 	}
-	specs := v.activeSpecs()
+	specs := v.specsOfCode()
 	if !v.code.has(needCoverage) || len(specs) == 0 {
 		for _, s := range specs {
 			showCitations(v, s, r.criteria[s])

@@ -42,10 +42,10 @@ func checkSpecs(v *snapshot) specResult {
 	if v.noSpec != nil {
 		r.exceptions = []ledger.Exception{{Kind: ledger.NoSpec, By: v.noSpec.Actor, Reason: v.noSpec.Reason}}
 	}
-	if len(v.activeSpecs()) > 0 {
+	if len(v.specsOfCode()) > 0 {
 		r.add(checkDeclaredPaths(v)...)
-	} else if v.route.needsSpec() {
-		r.add(blameProse(v, missingSpec(v)))
+	} else if lacksSpec(v) {
+		r.add(blameProposal(v, blameProse(v, missingSpec(v))))
 	}
 	return r
 }
@@ -184,7 +184,7 @@ func missingSpec(v *snapshot) Finding {
 		Message: fmt.Sprintf("`%s` is on the %s route (%s), and this pull request has no spec.", first.file, v.route, first.cause.name),
 		Next:    "Add a spec, such as `specs/NAME/requirements.md`, or name one in the description with `Spec: PATH`.",
 	}
-	if len(v.specs) > 0 {
+	if len(v.specs) > 0 && len(v.activeSpecs()) == 0 {
 		f.Code, f.File, f.Line = codeApprovalFinished, v.specs[0].Blobs[0].Path, 1
 		f.Message = fmt.Sprintf("Merged pull requests cover all of `%s`, so it unlocks no more code.", v.specs[0].Path)
 		f.Next = "Write a new spec, or add criteria to this one."
@@ -208,7 +208,7 @@ func checkDeclaredPaths(v *snapshot) []Finding {
 		return nil
 	}
 	if len(specs) == 0 {
-		specs = v.activeSpecs()
+		specs = v.specsOfCode()
 	}
 	var globs []string
 	for _, s := range specs {

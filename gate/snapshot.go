@@ -38,7 +38,9 @@ func (in inputs) current() *snapshot { return in.snapshotOf(&in.Change) }
 func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	v := &snapshot{inputs: in, change: c}
 	for i := range c.Specs {
-		v.specs = append(v.specs, newSpecState(in, in.withOwnClaim(c, c.Specs[i])))
+		if s := newSpecState(in, in.withOwnClaim(c, c.Specs[i])); !isBystander(c, s) {
+			v.specs = append(v.specs, s)
+		}
 	}
 	v.badTags = resolveTags(c, v.specs)
 	hasTags := slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool { return len(s.tests) > 0 })
@@ -77,7 +79,7 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 			all |= needApproval
 			r.addReason(needApproval, *why, s.Path)
 		}
-		if v.code.has(needCoverage) {
+		if v.code.has(needCoverage) && !v.isForLater(s) {
 			s.oweOpenCriteria()
 			s.taken = takenCriteria(v, s)
 		}
@@ -94,7 +96,7 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 
 // approvalCause says why a spec needs approval whatever the code's route. It is nil if it does not.
 func approvalCause(v *snapshot, s *specState, escalation *cause) *cause {
-	shipsWithCode := !s.finished && v.code.has(needCoverage)
+	shipsWithCode := !s.finished && v.code.has(needCoverage) && !v.isForLater(s)
 	switch {
 	case s.Edited:
 		return new(builtIn("a spec is changed"))
@@ -113,7 +115,7 @@ func escalation(v *snapshot) *cause {
 	if v.rejection != nil {
 		return new(builtIn("rejected by " + v.rejection.Actor.Login))
 	}
-	for _, s := range v.activeSpecs() {
+	for _, s := range v.specsOfCode() {
 		switch o := s.Order; {
 		case o.Type == "public-api" || o.Type == "unknown":
 			return new(builtIn("the spec's type is " + o.Type))

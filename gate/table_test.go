@@ -64,7 +64,7 @@ var tables = map[string][]row{
 	"coverage": coverageRows, "judges": judgeRows, "reports": reportRows, "review": reviewRows, "conditions": conditionRows,
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
 	"tags": tagRows, "pins": pinRows, "proof": proofRows, "hollow": hollowRows,
-	"base": baseRows, "found": foundRows,
+	"ties": tieRows, "base": baseRows, "found": foundRows,
 }
 
 func TestRules(t *testing.T) {

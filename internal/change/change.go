@@ -64,6 +64,8 @@ type Change struct {
 	Records     []Record
 	SideEffects []SideEffect
 	Specs       []Spec
+	// Ties holds the specs that only signs of building them point at. They are among Specs if the change has code.
+	Ties []Tie
 	// Deleted holds the paths of the specs that the change removes.
 	Deleted []string
 	// DeletedTexts holds their digests, sorted.
@@ -120,6 +122,10 @@ type Spec struct {
 	// Added is true for a spec that the base lacks, Edited for one whose text
 	// differs from the base's, and Named for one that only the description brings in.
 	Added, Edited, Named bool
+	// Unstarted is true for a spec that the change proposes with a task list, and shows no sign of building.
+	Unstarted bool
+	// described is true when the description names it.
+	described bool
 	// Fresh holds the keys of the criteria that the change adds or rewords,
 	// Restated those that an OpenSpec delta repeats from the living spec.
 	Fresh, Restated []string

@@ -92,6 +92,9 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 		return Change{}, err
 	}
 	l.readTests()
+	for i, s := range l.out.Specs {
+		l.out.Specs[i].Unstarted = l.isUnstarted(s)
+	}
 	return l.out, nil
 }
 
@@ -154,7 +157,7 @@ func (l *loader) firstBatch(touched, named []string) []string {
 		if _, ok := claim.IDOf(path); ok {
 			shas = append(shas, l.base.Blob(path))
 		} else if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
-			shas = append(shas, sha)
+			shas = append(shas, sha, l.base.Blob(path))
 			newEvidence = newEvidence || l.uncached(sha)
 		}
 	}
@@ -168,7 +171,9 @@ func (l *loader) firstBatch(touched, named []string) []string {
 		}
 	}
 	shas = slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
-	// Tests join a round trip that is made anyway: this one, or else the one for the cited files.
+	// A new tag can bring in a spec, so the tests are read first.
+	shas = slices.Concat(shas, blobsOf(l.taggable()), blobsOf(l.removedTests()))
+	// The pinned files join a round trip that is made anyway: this one, or else the one for the cited files.
 	if slices.ContainsFunc(shas, l.uncached) {
 		shas = append(shas, l.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
 	}

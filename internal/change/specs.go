@@ -73,6 +73,7 @@ func (l *loader) sources(t *tree.Tree, root string) []ledger.Blob {
 func (l *loader) specBlobs(roots []string) []string {
 	var shas []string
 	for _, root := range roots {
+		shas = append(shas, l.taskList(root))
 		for _, f := range append(l.sources(l.head, root), l.sources(l.base, root)...) {
 			shas = append(shas, f.SHA)
 			if living := spec.Locate(f.Path, nil).Living; living != "" {
@@ -101,7 +102,10 @@ func ReadSpec(files []ledger.Blob, blobs map[string]Blob, prose bool) spec.Spec 
 func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	described := l.namedRoots(named)
 	claimed := l.claimedRoots(len(touched)+len(described) > 0)
-	roots := slices.Concat(touched, claimed, described)
+	if err := l.readTies(ctx, slices.Concat(touched, claimed, described)); err != nil {
+		return err
+	}
+	roots := slices.Concat(touched, claimed, described, l.tiedRoots())
 	slices.Sort(roots)
 	roots = slices.Compact(roots)
 	if len(roots) > MaxSpecs {
@@ -149,7 +153,8 @@ func (l *loader) addSpecs(roots []string, from specOrigins) {
 	})
 	for _, root := range roots {
 		touched, claimed := slices.Contains(from.touched, root), slices.Contains(from.claimed, root)
-		s := Spec{Path: root, Blobs: l.sources(l.head, root), Dir: l.folderOf(l.head, root), Named: !touched && !claimed}
+		s := Spec{Path: root, Blobs: l.sources(l.head, root), Dir: l.folderOf(l.head, root), described: slices.Contains(from.named, root)}
+		s.Named = s.described && !touched && !claimed
 		l.claimFor(&s, from.taken)
 		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
 		s.Spec = ReadSpec(s.Blobs, l.read, prose)

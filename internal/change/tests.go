@@ -49,6 +49,17 @@ func (l *loader) taggable() []tree.Change {
 	return files[:min(len(files), MaxTaggedFiles)]
 }
 
+// removedTests returns the removed files whose tags may have moved to another file.
+func (l *loader) removedTests() []tree.Change {
+	var files []tree.Change
+	for _, f := range l.out.Code {
+		if f.Head == "" && !f.IsLink() && tags.MayHoldTests(f.Path) && len(files) < MaxTaggedFiles {
+			files = append(files, f.Change)
+		}
+	}
+	return files
+}
+
 // testBlobs lists what readTests needs.
 func (l *loader) testBlobs(hasSpec bool) []string {
 	if !hasSpec {

@@ -59,13 +59,17 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 	refusal := &Refusal{
 		Why: "this branch has no approved spec.",
 		Next: "write the spec, push it, open a pull request and run `specwarrant wait`. If the spec was approved and merged " +
-			fmt.Sprintf("earlier, set \"branch\" to %q in its claim under %s.", b.repo.Branch, claim.Dir),
+			fmt.Sprintf("earlier, first tick one of its tasks, or start its file in %s with `specwarrant spec PATH --skeleton`.",
+				coverage.Dir),
 	}
 	for _, s := range b.claims {
 		err := b.approved(ctx, s)
 		if !errors.As(err, &refusal) {
 			return err
 		}
+	}
+	if err := b.unlockedByTie(ctx, refusal); !errors.As(err, &refusal) {
+		return err
 	}
 	refusal.Why = fmt.Sprintf("%s is on the approve route (%s), and %s", path, route.Rules[len(route.Rules)-1], refusal.Why)
 	return refusal

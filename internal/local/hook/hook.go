@@ -2,7 +2,7 @@
 // It is a courtesy that spares an agent wasted work. The check is the lock.
 //
 // It runs before every edit, so it makes a few git calls whose cost does not
-// grow with the repository, and never asks for the working tree's status.
+// grow with the repository. It reads the whole working tree only before a refusal.
 package hook
 
 import (

@@ -1,0 +1,234 @@
+package change
+
+import (
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"specwarrant/internal/format/coverage"
+	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/tags"
+)
+
+// Tie is a sign that a change builds a spec that it does not edit: it ticks the spec's tasks,
+// writes its coverage file, or tags tests for criteria that had no evidence.
+type Tie struct {
+	// Path is the spec's root.
+	Path string
+	// Claims holds the ids of the claims that point at it.
+	Claims []string
+	// Tagged holds the ids of those criteria, if tags are the only sign.
+	Tagged []string
+}
+
+// signs is what a change does that points at one spec.
+type signs struct {
+	ticks bool
+	// coverageFile is the one that the change writes, and tagged holds the ids in its new tags, as they are written.
+	coverageFile string
+	tagged       []string
+}
+
+var (
+	openBox  = regexp.MustCompile(`(?m)^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+\[ \]`)
+	doneTask = regexp.MustCompile(`"status":\s*"(?:running|in_progress|done|completed)"`)
+)
+
+func isTaskList(file string) bool {
+	return slices.Contains([]string{"tasks.md", "plan.md", "plan.json"}, strings.ToLower(path.Base(file)))
+}
+
+func (l *loader) ticksIn(sha string) int {
+	data := l.read[sha].Data
+	return len(tickedBox.FindAllIndex(data, -1)) + len(doneTask.FindAllIndex(data, -1))
+}
+
+// readTies sets the change's Ties. known holds the roots that are in the change anyway.
+func (l *loader) readTies(ctx context.Context, known []string) error {
+	found := l.findSigns()
+	maps.DeleteFunc(found, func(root string, _ *signs) bool { return root == "" || slices.Contains(known, root) })
+	roots := slices.Sorted(maps.Keys(found))
+	shas := l.specBlobs(roots)
+	for _, root := range roots {
+		for _, file := range l.coverageFiles(root) {
+			shas = append(shas, l.base.Blob(file))
+		}
+	}
+	if err := l.fetch(ctx, shas); err != nil {
+		return err
+	}
+	for _, root := range roots {
+		if tie, ok := l.tie(root, found[root]); ok {
+			tie.Claims = l.claimIDs(root)
+			l.out.Ties = append(l.out.Ties, tie)
+		}
+	}
+	return nil
+}
+
+func (l *loader) findSigns() map[string]*signs {
+	found := map[string]*signs{}
+	at := func(root string) *signs {
+		if found[root] == nil {
+			found[root] = &signs{}
+		}
+		return found[root]
+	}
+	for _, file := range l.out.Paper {
+		switch f := l.changed[file]; {
+		case f.Head == "":
+		case isCoverage(file):
+			id, _ := recordID(file)
+			at(l.rootOfID(id)).coverageFile = file
+		case isTaskList(file) && l.ticksIn(f.Head) > l.ticksIn(f.Base):
+			for _, root := range l.resolve(file) {
+				at(root).ticks = true
+			}
+		}
+	}
+	for id, tagged := range l.newTags() {
+		s := at(l.rootOfID(id))
+		s.tagged = append(s.tagged, tagged...)
+	}
+	return found
+}
+
+// newTags returns, by claim, the ids that the changed tests name and did not name before. A tag that only moves is not new.
+func (l *loader) newTags() map[string][]string {
+	before, after := map[tags.Tag]bool{}, map[tags.Tag]bool{}
+	collect := func(into map[tags.Tag]bool, file, sha string) {
+		for _, test := range l.tagged(file, sha) {
+			for _, tag := range test.Tags {
+				into[tags.Tag{Claim: tag.Claim, ID: tag.ID}] = true
+			}
+		}
+	}
+	for _, f := range slices.Concat(l.taggable(), l.removedTests()) {
+		collect(before, f.Path, f.Base)
+		collect(after, f.Path, f.Head)
+	}
+	byClaim := map[string][]string{}
+	for tag := range after {
+		if !before[tag] && tag.Claim != "" {
+			byClaim[tag.Claim] = append(byClaim[tag.Claim], tag.ID)
+		}
+	}
+	return byClaim
+}
+
+// rootOfID returns the spec at the head that has a claim id, or "" if there is none or several.
+func (l *loader) rootOfID(id string) string {
+	if c := l.current(id); c != nil && c.root != "" {
+		return c.root
+	}
+	var roots []string
+	lower := strings.ToLower(id)
+	for it := range l.head.Files("") {
+		if !strings.Contains(strings.ToLower(it.Path), lower) || isLink(it.Mode) {
+			continue
+		}
+		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && strings.EqualFold(place.ID, id) {
+			roots = append(roots, place.Root)
+		}
+	}
+	if len(slices.Compact(roots)) != 1 {
+		return ""
+	}
+	return roots[0]
+}
+
+func (l *loader) claimIDs(root string) []string {
+	var ids []string
+	for _, c := range l.claims {
+		if c.root == root && !c.past {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}
+
+// coverageFiles lists the names that the coverage file of the spec at root can have.
+func (l *loader) coverageFiles(root string) []string {
+	files := []string{coverage.Path(l.placeID(root))}
+	for _, id := range l.claimIDs(root) {
+		files = append(files, coverage.Path(id))
+	}
+	if rival := l.current(l.defaultID(root)); rival == nil || rival.root == "" {
+		files = append(files, coverage.Path(l.defaultID(root)))
+	}
+	return files
+}
+
+// citedIDs returns the criteria that a coverage file cites. One that cannot be read cites none.
+func (l *loader) citedIDs(sha string) map[string]bool {
+	ids := map[string]bool{}
+	results, _ := coverage.Parse(l.read[sha].Data)
+	for _, r := range results {
+		for _, c := range r.Citations {
+			ids[strings.ToLower(c.ID)] = true
+		}
+	}
+	return ids
+}
+
+// tie weighs the signs. Mending a citation or adding a test for what is already cited builds nothing.
+func (l *loader) tie(root string, s *signs) (Tie, bool) {
+	cited := map[string]bool{}
+	for _, file := range l.coverageFiles(root) {
+		maps.Copy(cited, l.citedIDs(l.base.Blob(file)))
+	}
+	citedNow := l.citedIDs(l.head.Blob(s.coverageFile))
+	var all, open []string
+	for _, c := range ReadSpec(l.sources(l.head, root), l.read, false).Criteria {
+		all = append(all, c.ID)
+		if !cited[strings.ToLower(c.ID)] {
+			open = append(open, c.ID)
+		}
+	}
+	addsFile := s.coverageFile != "" && l.base.Blob(s.coverageFile) == ""
+	citesOpen := slices.ContainsFunc(open, func(id string) bool { return citedNow[strings.ToLower(id)] })
+	if len(open) > 0 && (s.ticks || addsFile || citesOpen) {
+		return Tie{Path: root}, true
+	}
+	tagged := slices.DeleteFunc(open, func(id string) bool {
+		return !slices.ContainsFunc(s.tagged, func(written string) bool { return slices.Contains(tags.Match(written, all), id) })
+	})
+	return Tie{Path: root, Tagged: tagged}, len(tagged) > 0
+}
+
+// tiedRoots returns the specs that the ties bring in. With no code, nothing is built.
+func (l *loader) tiedRoots() []string {
+	var roots []string
+	for _, tie := range l.out.Ties {
+		if len(l.out.Code) > 0 {
+			roots = append(roots, tie.Path)
+		}
+	}
+	return roots
+}
+
+// taskList is the id of the task list beside the spec at root, or "".
+func (l *loader) taskList(root string) string {
+	if dir := l.folderOf(l.head, root); dir != "" {
+		return l.head.Blob(dir + "/tasks.md")
+	}
+	return ""
+}
+
+// isUnstarted reports whether the change proposes s and shows no sign of building it.
+// A spec with no task list cannot show that, so it is taken to be for the code beside it.
+func (l *loader) isUnstarted(s Spec) bool {
+	proposed := (s.Added || s.Edited) && len(s.Applies) == 0 && s.Format != spec.Prose
+	if !proposed || s.described || s.EvidenceBlob != "" || len(l.out.Covers) > 0 {
+		return false
+	}
+	isFor := func(tag Tag) bool {
+		return slices.ContainsFunc(append([]string{"", s.ID}, s.Aliases...), func(id string) bool { return strings.EqualFold(id, tag.Claim) })
+	}
+	tasks := l.taskList(s.Path)
+	tagged := slices.ContainsFunc(l.out.Tests, func(t Test) bool { return slices.ContainsFunc(t.Tags, isFor) })
+	return !tagged && openBox.Match(l.read[tasks].Data) && l.ticksIn(tasks) == 0
+}
