@@ -25,6 +25,8 @@ func doubts(r gate.Report, at links, room int) string {
 		switch {
 		case lines.Line == 0:
 			return "- " + at.line(lines.File, 0) + ", all that it changes\n"
+		case lines.Removed:
+			return "- " + at.line(lines.File, lines.Line) + ", where code is removed\n"
 		case lines.End > lines.Line:
 			return fmt.Sprintf("- %s to line %d\n", at.line(lines.File, lines.Line), lines.End)
 		}

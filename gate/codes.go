@@ -47,6 +47,7 @@ const (
 	codeBadFile         = "coverage-file-invalid"
 	codeBadLine         = "coverage-line-invalid"
 	codeTagInvalid      = "coverage-tag-invalid"
+	codeTooManyTests    = "coverage-too-many-tests"
 	codeHollow          = "coverage-hollow"
 	codeProofMissing    = "coverage-proof-missing"
 	codeProofFailed     = "coverage-proof-failed"
@@ -128,6 +129,7 @@ func Codes() []Code {
 		{codeClauseUncited, "One of a criterion's clauses has no citation.", "Cite the code for each clause"},
 		{codeBadFile, "A cited file does not exist, lies outside the repository, or is not code.", "Fix the citations"},
 		{codeBadLine, "A cited line does not exist, is blank or a comment, or is not the quoted one.", "Fix the citations"},
+		{codeTooManyTests, "The pull request changes more test files than can be read for tags, or pinned.", "Split the test files off"},
 		{codeTagInvalid, "A test's tag names no claim, no criterion or several, or its id now has other words.", "Fix the tests' tags"},
 		{codeHollow, "A criterion's only evidence is an import, a lone bracket, or one line that is cited for many.",
 			"Cite the code that does the work"},

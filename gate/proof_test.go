@@ -70,7 +70,27 @@ func afterSpecMerged(r *repo) *pull {
 	return r.open(author, specAndTest, "Spec: "+specPath)
 }
 
+// withMany is a tagged feature with n more files, whose paths follow a pattern.
+func withMany(n int, pattern string) func(*repo) *pull {
+	return func(r *repo) *pull {
+		many := files{}
+		for i := range n {
+			many[fmt.Sprintf(pattern, i)] = "text\n"
+		}
+		return r.open(author, withCode.with(many), "").approve(owner).proves(proof.Proven).approve(owner)
+	}
+}
+
+const pinsRefused = "coverage-too-many-tests approval-missing review-missing"
+
 var pinRows = []row{
+	{name: "as many as can be pinned", policy: proven, play: withMany(1999, "testdata/%d.txt"), want: "pass"},
+	{name: "one more", policy: proven, play: withMany(2000, "testdata/%d.txt"), want: pinsRefused, says: "changes 2001 test files"},
+	{name: "paths that would overfill the claim", policy: proven, want: pinsRefused, says: "bytes",
+		play: withMany(1000, "testdata/"+strings.Repeat("a", 200)+"%d.txt")},
+	{name: "files that are not read for tags", policy: proven, play: withMany(2000, "src/%04d.rs"),
+		want: "coverage-too-many-tests", says: "leaves out `src/1999.rs`"},
+	{name: "are a note without proof", play: withMany(2000, "src/%04d.rs"), want: "pass", notes: "coverage-too-many-tests"},
 	{name: "paper and tests owe only approval", policy: "coverage: {proven: true, checks: [{name: test, app: ci}]}",
 		play: func(r *repo) *pull { return r.open(bot, specAndTest, "") }, want: "approval-missing", says: "spec and its tests"},
 	{name: "even where rules exempt tests", policy: proven + "\nrules: [{route: exempt}]", want: "coverage-proof-failed",
@@ -125,6 +145,14 @@ func withProof(status proof.Status, edits ...func(*proof.Proof)) func(*repo) *pu
 	return func(r *repo) *pull { return testsFirst(r).proves(status, edits...) }
 }
 
+// overBase changes refund.go from one text to another, with a proof that the tests ran its first line.
+func overBase(before, after string) func(*repo) *pull {
+	return func(r *repo) *pull {
+		r.main = files{"refund.go": before}
+		return r.open(author, specAndTest, "").approve(owner).push(specAndTest.with(files{"refund.go": after})).proves(proof.Proven)
+	}
+}
+
 const awaitsProof = "coverage-proof-missing review-missing"
 
 var proofRows = []row{
@@ -133,6 +161,17 @@ var proofRows = []row{
 	{name: "an unreached line", policy: provenNoHuman, want: "review-missing", play: withProof(proof.Proven, func(p *proof.Proof) {
 		p.Unreached = []proof.Range{{File: "refund.go", Line: 2, End: 2}}
 	})},
+	{name: "a line that a proof against another base did not see", policy: provenNoHuman, want: "review-missing",
+		play: overBase("", "pay()\nsteal()\n")},
+	{name: "a check that is removed", policy: provenNoHuman, want: "review-missing",
+		play: overBase("start()\nauthorize()\nend()\n", "pay()\nstart()\nend()\n")},
+	{name: "or made a comment", policy: provenNoHuman, want: "review-missing",
+		play: overBase("start()\nauthorize()\n", "pay()\nstart()\n// authorize()\n")},
+	{name: "but not a removed comment, or a replaced line", policy: provenNoHuman, want: "pass",
+		play: overBase("owe()\nstart()\n// Soon.\n\nend()\n", "pay()\nstart()\nend()\n")},
+	{name: "tests that do not build yet", policy: proven, want: "coverage-proof-missing", says: "Push the code", play: func(r *repo) *pull {
+		return r.open(author, specAndTest, "").approve(owner).proves(proof.Unknown)
+	}},
 	{name: "a file that the proof leaves out", policy: provenNoHuman, want: "review-missing", play: func(r *repo) *pull {
 		return testsFirst(r).push(withCode.with(files{"deploy.sh": "rm -r data\n"})).proves(proof.Proven)
 	}},

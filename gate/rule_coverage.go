@@ -68,7 +68,7 @@ func (r *coverageResult) block(c *criterion, f Finding) {
 // checkCoverage takes each criterion as high as its evidence goes. If blocked
 // is true, the pull request cannot pass anyway, and the model is not asked.
 func checkCoverage(v *snapshot, blocked bool) coverageResult {
-	r := coverageResult{criteria: map[*specState][]CriterionReport{}}
+	r := coverageResult{findings: checkTestLimits(v), criteria: map[*specState][]CriterionReport{}}
 	for _, s := range v.specs {
 		shown := s.owed
 		if v.code.has(needCoverage) && !v.isForLater(s) {

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -171,6 +170,9 @@ func proofFailure(v *snapshot, c *criterion) Finding {
 	switch {
 	case v.Running:
 		f.Who, f.Next = Machine, "CI is running, and may lift this. Wait for it."
+	case v.proposesTests && c.Proof.Status != proof.Failed:
+		// In a compiled language, tests that come first cannot even be built.
+		f.Code, f.Next = codeProofMissing, "Push the code that makes the tests pass. If they need none, fix that and run CI again."
 	case c.Proof.Status != proof.Failed:
 		f.Code = codeProofMissing
 		f.Next = "Fix that, and run CI again. If no test can show it, cite it in place of the tag, " +
@@ -199,65 +201,6 @@ func (r *coverageResult) missingProof(v *snapshot, found ciEvidence, ids []strin
 	}
 	f.Code, f.Blocking = codeProofMissing, true
 	return f
-}
-
-// maxUnreached bounds the list in the report.
-const maxUnreached = 200
-
-// unreachedByTests lists the changed code that no tagged test ran. A file of which the proof says nothing is listed whole.
-func unreachedByTests(v *snapshot, found ciEvidence) []proof.Range {
-	var ranges []proof.Range
-	known := map[string]bool{}
-	if len(found.proofs) > 0 {
-		fullest := slices.MinFunc(found.proofs, func(a, b proof.Proof) int { return cmp.Compare(len(a.Unreached), len(b.Unreached)) })
-		ranges = slices.Clone(fullest.Unreached)
-		for _, at := range ranges {
-			known[at.File] = true
-		}
-		for _, c := range fullest.Criteria {
-			for _, at := range c.Lines {
-				known[at.File] = true
-			}
-		}
-	}
-	needsEvidence := func(f FileRoute) bool { return f.needs.has(needCoverage) && !f.test }
-	inScope := setOf(v.pathsWhere(needsEvidence))
-	ranges = filter(ranges, func(at proof.Range) bool { return inScope[at.File] })
-	for _, path := range v.pathsWhere(func(f FileRoute) bool { return needsEvidence(f) && !known[f.Path] }) {
-		ranges = append(ranges, proof.Range{File: path})
-	}
-	return ranges
-}
-
-// withoutCited takes the cited lines, and the whole files that hold one, out of the ranges.
-func withoutCited(ranges []proof.Range, all []*criterion) []proof.Range {
-	cited := map[string][]int{}
-	for _, c := range all {
-		for _, l := range c.Citations {
-			if l.Hollow == "" {
-				cited[l.File] = append(cited[l.File], l.Line)
-			}
-		}
-	}
-	var left []proof.Range
-	for _, at := range ranges {
-		if at.Line == 0 && len(cited[at.File]) > 0 {
-			continue
-		}
-		for _, line := range slices.Sorted(slices.Values(cited[at.File])) {
-			if line < at.Line || line > at.End {
-				continue
-			}
-			if line > at.Line {
-				left = append(left, proof.Range{File: at.File, Line: at.Line, End: line - 1})
-			}
-			at.Line = line + 1
-		}
-		if at.Line <= at.End {
-			left = append(left, at)
-		}
-	}
-	return left[:min(len(left), maxUnreached)]
 }
 
 func (c *criterion) isProven() bool {

@@ -4,12 +4,50 @@ import (
 	"fmt"
 	"slices"
 
+	"specwarrant/internal/change"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
 // maxPinDiffs bounds the changed test files whose two versions are read.
 const maxPinDiffs = 10
+
+// A warrant holds its pins, and must fit in a claim file with room to spare.
+const (
+	maxPins         = change.MaxSources
+	maxPinPathBytes = 200_000
+)
+
+const splitTests = "Move fixtures, and the tests that this spec does not need, to a pull request of their own."
+
+// whyNotPinned says why a warrant cannot hold the change's pins. It is empty if it can.
+func whyNotPinned(c *change.Change) string {
+	pathBytes := 0
+	for _, pin := range c.Pins {
+		pathBytes += len(pin.Path)
+	}
+	switch {
+	case len(c.Pins) > maxPins:
+		return fmt.Sprintf("it changes %d test files, and an approval can pin %d", len(c.Pins), maxPins)
+	case pathBytes > maxPinPathBytes:
+		return fmt.Sprintf("the paths of its test files come to %d bytes, and an approval can pin %d", pathBytes, maxPinPathBytes)
+	}
+	return ""
+}
+
+// checkTestLimits reports test files that cannot be pinned or read. Without coverage.proven a tag that is missed passes nothing.
+func checkTestLimits(v *snapshot) []Finding {
+	f := Finding{Code: codeTooManyTests, Blocking: v.Policy.Coverage.Proven, Who: Author, Next: splitTests}
+	switch why, unread := whyNotPinned(v.change), v.change.UnreadForTags; {
+	case !v.route.needsSpec() || (why == "" && len(unread) == 0):
+		return nil
+	case why != "":
+		f.Message = "This pull request's tests cannot be approved: " + why + "."
+	default:
+		f.Message = fmt.Sprintf("Tags are read in %d changed files, which leaves out %s.", change.MaxTaggedFiles, codeList(unread))
+	}
+	return []Finding{f}
+}
 
 // addPins reports on the tests that a spec's approval covers, and asks for the vote that they lack.
 func (r *specResult) addPins(v *snapshot, s *specState, report *SpecReport) {

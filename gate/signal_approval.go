@@ -159,6 +159,8 @@ func voteBlocker(v *snapshot, s *specState, sig signal, repeated bool) *refusal 
 		return refuse("finished", "merged pull requests already cover all its criteria. New work needs a new or changed spec.")
 	case repeated:
 		return nil
+	case whyNotPinned(v.change) != "":
+		return refuse("too-many-tests", whyNotPinned(v.change)+". "+splitTests)
 	case state == claim.Revising:
 		var open []string
 		for _, r := range s.claimReviews() {

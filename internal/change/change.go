@@ -75,6 +75,8 @@ type Change struct {
 	Commits []Commit
 	// Tests holds the tagged tests of the changed files, by file and line. A change with no spec has none.
 	Tests []Test
+	// UnreadForTags holds the files that may hold tests, and lie past MaxTaggedFiles.
+	UnreadForTags []string
 	// Pins holds a pin for each changed test file, by path, if Options.PinTests is set and the change has a spec.
 	Pins []ledger.Pin
 	// Sources holds every file that is cited or has a tag, by path.
@@ -154,6 +156,8 @@ type Source struct {
 	// Code and Changed say, for each line, whether it holds more than comment
 	// and white space, and whether the change wrote it.
 	Code, Changed []bool
+	// Cuts holds the lines at which the change removes statements and puts none in their place.
+	Cuts []int
 	// index keeps the search for many moved quotes linear. It is built at first use.
 	index func() map[string][]int
 }

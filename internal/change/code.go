@@ -56,8 +56,11 @@ func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) e
 		l.out.Sources[path] = l.source(CleanPath(path))
 	}
 	for _, f := range counted {
-		if added, removed, ok := l.edits(f.Change); ok {
-			f.Lines = len(added) + removed
+		if edits, ok := l.edits(f.Change); ok {
+			f.Lines = 0
+			for _, e := range edits {
+				f.Lines += len(e.added) + len(e.removed)
+			}
 		}
 	}
 	return nil
@@ -127,46 +130,72 @@ func (l *loader) source(path string) Source {
 	s.Code = source.CodeLines(path, s.Lines)
 	s.index = sync.OnceValue(s.linesByText)
 	s.Changed = make([]bool, len(s.Lines))
-	if f, ok := l.changed[path]; ok {
-		added, _, _ := l.edits(f)
-		for _, n := range added {
+	f := l.changed[path]
+	edits, _ := l.edits(f)
+	before := sync.OnceValue(func() Source {
+		lines := SplitLines(l.read[f.Base].Data)
+		return Source{Lines: lines, Code: source.CodeLines(path, lines)}
+	})
+	for _, e := range edits {
+		for _, n := range e.added {
 			if n <= len(s.Changed) {
 				s.Changed[n-1] = true
 			}
+		}
+		if len(e.removed) > 0 && !slices.ContainsFunc(e.added, s.IsStatement) && slices.ContainsFunc(e.removed, before().IsStatement) {
+			s.Cuts = append(s.Cuts, max(min(e.at, len(s.Lines)), 1))
 		}
 	}
 	return s
 }
 
-// edits returns the numbers of the lines that f adds, and how many it removes.
-func (l *loader) edits(f tree.Change) (added []int, removed int, ok bool) {
+// IsStatement reports whether line n is code that a test could run. Blank lines, comments, imports and lone brackets are not.
+func (s Source) IsStatement(n int) bool {
+	return n <= len(s.Lines) && s.Code[n-1] && !source.IsBracket(s.Lines[n-1]) && !source.IsImport(s.Lines, n)
+}
+
+// edit is one unbroken run of removed and added lines.
+type edit struct {
+	// at is the line of the head at which it starts.
+	at int
+	// removed holds lines of the base, and added lines of the head.
+	removed, added []int
+}
+
+// edits returns what f does to a file's lines. It is false for a file that is not text.
+func (l *loader) edits(f tree.Change) (edits []edit, ok bool) {
 	before, after := l.read[f.Base], l.read[f.Head]
 	if !isText(before) || !isText(after) {
-		return nil, 0, false
+		return nil, false
 	}
 	unified := diff.Diff("a", before.Data, "b", after.Data)
 	at := bytes.Index(unified, []byte("@@"))
 	if at < 0 {
-		return nil, 0, true
+		return nil, true
 	}
 	hunks, err := patch.ParseHunks(unified[at:])
 	if err != nil {
-		return nil, 0, false
+		return nil, false
 	}
 	for _, h := range hunks {
-		n := int(h.NewStartLine)
+		base, head, inRun := int(h.OrigStartLine), int(h.NewStartLine), false
 		for line := range bytes.Lines(h.Body) {
-			switch line[0] {
-			case '-':
-				removed++
+			if line[0] != '-' && line[0] != '+' {
+				base, head, inRun = base+1, head+1, false
 				continue
-			case '+':
-				added = append(added, n)
 			}
-			n++
+			if !inRun {
+				edits, inRun = append(edits, edit{at: head}), true
+			}
+			e := &edits[len(edits)-1]
+			if line[0] == '-' {
+				e.removed, base = append(e.removed, base), base+1
+			} else {
+				e.added, head = append(e.added, head), head+1
+			}
 		}
 	}
-	return added, removed, true
+	return edits, true
 }
 
 // Patch returns the files' changes as a unified diff, and says which it left out.

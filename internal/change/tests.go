@@ -10,7 +10,7 @@ import (
 )
 
 // MaxTaggedFiles bounds the changed files that are read for tags.
-const MaxTaggedFiles = 200
+const MaxTaggedFiles = MaxSources
 
 // Test is a tagged test in a changed file.
 type Test struct {
@@ -33,8 +33,8 @@ func isTest(f tree.Change) bool {
 	return tags.IsTest(f.Path) && !isLink(f.BaseMode) && !isLink(f.HeadMode)
 }
 
-// taggable returns the changed files that are read for tags. Test files come first, so the limit cuts the others.
-func (l *loader) taggable() []tree.Change {
+// taggable returns the changed files that are read for tags, and those past the limit. Test files come first, so it cuts the others.
+func (l *loader) taggable() (read, unread []tree.Change) {
 	var tests, others []tree.Change
 	for _, f := range l.out.Code {
 		switch {
@@ -46,7 +46,8 @@ func (l *loader) taggable() []tree.Change {
 		}
 	}
 	files := slices.Concat(tests, others)
-	return files[:min(len(files), MaxTaggedFiles)]
+	limit := min(len(files), MaxTaggedFiles)
+	return files[:limit:limit], files[limit:]
 }
 
 // removedTests returns the removed files whose tags may have moved to another file.
@@ -65,7 +66,8 @@ func (l *loader) testBlobs(hasSpec bool) []string {
 	if !hasSpec {
 		return nil
 	}
-	return blobsOf(append(l.taggable(), toCompare(l.pinned())...))
+	read, _ := l.taggable()
+	return blobsOf(append(read, toCompare(l.pinned())...))
 }
 
 func blobsOf(files []tree.Change) []string {
@@ -92,7 +94,11 @@ func (l *loader) readTests() {
 		return
 	}
 	l.out.Pins = l.pins(l.pinned())
-	for _, f := range l.taggable() {
+	read, unread := l.taggable()
+	for _, f := range unread {
+		l.out.UnreadForTags = append(l.out.UnreadForTags, f.Path)
+	}
+	for _, f := range read {
 		found := l.tagged(f.Path, f.Head)
 		if len(found) == 0 {
 			continue

@@ -49,12 +49,12 @@ func TestTaggedTests(t *testing.T) {
 
 func TestTestFilesAreReadFirst(t *testing.T) {
 	edits := files{paySpec: oneCriterion, payTest: goTest("Last", "1", "a()")}
-	for i := range 1000 {
+	for i := range change.MaxTaggedFiles + 2 {
 		edits[fmt.Sprintf("a/%d.rs", i)] = "// Validates: pay:1\n"
 	}
 	c := load(t, files{}, edits, change.Options{})
-	if len(c.Tests) != change.MaxTaggedFiles || c.Tests[len(c.Tests)-1].Name != "TestLast" {
-		t.Errorf("read %d files, ending with %+v", len(c.Tests), c.Tests[len(c.Tests)-1])
+	if len(c.Tests) != change.MaxTaggedFiles || c.Tests[len(c.Tests)-1].Name != "TestLast" || len(c.UnreadForTags) != 3 {
+		t.Errorf("read %d files, ending with %+v, and left out %v", len(c.Tests), c.Tests[len(c.Tests)-1], c.UnreadForTags)
 	}
 }
 

@@ -114,7 +114,7 @@ func (in *proveInput) load(ctx context.Context, pull pullFlags, out string) (err
 		switch f.Code {
 		case "coverage-tag-invalid":
 			in.badTags = append(in.badTags, f)
-		case "spec-not-found", "spec-too-many", "spec-claim-invalid", "coverage-covers", "policy-invalid":
+		case "spec-not-found", "spec-too-many", "spec-claim-invalid", "coverage-covers", "coverage-too-many-tests", "policy-invalid":
 			if f.Blocking {
 				return fmt.Errorf("could not tell which criteria are owed: %s", describeFault(f))
 			}

@@ -125,7 +125,11 @@ func describeApproval(s checkStatus, approved []gate.SpecReport) *screen {
 	out.linef("\nNext")
 	out.linef("  1. %s", first)
 	out.linef("  2. Write the code. Changing the spec ends its approval.")
-	out.linef("  3. Cite the code for each criterion in %s.", strings.Join(evidence, " and "))
+	if slices.ContainsFunc(approved, func(sp gate.SpecReport) bool { return len(sp.Pins) > 0 }) {
+		out.linef("  3. Run `specwarrant prove` until no criterion fails. Changing an approved test takes a new approval.")
+	} else {
+		out.linef("  3. Tag each criterion's test with `Validates: CLAIM:ID`, or cite its code in %s.", strings.Join(evidence, " and "))
+	}
 	out.linef("  4. Run `specwarrant check`, push, and run `specwarrant wait --for pass`.")
 	s.addCaveats(&out)
 	return &out

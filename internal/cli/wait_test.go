@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"specwarrant/config"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/user"
 )
 
 func TestWaitFromSpecToMerge(t *testing.T) {
@@ -51,6 +53,28 @@ func TestWaitFromSpecToMerge(t *testing.T) {
 	d.done(nil, d.me.Ready(t.Context(), 1))
 	d.done(d.owner.Merge(t.Context(), 1, "squash"))
 	d.run("wait", "--for", "pass").ends(0)
+}
+
+func TestWaitOutlastsTheStartOfCI(t *testing.T) {
+	d := newDesk(t, "agent")
+	d.done(d.owner.Write(t.Context(), "main", map[string]string{
+		config.PolicyPath: "version: 1\napproval: {settle: 0s}\ncoverage: {proven: true}\n",
+	}))
+	d.propose(d.me, refundPath, refundText)
+	d.push("refund_test.go", "package shop\n\n// Validates: refunds:AC-1\nfunc TestRefund(t *testing.T) {}\n")
+	d.done(nil, nil)
+	d.done(d.owner.Approve(t.Context(), 1))
+	d.run("wait").ends(0, "Run `specwarrant prove`", "!coverage/refunds.json")
+
+	d.git("pull", "-q")
+	d.push("refund.go", "package shop\n\nvar balance = 0\n")
+	d.done(nil, nil)
+	waiting := d.run("wait", "--for", "pass")
+	waiting.says("Waiting")
+	ci, run := user.New(d.harness.URL(), "actions"), user.Run{Head: d.git("rev-parse", "HEAD")}
+	d.done(nil, ci.SetWorkflow(t.Context(), run, "in_progress"))
+	d.done(nil, ci.SetWorkflow(t.Context(), run, "success"))
+	waiting.ends(1, "uploaded none")
 }
 
 func TestWaitOnAFork(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 
 	"specwarrant/gate"
 	"specwarrant/internal/change"
-	"specwarrant/internal/format/source"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/format/tags"
 )
@@ -48,8 +47,8 @@ func ChangedLines(ctx context.Context, blobs change.Blobs, d change.Diff, c chan
 			if s.Unusable != "" {
 				changed[file] = []int{1}
 			}
-			for i, line := range s.Lines {
-				if s.Changed[i] && s.Code[i] && !source.IsBracket(line) && !source.IsImport(s.Lines, i+1) {
+			for i := range s.Lines {
+				if s.Changed[i] && s.IsStatement(i+1) {
 					changed[file] = append(changed[file], i+1)
 				}
 			}

@@ -58,6 +58,8 @@ type Range struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 	End  int    `json:"end"`
+	// Removed is set in the check's report, where the range only marks the place of code that is gone.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // Mutant is a change to one line.

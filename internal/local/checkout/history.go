@@ -109,6 +109,20 @@ func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, vi
 	return nil
 }
 
+// ChangesSince returns what has changed up to tip, from just before the last landing that touched path.
+// It returns nothing if the history here does not go back that far.
+func (r *Repo) ChangesSince(ctx context.Context, tip, path string) ([]tree.Change, error) {
+	out, err := r.withoutIndex().git(ctx, "rev-list", "--first-parent", "--max-count=1", tip, "--", ":(literal)"+path)
+	if err != nil || out == "" {
+		return nil, err
+	}
+	before, err := r.read(ctx, out+"^")
+	if err != nil || before[0].kind != "commit" {
+		return nil, err
+	}
+	return r.changes(ctx, before[0].sha, tip)
+}
+
 // changes compares two commits without listing either whole.
 func (r *Repo) changes(ctx context.Context, from, to string) ([]tree.Change, error) {
 	out, err := r.withoutIndex().git(ctx, "diff-tree", "-r", "-z", "--no-abbrev", "--ignore-submodules=none", from, to, "--")

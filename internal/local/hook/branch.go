@@ -13,11 +13,9 @@ import (
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
-	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/format/tags"
-	"specwarrant/internal/format/text"
 	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/record/warrant"
@@ -203,30 +201,4 @@ func (b *branch) approved(ctx context.Context, s claimState) error {
 		return err
 	}
 	return finished
-}
-
-// delivered reports whether the default branch holds this same approval with
-// evidence for every criterion, which is how a finished claim looks in git.
-func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
-	claimPath, evidencePath := claim.Path(s.ID), coverage.Path(s.ID)
-	files, err := b.repo.FilesAt(ctx, b.base.Commit, claimPath, evidencePath)
-	if err != nil {
-		return false, err
-	}
-	// What is absent or broken there shows no delivery.
-	merged, _ := claim.Parse(claimPath, files[claimPath].Data)
-	results, _ := coverage.Parse(files[evidencePath].Data)
-	signed, _ := warrant.Verify(merged.Warrant, b.policy.Keys)
-	if signed.Digest != s.Digest {
-		return false, nil
-	}
-	cited := map[[2]string]bool{}
-	for _, r := range results {
-		for _, c := range r.Citations {
-			cited[[2]string{c.ID, text.Squash(c.Then)}] = true
-		}
-	}
-	open := slices.ContainsFunc(s.Criteria, func(c spec.Criterion) bool { return !cited[[2]string{c.ID, c.Then}] })
-	covered := len(results) > 0 && !open
-	return merged.SubStatus == claim.Merged || covered, nil
 }
