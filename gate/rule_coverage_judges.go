@@ -207,7 +207,7 @@ func (r *coverageResult) applyCodeReview(v *snapshot, forPeople []*criterion) {
 			r.block(c, Finding{
 				Code: codeUncited, Who: Author, Message: fmt.Sprintf("%s has no citation: %s", c.ID, c.Criterion.Then),
 				Next: "Tag its test with `Validates: " + c.spec.ID + ":" + c.ID + "`, or run `specwarrant cite " + c.ID + " PATH:LINE`. " +
-					"Citations go in `" + file + "`, and " +
+					"A tag counts only in a file that this pull request changes. Citations go in `" + file + "`, and " +
 					"`specwarrant spec " + c.spec.Path + " --skeleton` prints a file to fill in.",
 			})
 		}

@@ -180,7 +180,8 @@ func proofFailure(v *snapshot, c *criterion) Finding {
 	case len(c.Proof.Survivors) > 0:
 		m := c.Proof.Survivors[0]
 		f.Message += fmt.Sprintf(" No test noticed `%s:%d` becoming `%s`.", m.File, m.Line, strings.TrimSpace(m.After))
-		f.Next = "Make the test assert the outcome. `specwarrant prove` shows each change that it misses."
+		f.Next = "Make the test assert the outcome. `specwarrant prove` shows each change that it misses. " +
+			"If none of them would break the criterion, a code owner can comment " + c.waiveCommand() + "."
 	}
 	return f
 }

@@ -128,13 +128,19 @@ func whyNotExecuted(v *snapshot, c *criterion) Finding {
 	}
 	for _, l := range lines {
 		f := Finding{Code: codeNotExecuted, Who: Author, File: l.File, Line: l.Line}
+		if l.Tagged {
+			// Coverage reports leave out the tests themselves, so only the result is asked for.
+			if v.Runs.TaggedTest(l.File, l.Test) == testrun.Passed {
+				continue
+			}
+			f.Code, f.Next = codeTestFailed, "Have CI run that test. Or remove its tag, and cite the code in its place."
+			f.Message = fmt.Sprintf("%s: the tagged test `%s` was skipped, or is not in the reports.", c.ID, l.Test)
+			return f
+		}
 		if l.Test != "" && v.Runs.Test(l.Test) != testrun.Passed {
 			f.Code, f.Next = codeTestFailed, "Name a test that CI runs, as its report spells it."
 			f.Message = fmt.Sprintf("%s: the test `%s` was skipped, or is not in the reports.", c.ID, l.Test)
 			return f
-		}
-		if l.Tagged {
-			continue // Coverage reports leave out the tests themselves.
 		}
 		place, text := fmt.Sprintf("%s: `%s:%d`", c.ID, l.File, l.Line), v.change.Sources[l.File].Lines
 		if l.Line <= len(text) && (source.IsImport(text, l.Line) || source.IsDeclaration(text[l.Line-1])) {

@@ -128,7 +128,23 @@ func ranAsPython(code string, line int) func(*repo) *pull {
 	}
 }
 
+// ranAsTable tags a test whose name has a placeholder, and gives CI's report of one case.
+func ranAsTable(testcase string) func(*repo) *pull {
+	return func(r *repo) *pull {
+		test := "// Validates: refunds:AC-1\nit.each([30])('takes %i', () => {})\n"
+		diff := proposal(falls, "").with(codeOnly).with(files{"pay.test.js": test})
+		p := r.open(author, diff, "").approve(owner).approve(owner)
+		var all testrun.Report
+		all.AddFile("tests", strings.NewReader("<testsuite>"+testcase+"</testsuite>"))
+		all.AddFile("lines", strings.NewReader(lineRan))
+		p.facts.Runs = all.Resolve(r.treeOf(diff))
+		return p
+	}
+}
+
 var reportRows = []row{
+	{name: "a tagged table of cases", policy: executed, play: ranAsTable(`<testcase name="takes 30"/>`), want: "pass"},
+	{name: "that did not run", policy: executed, play: ranAsTable(`<testcase name="pays"/>`), want: "coverage-test-failed"},
 	{name: "the line ran", policy: executed, play: withReports(passingTests, lineRan), want: "pass"},
 	{name: "no reports", policy: executed, play: withReports(), want: "coverage-report-missing"},
 	{name: "no coverage", policy: executed, play: withReports(passingTests), want: "coverage-report-missing"},

@@ -33,8 +33,14 @@ func isTest(f tree.Change) bool {
 	return tags.IsTest(f.Path) && !isLink(f.BaseMode) && !isLink(f.HeadMode)
 }
 
-// taggable returns the changed files that are read for tags, and those past the limit. Test files come first, so it cuts the others.
-func (l *loader) taggable() (read, unread []tree.Change) {
+// taggable returns the changed files that are read for tags.
+func (l *loader) taggable() []tree.Change {
+	read, _ := l.splitTaggable()
+	return read
+}
+
+// splitTaggable parts the files that may hold tags at the limit. Test files come first, so it cuts the others.
+func (l *loader) splitTaggable() (read, unread []tree.Change) {
 	var tests, others []tree.Change
 	for _, f := range l.out.Code {
 		switch {
@@ -66,8 +72,7 @@ func (l *loader) testBlobs(hasSpec bool) []string {
 	if !hasSpec {
 		return nil
 	}
-	read, _ := l.taggable()
-	return blobsOf(append(read, toCompare(l.pinned())...))
+	return blobsOf(append(l.taggable(), toCompare(l.pinned())...))
 }
 
 func blobsOf(files []tree.Change) []string {
@@ -94,7 +99,7 @@ func (l *loader) readTests() {
 		return
 	}
 	l.out.Pins = l.pins(l.pinned())
-	read, unread := l.taggable()
+	read, unread := l.splitTaggable()
 	for _, f := range unread {
 		l.out.UnreadForTags = append(l.out.UnreadForTags, f.Path)
 	}

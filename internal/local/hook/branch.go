@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/format/tags"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
@@ -52,8 +53,14 @@ func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
 // taggedSinceSpec returns the criteria that have gained a tagged test on the default
 // branch since the spec's text arrived there. An older tag may be for other words.
 func (b *branch) taggedSinceSpec(ctx context.Context, s claimState) (map[string]bool, error) {
+	// A test can merge ahead of its code if a pull request may take a part of a spec, or if its route asks for no coverage.
+	if b.policy.Coverage.Partial {
+		return nil, nil
+	}
 	changes, err := b.repo.ChangesSince(ctx, b.base.Commit, s.SpecFile)
-	changes = slices.DeleteFunc(changes, func(f tree.Change) bool { return f.Submodule || !tags.MayHoldTests(f.Path) })
+	changes = slices.DeleteFunc(changes, func(f tree.Change) bool {
+		return f.Submodule || !tags.MayHoldTests(f.Path) || !b.mergesOnlyWithCode(f.Path)
+	})
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
@@ -81,6 +88,11 @@ func (b *branch) taggedSinceSpec(ctx context.Context, s claimState) (map[string]
 		tagged[id] = count > 0
 	}
 	return tagged, nil
+}
+
+func (b *branch) mergesOnlyWithCode(testFile string) bool {
+	route := gate.RouteOf(b.policy, testFile).Route
+	return b.policy.Coverage.Proven || route == gate.Verify || route == gate.Approve
 }
 
 // taggedCriteria returns a criterion's id for each test in the file that is tagged with it.

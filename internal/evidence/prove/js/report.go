@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"specwarrant/internal/evidence/prove"
+	"specwarrant/internal/format/testrun"
 )
 
 // report is Jest's JSON report, which Vitest writes too.
@@ -29,8 +30,6 @@ type testResult struct {
 }
 
 var (
-	// placeholder is what .each or a template string fills in.
-	placeholder = regexp.MustCompile(`%[sdifjoOpc#$%]|\$\{[^}]*\}|\$[\w#]+(\.\w+)*`)
 	// expectedToFail finds a test that both tools report as passed when it fails.
 	expectedToFail = regexp.MustCompile(`(?m)^\s*(it|test)(\.\w+)*\.(fails|failing)\b`)
 	// assertion starts the message of a failed expect, of node:assert or Chai, or of a Testing Library query.
@@ -48,7 +47,7 @@ func namePattern(test prove.Test) string {
 		if strings.Contains(test.Text, "("+title+",") || strings.HasSuffix(title, ".name") {
 			title = "%s"
 		}
-		fixed := placeholder.Split(title, -1)
+		fixed := testrun.Placeholder.Split(title, -1)
 		for i := range fixed {
 			fixed[i] = regexp.QuoteMeta(fixed[i])
 		}
