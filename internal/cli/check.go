@@ -23,6 +23,8 @@ import (
 type pullFlags struct {
 	base, bodyFile string
 	specs, covers  []string
+	// trial is a policy to use in place of the default branch's.
+	trial *gate.Policy
 }
 
 func (p *pullFlags) register(cmd *cobra.Command) {
@@ -60,7 +62,7 @@ func (p *pullFlags) load(ctx context.Context) (*checkout.Work, error) {
 		}
 		body.WriteString(description)
 	}
-	return checkout.Load(ctx, repo.Root, checkout.Options{Base: p.base, Body: body.String()})
+	return checkout.Load(ctx, repo.Root, checkout.Options{Base: p.base, Body: body.String(), Policy: p.trial})
 }
 
 func checkCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,10 +27,12 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set this repository up: a starter policy, the agent's hook and instructions, and a workflow for proofs",
-		Long: `Init writes a policy that asks for a code review by default, and for an approved
-spec on the public API, migrations and the like. It adds the hook to
-.claude/settings.json and a section to AGENTS.md, and marks coverage files as
-generated in .gitattributes.
+		Long: `Init looks for the repository's languages, public surface, spec tool and test
+runner. It writes a policy that asks for a code review by default, and for an
+approved spec on features, the public API, migrations and the like, where a
+reviewer can still grant no-spec. It adds the hook to .claude/settings.json and a
+section to AGENTS.md, and marks coverage files as generated in .gitattributes.
+It warns of each file that git would ignore.
 
 With --action, where it finds tests for go test, pytest, Vitest or Jest, it writes
 a workflow that runs "specwarrant prove", and a new policy asks for that proof.
@@ -74,8 +77,23 @@ nothing.`,
 
 func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 	var out screen
+	found := func(what string, names []string, otherwise string) {
+		out.linef("%-15s %s", what+":", cmp.Or(strings.Join(names, ", "), otherwise))
+	}
+	found("Languages", res.Languages, "none recognized")
+	found("Public surface", res.Surface, "none found")
+	found("Spec tool", res.SpecTools, "none, so specs go in specs/")
+	found("Test runner", res.Tools, "none that `specwarrant prove` can run")
+	out.linef("")
 	for _, step := range res.Steps {
 		out.linef("%-8s %s", step.Outcome, step.Path)
+	}
+	describeIgnored(&out, res.Ignored)
+	if len(res.Unlisted) > 0 {
+		out.linef("\nThe policy exists, and would take some specs for code. Add to `specs` in %s:", config.PolicyPath)
+	}
+	for _, pattern := range res.Unlisted {
+		out.linef("  - %q", pattern)
 	}
 	if res.NewPolicy && o.Solo {
 		out.linef("\nThe policy is for a lone maintainer, who approves their own work with the check's buttons.")
@@ -97,6 +115,20 @@ func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 		out.linef("\nNext: read the policy, try it with `specwarrant replay`, and merge these files into the default branch.")
 	}
 	return &out
+}
+
+func describeIgnored(out *screen, ignored []scaffold.Ignored) {
+	if len(ignored) > 0 {
+		out.linef("")
+	}
+	for _, file := range ignored {
+		if file.Kind == "" {
+			out.linef("Warning: git ignores %s, so nobody else would get it. Add it with `git add --force`.", file.Path)
+		} else {
+			out.linef("Warning: git ignores %s such as %s, so the App would never see them. "+
+				"Remove the line that `git check-ignore -v` names for that path.", file.Kind, file.Path)
+		}
+	}
 }
 
 // describeProving says whether CI will prove the tests, or what is left to do for that.

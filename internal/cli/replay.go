@@ -64,12 +64,15 @@ stands in for who pushed it. A repository's first commit is left out.`,
 			if err != nil {
 				return err
 			}
-			policy, source, err := replayPolicy(repo, policyFile)
+			policy, source, err := policyOnDisk(repo, policyFile)
 			if err != nil {
 				return err
 			}
+			if policy == nil {
+				policy, source = new(config.Merge(nil, nil)), "the default policy"
+			}
 			r := replay{Policy: source}
-			if err := r.run(ctx, repo, policy, branch, last, cmd.ErrOrStderr()); err != nil {
+			if err := r.run(ctx, repo, *policy, branch, last, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
 			if asJSON {
@@ -85,12 +88,13 @@ stands in for who pushed it. A repository's first commit is left out.`,
 	return cmd
 }
 
-func replayPolicy(repo *checkout.Repo, name string) (p gate.Policy, source string, err error) {
+// policyOnDisk reads the named policy, or else the working tree's. It returns nil if none is named and the working tree has none.
+func policyOnDisk(repo *checkout.Repo, name string) (p *gate.Policy, source string, err error) {
 	file, err := parseInput(cmp.Or(name, filepath.Join(repo.Root, config.PolicyPath)), config.ReadPolicy)
 	if name == "" && errors.Is(err, fs.ErrNotExist) {
-		return config.Merge(nil, nil), "the default policy", nil
+		return nil, "", nil
 	}
-	return config.Merge(nil, file), cmp.Or(name, config.PolicyPath), err
+	return new(config.Merge(nil, file)), cmp.Or(name, config.PolicyPath), err
 }
 
 func (r *replay) run(ctx context.Context, repo *checkout.Repo, p gate.Policy, branch string, last int, progress io.Writer) error {

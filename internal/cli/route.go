@@ -24,6 +24,8 @@ type routing struct {
 
 	base   checkout.Base
 	faults []gate.Fault
+	// trialFile names the policy that was used in place of the default branch's, if one was.
+	trialFile string
 }
 
 // routes is in order, from least to most.
@@ -31,17 +33,23 @@ var routes = []gate.Route{gate.Exempt, gate.Review, gate.Verify, gate.Approve}
 
 func routeCommand() *cobra.Command {
 	var pull pullFlags
+	var policyFile string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "route [PATH...]",
 		Short: "Explain the route of each changed file, or of the given paths",
 		Long: `Route names the rules behind each file's route, under the default branch's policy.
+Where that branch has none yet, as straight after init, it takes the working tree's.
 A given path need not exist. It is routed alone, so a rule that depends on the
-spec's type, the size of the change or its author is only named.`,
+spec's type, or on the change's size, exports or author, is only named.`,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			r := routing{Route: gate.Exempt, Files: []gate.FileRoute{}, Paper: []string{}}
+			pull.trial, r.trialFile, err = trialPolicy(cmd.Context(), pull.base, policyFile)
+			if err != nil {
+				return err
+			}
 			if len(paths) > 0 {
-				err = r.addPaths(cmd.Context(), pull.base, paths)
+				err = r.addPaths(cmd.Context(), pull, paths)
 			} else {
 				err = r.addChanges(cmd.Context(), pull)
 			}
@@ -58,8 +66,27 @@ spec's type, the size of the change or its author is only named.`,
 		},
 	}
 	pull.register(cmd)
+	cmd.Flags().StringVar(&policyFile, "policy", "", "policy `FILE` to try (default: the default branch's, or else the working tree's)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the routes as JSON")
 	return cmd
+}
+
+// trialPolicy reads the named policy, or else the working tree's while the default branch has none.
+// It returns nil where the default branch decides.
+func trialPolicy(ctx context.Context, baseName, name string) (p *gate.Policy, source string, err error) {
+	repo, err := checkout.Open(ctx, ".")
+	if err != nil {
+		return nil, "", err
+	}
+	if name == "" {
+		base, err := repo.Base(ctx, baseName)
+		if errors.Is(err, checkout.ErrNoDefaultBranch) {
+			return nil, "", fmt.Errorf("%w; name the base with --base", err)
+		} else if err != nil || base.Configured {
+			return nil, "", err
+		}
+	}
+	return policyOnDisk(repo, name)
 }
 
 func (r *routing) addChanges(ctx context.Context, pull pullFlags) error {
@@ -74,15 +101,16 @@ func (r *routing) addChanges(ctx context.Context, pull pullFlags) error {
 	return errors.Join(err, work.Close())
 }
 
-func (r *routing) addPaths(ctx context.Context, baseName string, paths []string) error {
+func (r *routing) addPaths(ctx context.Context, pull pullFlags, paths []string) error {
 	repo, err := checkout.Open(ctx, ".")
 	if err != nil {
 		return err
 	}
-	base, err := repo.Base(ctx, baseName)
+	base, err := repo.Base(ctx, pull.base)
 	if err != nil {
 		return err
 	}
+	base = base.Under(pull.trial)
 	r.base, r.faults = base, base.Faults
 	paths, err = expand(ctx, repo, paths)
 	if err != nil {
@@ -145,7 +173,11 @@ func (r *routing) describe() *screen {
 	if out.Len() == 0 {
 		out.linef("Nothing has changed.")
 	}
-	out.linef("\nRoute: %s, against %s", r.Route, describeBase(r.base))
+	against := describeBase(r.base)
+	if r.trialFile != "" {
+		against = r.base.Name + " (under " + r.trialFile + " as it is on disk)"
+	}
+	out.linef("\nRoute: %s, against %s", r.Route, against)
 	out.report(gate.Report{Needs: r.Needs})
 	for _, f := range r.faults {
 		out.linef("Warning: %s: %s", position(f.File, f.Line), f.Message)

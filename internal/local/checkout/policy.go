@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
 	"specwarrant/config"
+	"specwarrant/gate"
 	"specwarrant/internal/facts"
 	"specwarrant/internal/format/owners"
 )
@@ -49,6 +51,15 @@ func (r *Repo) base(ctx context.Context, name string, withOwners bool) (Base, er
 	}
 	rules, err := facts.ReadRules(ctx, files, facts.Caches{})
 	return Base{Ref: ref, Rules: rules, PolicyRef: policyRef.Name, Configured: files.Policy.SHA != ""}, err
+}
+
+// Under returns the base as it would be with another policy, or as it is for nil.
+func (b Base) Under(p *gate.Policy) Base {
+	if p != nil {
+		b.Policy = *p
+		b.Faults = slices.DeleteFunc(slices.Clone(b.Faults), func(f gate.Fault) bool { return f.File == config.PolicyPath })
+	}
+	return b
 }
 
 // Versions implements facts.Source.

@@ -19,6 +19,8 @@ type Options struct {
 	Base string
 	// Body is the description, for its "Spec:" and "Covers:" lines.
 	Body string
+	// Policy, if set, is tried in place of the default branch's.
+	Policy *gate.Policy
 }
 
 // Work is a working tree, with its uncommitted and untracked files, as a pull
@@ -45,7 +47,7 @@ func Load(ctx context.Context, dir string, o Options) (*Work, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	w := &Work{Repo: repo, Base: base}
+	w := &Work{Repo: repo, Base: base.Under(o.Policy)}
 	w.scratch, err = os.MkdirTemp("", "specwarrant-")
 	if err != nil {
 		return nil, err

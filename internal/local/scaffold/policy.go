@@ -5,14 +5,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"specwarrant/internal/format/glob"
 )
+
+// featureLines is the size from which a change is taken for a feature.
+const featureLines = 200
+
+const publicAPI = "public-api"
 
 // consequential lists where changes are costly to undo. A starter policy
 // names only the globs that match something in the repository.
-var consequential = []rule{
-	{"public-api", []string{
+var consequential = []struct {
+	name  string
+	paths []string
+}{
+	{publicAPI, []string{
 		"api/**", "apis/**", "src/api/**", "app/api/**", "pkg/api/**", "pkg/apis/**", "include/**",
 		"**/*.proto", "**/*.{graphql,graphqls}", "**/{openapi,swagger,asyncapi}*.{yaml,yml,json}",
 	}},
@@ -24,42 +30,78 @@ var consequential = []rule{
 	{"infrastructure", []string{"**/*.tf", "{k8s,kubernetes,helm}/**"}},
 }
 
-// incidental holds the tests and others' code that may lie among those paths.
-var incidental = []string{
-	"**/*_test.go", "**/*.{test,spec}.{js,jsx,ts,tsx}", "**/test_*.py", "**/testdata/**", "**/__tests__/**",
-	"**/vendor/**", "**/node_modules/**",
-}
-
+// rule is one of the starter policy's. Each routes to approve, and lets no-spec lower that.
 type rule struct {
-	name  string
-	paths []string
+	name, comment string
+	paths, except []string
+	// condition is a further line of YAML.
+	condition string
+	// isSurface is true for a rule on what other programs depend on.
+	isSurface bool
 }
 
-// present returns the globs that match one of files.
-func present(globs, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(globs), func(g string) bool { return len(matching([]string{g}, files)) == 0 })
-}
-
-func matching(globs, files []string) []string {
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !glob.MatchFile(globs, file) })
-}
-
-// policy writes a starter policy for a repository that holds files.
-func policy(files []string, o Options, proven bool) string {
-	own := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return glob.MatchFile(incidental, file) })
-	var rules strings.Builder
-	for _, r := range consequential {
-		paths := present(r.paths, own)
-		if len(paths) == 0 {
+// starterRules always ends with a rule for features, so that the policy gates something in any repository.
+func starterRules(p project) []rule {
+	languages := p.languages()
+	if len(languages) == 0 {
+		languages = sourceLanguages
+	}
+	var rules []rule
+	for _, c := range consequential {
+		if paths := present(c.paths, p.code); len(paths) > 0 {
+			except := incidental(p, p.languages(), paths)
+			rules = append(rules, rule{name: c.name, paths: paths, except: except, isSurface: c.name == publicAPI})
+		}
+	}
+	var sources, exported []string
+	var exporting []sourceLanguage
+	for _, l := range languages {
+		sources = append(sources, l.glob())
+		if l.exported == nil {
 			continue
 		}
-		fmt.Fprintf(&rules, "  - name: %s\n    paths: %s\n", r.name, flow(paths))
-		if except := present(incidental, matching(paths, files)); len(except) > 0 {
-			fmt.Fprintf(&rules, "    except: %s\n", flow(except))
+		if paths := l.exported(p, l); len(paths) > 0 {
+			exported, exporting = append(exported, paths...), append(exporting, l)
 		}
-		rules.WriteString("    route: approve\n")
 	}
+	if len(exported) > 0 {
+		rules = append(rules, rule{
+			name: "exports", comment: "A change to what the code exports, and not to how it works.",
+			paths: exported, except: incidental(p, exporting, exported), condition: "changes: api", isSurface: true,
+		})
+	}
+	return append(rules, rule{
+		name: "features", comment: "A large change to the code, not counting its tests.",
+		paths: sources, except: incidental(p, languages, sources), condition: fmt.Sprint("min_lines: ", featureLines),
+	})
+}
 
+// incidental returns globs for the tests and for others' code among those paths.
+func incidental(p project, languages []sourceLanguage, paths []string) []string {
+	var except []string
+	for _, l := range languages {
+		addOnce(&except, l.tests...)
+	}
+	return slices.Concat(except, present(p.foreign, matching(paths, p.files)))
+}
+
+func (r rule) yaml() string {
+	var b strings.Builder
+	if r.comment != "" {
+		fmt.Fprintf(&b, "  # %s\n", r.comment)
+	}
+	fmt.Fprintf(&b, "  - name: %s\n    paths: %s\n", r.name, flow(r.paths))
+	if len(r.except) > 0 {
+		fmt.Fprintf(&b, "    except: %s\n", flow(r.except))
+	}
+	if r.condition != "" {
+		fmt.Fprintf(&b, "    %s\n", r.condition)
+	}
+	return b.String() + "    route: approve\n    no_spec: true\n"
+}
+
+// policy writes a starter policy with those rules, and those globs of specs.
+func policy(rules []rule, specs []string, o Options, proven bool) string {
 	var b strings.Builder
 	b.WriteString(`# specwarrant reads this file from the default branch.
 # To see what it would ask of past changes, run: specwarrant replay
@@ -69,11 +111,17 @@ version: 1
 default_route: review
 
 # The approve route also needs an approved spec, with each criterion covered.
+# With no_spec, a reviewer can let a fix or a revert through without one.
+rules:
 `)
-	if rules.Len() == 0 {
-		b.WriteString("# For example: {name: public-api, paths: [\"api/**\"], route: approve}\nrules: []\n")
-	} else {
-		b.WriteString("rules:\n" + rules.String())
+	for _, r := range rules {
+		b.WriteString(r.yaml())
+	}
+	if len(specs) > 0 {
+		b.WriteString("\n# Where specs lie, besides the usual places.\nspecs:\n")
+	}
+	for _, pattern := range specs {
+		fmt.Fprintf(&b, "  - %q\n", pattern)
 	}
 	b.WriteString(`
 approval:

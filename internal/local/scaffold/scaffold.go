@@ -5,7 +5,6 @@ package scaffold
 import (
 	"bytes"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,9 +18,6 @@ import (
 	"specwarrant/internal/format/owners"
 	"specwarrant/internal/local/checkout"
 )
-
-//go:embed agents.md
-var agentsSection string
 
 // Options is what the repository cannot say of itself.
 type Options struct {
@@ -43,6 +39,13 @@ type Result struct {
 	NewPolicy bool
 	// Keys are those that the policy now trusts.
 	Keys []string
+	// Languages names those of the code, and Surface holds globs for what other programs depend on.
+	Languages, Surface []string
+	// SpecTools names the tools whose specs were found, each with its package if it has one.
+	SpecTools []string
+	// Unlisted holds the globs that the policy's `specs` lacks for those tools.
+	Unlisted []string
+	Ignored  []Ignored
 	// Tools names the test tools found that `specwarrant prove` can run.
 	Tools []string
 	// Gaps says what must be done before the workflow can work.
@@ -73,8 +76,9 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 	if err := checkAction(root.FS(), o.Action); err != nil {
 		return res, err
 	}
-	plan := planWorkflow(repo.Root, root.FS(), files, o.Action)
-	res.Tools, res.Gaps = plan.tools, plan.gaps
+	proj := newProject(root.FS(), files, o.Action)
+	rules, homes, plan := starterRules(proj), proj.specHomes(), planWorkflow(repo.Root, proj, o.Action)
+	res = describe(proj, rules, homes, plan)
 
 	// The workflow comes first, since a policy that asks for proofs blocks every change while none can be made.
 	var edits []edit
@@ -94,15 +98,15 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 		edit{config.PolicyPath, func(data []byte) ([]byte, error) {
 			res.NewPolicy = data == nil
 			if res.NewPolicy {
-				data = []byte(policy(files, o, canProve))
+				data = []byte(policy(rules, missingGlobs(homes, nil), o, canProve))
 			}
 			file, err := config.ReadPolicy(data)
 			merged := config.Merge(nil, file)
-			res.Keys, res.Proven = merged.Keys, merged.Coverage.Proven
+			res.Keys, res.Proven, res.Unlisted = merged.Keys, merged.Coverage.Proven, missingGlobs(homes, merged.Specs)
 			return data, err
 		}},
 		edit{".claude/settings.json", withHook},
-		edit{"AGENTS.md", withSection},
+		edit{"AGENTS.md", newInstructions(homes, plan.tools).addTo},
 		edit{".gitattributes", withAttribute},
 	)
 	content := map[string][]byte{}
@@ -123,6 +127,10 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 		}
 		res.Steps = append(res.Steps, step)
 	}
+	res.Ignored, err = findIgnored(ctx, repo, res.Steps, homes)
+	if err != nil {
+		return Result{}, fmt.Errorf("%w; nothing was written", err)
+	}
 	for _, step := range res.Steps {
 		if step.Outcome == "kept" {
 			continue
@@ -137,10 +145,25 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 	return res, nil
 }
 
-// withSection appends the section for agents, unless its marker is there.
-func withSection(old []byte) ([]byte, error) {
-	marker, _, _ := strings.Cut(agentsSection, "-->")
-	return appendOnce(old, marker, agentsSection), nil
+// describe starts a Result with what was found.
+func describe(p project, rules []rule, homes []specHome, plan workflow) Result {
+	res := Result{Tools: plan.tools, Gaps: plan.gaps}
+	for _, l := range p.languages() {
+		res.Languages = append(res.Languages, l.name)
+	}
+	for _, r := range rules {
+		if r.isSurface {
+			res.Surface = append(res.Surface, r.paths...)
+		}
+	}
+	for _, h := range homes {
+		if h.dir != "." {
+			addOnce(&res.SpecTools, h.name+" in "+h.dir)
+		} else if h.name != "" {
+			addOnce(&res.SpecTools, h.name)
+		}
+	}
+	return res
 }
 
 // withAttribute has GitHub fold coverage files in a diff, unless something is said of them already.

@@ -14,7 +14,6 @@ import (
 	"specwarrant/internal/evidence/prove/gotest"
 	"specwarrant/internal/evidence/prove/js"
 	"specwarrant/internal/evidence/prove/pytest"
-	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/tags"
 )
 
@@ -44,7 +43,6 @@ var (
 	localAction  = regexp.MustCompile(`^\./[\w./-]*$`)
 	pythonTest   = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
 	requirements = regexp.MustCompile(`^([\w.-]+-)?requirements([-_](dev|tests?))?\.txt$`)
-	pythonBuild  = regexp.MustCompile(`(?m)^\[(project|build-system)\]`)
 	stryker      = regexp.MustCompile(`"@stryker-mutator/(core|instrumenter)"`)
 )
 
@@ -65,23 +63,18 @@ func checkAction(repo fs.FS, location string) error {
 // planner finds a repository's projects as `specwarrant prove` will.
 type planner struct {
 	workflow
-	root  string
-	repo  fs.FS
-	files []string
+	project
+	root string
 }
 
-func planWorkflow(root string, repo fs.FS, files []string, action string) workflow {
-	p := planner{workflow: workflow{Action: action}, root: root, repo: repo, files: files}
+func planWorkflow(root string, proj project, action string) workflow {
+	p := planner{workflow: workflow{Action: action}, project: proj, root: root}
 	p.Submodules = p.has(".gitmodules")
-	foreign := []string{"**/{vendor,node_modules,testdata,fixtures}/**"}
-	if localAction.MatchString(action) {
-		foreign = append(foreign, path.Clean(action)+"/**")
-	}
 	planned := map[[2]string]bool{}
-	for _, file := range files {
+	for _, file := range p.own {
 		// The tests of one language in one folder belong to one project.
 		kind := [2]string{path.Dir(file), path.Ext(file)}
-		if !planned[kind] && tags.IsTest(file) && !glob.MatchFile(foreign, file) {
+		if !planned[kind] && tags.IsTest(file) {
 			planned[kind] = p.addProjectOf(file)
 		}
 	}
@@ -117,7 +110,7 @@ func (p *planner) addPython(dir string) {
 			command += " -r " + e.Name()
 		}
 	}
-	if p.has(path.Join(dir, "setup.py")) || pythonBuild.Match(p.read(path.Join(dir, "pyproject.toml"))) {
+	if p.buildsPython(dir) {
 		command += " -e ."
 	} else if p.has(path.Join(dir, "Pipfile")) {
 		addOnce(&p.gaps, fmt.Sprintf("Add a step to the workflow that installs the packages of %s.", path.Join(dir, "Pipfile")))
@@ -171,20 +164,6 @@ func (p *planner) version(language, otherwise string, files ...string) string {
 		return language + "-version-file: " + files[i]
 	}
 	return language + "-version: " + otherwise
-}
-
-func (p *planner) has(file string) bool { return slices.Contains(p.files, file) }
-
-// read returns nothing for a file that is missing.
-func (p *planner) read(file string) []byte {
-	data, _ := fs.ReadFile(p.repo, file)
-	return data
-}
-
-func addOnce[T comparable](list *[]T, item T) {
-	if !slices.Contains(*list, item) {
-		*list = append(*list, item)
-	}
 }
 
 func (w workflow) render() ([]byte, error) {

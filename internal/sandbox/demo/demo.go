@@ -53,6 +53,8 @@ var approval = []step{
 		s.push(ctx, "owner", "main", "Add orders", "go.mod", "billing/order.go")
 		s.do(ctx, s.saveKeys(ctx))
 		s.run(ctx, "init", "--key", "../keys.pub", "--solo=false")
+		// Under a rule with no_spec the hook only warns, since the edit may be a fix.
+		s.swap(ctx, ".github/specwarrant.yml", "no_spec: true", "no_spec: false")
 		if s.hasGo {
 			s.swap(ctx, ".github/specwarrant.yml", "\nversion: 1\n", "\nversion: 1\ncoverage:\n  proven: true\n")
 		}

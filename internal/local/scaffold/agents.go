@@ -1,0 +1,41 @@
+package scaffold
+
+import (
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"specwarrant/internal/format/text"
+)
+
+//go:embed agents.md.tmpl
+var agentsTemplate string
+
+// instructions is what the section for agents says of this repository.
+type instructions struct {
+	Places  []specPlace
+	Runners string
+}
+
+type specPlace struct{ Tool, Path, How string }
+
+func newInstructions(homes []specHome, runners []string) instructions {
+	in := instructions{Runners: strings.Join(runners, " and ")}
+	for _, h := range homes {
+		// Agents obey this file, so a folder's name must not get out of its code span.
+		in.Places = append(in.Places, specPlace{h.name, strings.ReplaceAll(text.Squash(h.newSpec()), "`", "'"), h.how})
+	}
+	return in
+}
+
+// addTo appends the section, unless its marker is there.
+func (in instructions) addTo(old []byte) ([]byte, error) {
+	t, err := template.New("agents").Parse(agentsTemplate)
+	if err != nil {
+		return nil, err
+	}
+	var section strings.Builder
+	err = t.Execute(&section, in)
+	marker, _, _ := strings.Cut(agentsTemplate, "-->")
+	return appendOnce(old, marker, section.String()), err
+}
