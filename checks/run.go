@@ -22,6 +22,9 @@ const (
 	maxTitle = 255
 )
 
+// maxActions is the most buttons that GitHub takes on a run.
+const maxActions = 3
+
 // Run is a check run, in the words of GitHub's REST API.
 type Run struct {
 	Name string
@@ -63,6 +66,7 @@ var actions = map[string]Action{
 	event.ApproveSpec: {Label: "Approve spec", Description: "Approve the spec exactly as shown"},
 	event.RejectSpec:  {Label: "Reject spec", Description: "Send the spec back for revision"},
 	event.ApproveCode: {Label: "Approve code", Description: "Record your review of this code"},
+	event.NoSpec:      {Label: "No spec", Description: "Let this go with a code review alone"},
 }
 
 // Render shows a decision as a check run. Equal decisions give equal runs.
@@ -77,7 +81,7 @@ func Render(d gate.Decision, c Context) Run {
 	}
 	if run.Conclusion != "" && !d.Observe {
 		for _, id := range d.Buttons {
-			if a, ok := actions[id]; ok && len(run.Actions) < len(actions) {
+			if a, ok := actions[id]; ok && len(run.Actions) < maxActions {
 				a.Identifier = id
 				run.Actions = append(run.Actions, a)
 			}

@@ -43,6 +43,23 @@ func ProposedFaults(ctx context.Context, blobs change.Blobs, files []tree.Change
 	return faults, nil
 }
 
+// ProposedRules returns the rules of the policy as a change would leave it. It is nil if the change leaves the file alone, or breaks it.
+func ProposedRules(ctx context.Context, blobs change.Blobs, files []tree.Change) ([]gate.Rule, error) {
+	i := slices.IndexFunc(files, func(f tree.Change) bool { return f.Path == PolicyPath && f.Head != "" })
+	if i < 0 {
+		return nil, nil
+	}
+	content, err := blobs.Blobs(ctx, []string{files[i].Head})
+	if err != nil {
+		return nil, fmt.Errorf("read the proposed policy: %w", err)
+	}
+	// ProposedFaults reports a file that cannot be read.
+	if file, err := ReadPolicy(content[files[i].Head].Data); err == nil {
+		return rulesOf(file.keys.Rules, false), nil
+	}
+	return nil, nil
+}
+
 func errorsIn(path string, blob change.Blob) []text.Error {
 	switch {
 	case path != PolicyPath && blob.Size >= owners.MaxBytes:

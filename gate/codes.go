@@ -13,6 +13,7 @@ const (
 
 	codePolicyInvalid  = "policy-invalid"
 	codePolicyFallback = "policy-fallback"
+	codeRuleOverruled  = "policy-rule-overruled"
 	codeOwnersInvalid  = "policy-codeowners-invalid"
 	codeOwnerUnknown   = "policy-owner-invalid"
 
@@ -96,6 +97,7 @@ func Codes() []Code {
 			"The pull request below this one must pass"},
 		{codePolicyInvalid, "The pull request breaks the policy, or the policy in force has never been valid.", "Fix the policy file"},
 		{codePolicyFallback, "The policy in force is broken, so its last good version applies.", ""},
+		{codeRuleOverruled, "A rule of the repository asks for less than the organization's floor, which wins.", ""},
 		{codeOwnersInvalid, "A line of CODEOWNERS is not valid. It blocks the pull request that writes it.", "Fix CODEOWNERS"},
 		{codeOwnerUnknown, "An owner does not exist or lacks write access, and is passed over.", ""},
 		{codeSpecMissing, "The route needs a spec, and the pull request has none.", "Add a spec, or name one"},

@@ -14,6 +14,8 @@ var conditions = []condition{
 	{func(r Rule) bool { return len(r.Actors) > 0 }, func(r Rule, v *snapshot) bool { return v.soleActor(r.Actors) }},
 	{func(r Rule) bool { return r.MaxLines > 0 }, withinMaxLines},
 	{func(r Rule) bool { return r.MinLines > 0 }, reachesMinLines},
+	// This one is asked of each file, by Rule.matchesContent.
+	{func(r Rule) bool { return r.Changes != "" }, func(Rule, *snapshot) bool { return true }},
 }
 
 func conditionsMet(rule Rule, v *snapshot) bool {

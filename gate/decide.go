@@ -13,6 +13,7 @@ import (
 // ledger entries, then judges the head against the whole ledger, so calling it
 // again with those entries stored gives the same report and no new entry.
 func Decide(f Facts) Decision {
+	f.Signals = withReviewCommands(f.Signals)
 	in := newInputs(&f)
 	recorded := in.authority.recordSignals(in)
 	d := Decision{Observe: f.Policy.Observe, Append: recorded.entries, Deferred: recorded.deferred}
@@ -41,7 +42,7 @@ func Decide(f Facts) Decision {
 func (d *Decision) applyRules(v *snapshot) {
 	specs := checkSpecs(v)
 	scopes := v.authority.checkScopes(v)
-	found := slices.Concat(checkBase(v.Base), checkFiles(v), specs.findings, scopes.findings, checkTrailers(v, scopes))
+	found := slices.Concat(checkBase(v.Base), checkFiles(v), checkFloor(v), specs.findings, scopes.findings, checkTrailers(v, scopes))
 	found = slices.Concat(found, checkOtherRuns(v), checkObjections(v))
 	covered := checkCoverage(v, d.Deferred || blocks(found))
 	review := checkReview(v, covered, specs.unknownOwners)
@@ -57,7 +58,8 @@ func (d *Decision) applyRules(v *snapshot) {
 	r.Exceptions = slices.Concat(specs.exceptions, covered.exceptions)
 
 	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
-	d.Buttons, d.Request, d.RemoveLabel = slices.Concat(specs.buttons, review.buttons), specs.request, specs.removeLabel
+	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons)
+	d.Request, d.RemoveLabel = specs.request, specs.removeLabel
 	d.Receipt = ledger.Receipt{
 		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
 	}

@@ -29,7 +29,9 @@ type Facts struct {
 	// Faults are the errors in the policy and CODEOWNERS, as they stand and as
 	// the pull request would leave them.
 	Faults []Fault
-	Owners owners.File
+	// ProposedRules holds the repository's rules as the pull request would leave them, if it edits the policy.
+	ProposedRules []Rule
+	Owners        owners.File
 	// Keys are the public keys that warrants may be signed with, besides the policy's.
 	Keys []string
 
@@ -53,6 +55,8 @@ type Facts struct {
 	Pushes []event.Push
 	// Ledger holds the entries on this pull request and on its Subjects, in order.
 	Ledger []ledger.Entry
+	// NoSpec stands in for the ledger's no-spec decisions on a checkout.
+	NoSpec *NoSpecGrant
 
 	// Users is keyed by login and Teams by "org/slug", both in lower case.
 	Users map[string]User

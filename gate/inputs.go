@@ -16,6 +16,8 @@ type inputs struct {
 	people    people
 	// index holds the stored ledger, followed by the entries that this decision adds.
 	index *ledgerIndex
+	// declared remembers the results of routesUnder, by head and glob.
+	declared map[[2]string][]FileRoute
 }
 
 func newInputs(f *Facts) inputs {
@@ -24,7 +26,10 @@ func newInputs(f *Facts) inputs {
 	if f.Local {
 		source = claimAuthority{}
 	}
-	return inputs{Facts: f, authority: source, lazy: lazy, people: people{f, source}, index: newLedgerIndex(f.Ledger)}
+	return inputs{
+		Facts: f, authority: source, lazy: lazy, people: people{f, source}, index: newLedgerIndex(f.Ledger),
+		declared: map[[2]string][]FileRoute{},
+	}
 }
 
 // lastHere returns the latest entry of this pull request that matches, or nil.

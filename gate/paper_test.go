@@ -95,7 +95,7 @@ var companionRows = []row{
 		return opens(planned)(r).push(planned.with(redesign)).command(owner, "approve")
 	}},
 	{name: "outside the spec's paths", want: "pass", play: func(r *repo) *pull {
-		bounded := planned.with(files{specPath: "---\npaths: [api/**]\n---\n" + specText(falls)})
+		bounded := planned.with(files{specPath: "---\npaths: [shop/**]\n---\n" + specText(falls)})
 		return opens(bounded)(r).approve(owner).push(bounded.with(redesign)).approve(owner)
 	}},
 	{name: "moved with their spec", want: "pass", play: changes(planned, files{

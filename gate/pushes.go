@@ -93,16 +93,3 @@ func (in inputs) wroteCode(agent ledger.Actor) bool {
 	}
 	return wrote
 }
-
-// soleActor reports whether one of logins opened the pull request and made every push.
-func (in inputs) soleActor(logins []string) bool {
-	author := in.Pull.Author
-	bySomeoneElse := func(p event.Push) bool {
-		// Git history has names and no account ids.
-		if author.ID == 0 {
-			return p.By.Login != author.Login
-		}
-		return p.By.ID != author.ID && !in.people.isApp(p.By)
-	}
-	return named(logins, author.Login) && len(in.Pushes) > 0 && !slices.ContainsFunc(in.Pushes, bySomeoneElse)
-}

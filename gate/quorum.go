@@ -152,9 +152,10 @@ func (p people) count(sets []ownerSet, approvals []ledger.Entry) tally {
 	return t
 }
 
-// quorum counts a spec's votes against the owners of its files and of the approve-route code.
+// quorum counts a spec's votes against the owners of its files, of the approve-route code, and of the paths that it declares.
 func (v *snapshot) quorum(s *specState, votes []ledger.Entry) tally {
-	return v.people.count(v.people.setsFor(append(specRoutes(v.Policy, s.Blobs), v.files...), needApproval), votes)
+	files := slices.Concat(specRoutes(v.Policy, s.Blobs), v.files, declaredRoutes(v, s))
+	return v.people.count(v.people.setsFor(files, needApproval), votes)
 }
 
 func specRoutes(p Policy, files []ledger.Blob) []FileRoute {

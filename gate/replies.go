@@ -87,7 +87,7 @@ func answer(e *ledger.Entry, warranted bool) string {
 			return "This pull request is held until you approve it, or reject its spec as it is now."
 		}
 	case ledger.NoSpec:
-		return "The files on the default route now need a review and no spec."
+		return "The files that your `no-spec` can lower now need a review and no spec."
 	case ledger.Waive:
 		return fmt.Sprintf("%s is waived for the code as it is at `%.7s`.", e.Criterion, e.Head)
 	case ledger.Override:

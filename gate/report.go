@@ -200,6 +200,16 @@ type Need struct {
 	Need string `json:"need"`
 	Rule string `json:"rule"`
 	File string `json:"file"`
+	// Floor is true when Rule is one of the organization's rules.
+	Floor bool `json:"floor,omitempty"`
+}
+
+// Origin names the rule for a reader, and says when it is the organization's.
+func (n Need) Origin() string {
+	if n.Floor {
+		return "the organization's " + n.Rule
+	}
+	return n.Rule
 }
 
 // FileRoute is a file's route and the rules that gave it.

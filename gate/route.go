@@ -61,6 +61,13 @@ func (r Rule) matchesPath(file string) bool {
 	return (len(r.Paths) == 0 || glob.Match(r.Paths, file)) && !glob.Match(r.Except, file)
 }
 
+func (r Rule) matchesContent(f change.File) bool { return r.Changes != ChangesAPI || !f.SameAPI }
+
+// ComparesAPI reports whether a rule's changes: api could apply to the file.
+func (p Policy) ComparesAPI(file string) bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.Changes == ChangesAPI && r.matchesPath(file) })
+}
+
 // CountsLines reports whether a rule's max_lines or min_lines could apply to the file.
 func (p Policy) CountsLines(file string) bool {
 	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return (r.MaxLines > 0 || r.MinLines > 0) && r.matchesPath(file) })
@@ -69,13 +76,23 @@ func (p Policy) CountsLines(file string) bool {
 // cause is a rule, of the policy or built in, that gives a file a route.
 type cause struct {
 	name string
-	// isDefault is true for the repository's or the organization's default_route, which no-spec can lower.
+	// isDefault is true for the repository's or the organization's default_route.
 	isDefault bool
+	// lowerable is true for a default route, and for a rule with no_spec.
+	lowerable bool
+	// floor is true for a rule of the organization.
+	floor bool
 }
 
+func causeOf(r Rule) cause { return cause{name: r.Name, lowerable: r.NoSpec, floor: r.Floor} }
+
+// label names a cause in a sentence, and says when it is the organization's.
+func (c cause) label() string { return Need{Rule: c.name, Floor: c.floor}.Origin() }
+
 var (
-	byDefault      = cause{name: "default_route", isDefault: true}
-	byFloorDefault = cause{name: "the organization's default_route", isDefault: true}
+	byDefault      = cause{name: "default_route", isDefault: true, lowerable: true}
+	byFloorDefault = cause{name: "the organization's default_route", isDefault: true, lowerable: true}
+	byNoSpec       = cause{name: "no-spec"}
 	byGuard        = builtIn("guarded file")
 )
 
@@ -138,6 +155,8 @@ type router struct {
 	conditionsMet []bool
 	// noSpec is true when an approver lowered the default route.
 	noSpec bool
+	// lowers reports whether no-spec has lowered a rule for a file. It may be nil.
+	lowers func(rule Rule, file string) bool
 	// escalation is set when all that is not exempt goes to approve.
 	escalation *cause
 	reasons    []reason
@@ -154,15 +173,11 @@ func (r *router) route(changed change.File) FileRoute {
 	for i, rule := range r.policy.Rules {
 		switch {
 		case !rule.matchesPath(file):
-		case r.conditionsMet[i]:
-			f.matched, floored = append(f.matched, rule), floored || rule.Floor
-			r.apply(&f, rule.Route, cause{name: rule.Name})
-			if len(rule.Approvers) > 0 && rule.Route != Approve {
-				// No spec is approved on these routes, so the rule's approvers review the code.
-				r.apply(&f, Review, cause{name: rule.Name})
-			}
+		case r.conditionsMet[i] && rule.matchesContent(changed):
+			floored = floored || rule.Floor
+			r.applyRule(&f, rule)
 		default:
-			f.Unless = append(f.Unless, rule.Name)
+			f.Unless = append(f.Unless, causeOf(rule).label())
 		}
 	}
 	if len(f.matched) == 0 {
@@ -181,6 +196,20 @@ func (r *router) route(changed change.File) FileRoute {
 	return f
 }
 
+func (r *router) applyRule(f *FileRoute, rule Rule) {
+	why := causeOf(rule)
+	if r.lowers != nil && r.lowers(rule, f.Path) {
+		f.Rules = appendNew(f.Rules, why.label())
+		rule.Route, why = Review, byNoSpec
+	}
+	f.matched = append(f.matched, rule)
+	r.apply(f, rule.Route, why)
+	if len(rule.Approvers) > 0 && rule.Route != Approve {
+		// No spec is approved on these routes, so the rule's approvers review the code.
+		r.apply(f, Review, why)
+	}
+}
+
 // boundBySpec reports whether a spec's declared risk and paths hold for the
 // file. Only a rule that exempts it, or its being documentation, frees it.
 func (f FileRoute) boundBySpec() bool { return !f.paper && (f.needs != 0 || f.onDefault) }
@@ -190,7 +219,7 @@ func (r *router) applyDefault(f *FileRoute, route Route, why cause) {
 		route, why = byName, nameCause
 	}
 	if r.noSpec && r.policy.needsOf(route).has(needCoverage) {
-		route, why = Review, cause{name: "no-spec"}
+		route, why = Review, byNoSpec
 	}
 	f.onDefault = f.onDefault || why == byDefault
 	r.apply(f, route, why)
@@ -198,7 +227,7 @@ func (r *router) applyDefault(f *FileRoute, route Route, why cause) {
 
 func (r *router) apply(f *FileRoute, route Route, why cause) {
 	n := r.policy.needsOf(route)
-	f.Rules, f.needs = appendNew(f.Rules, why.name), f.needs|n
+	f.Rules, f.needs = appendNew(f.Rules, why.label()), f.needs|n
 	r.addReason(n, why, f.Path)
 }
 

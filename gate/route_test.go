@@ -39,6 +39,7 @@ func TestRouteOf(t *testing.T) {
 
 const (
 	smallChanges = "rules: [{max_lines: 1, route: review}]"
+	largeChanges = reviewRoute + "rules: [{min_lines: 2, route: approve}]"
 	botsBumps    = "rules: [{actors: ['agent[bot]'], paths: [refund.go], route: exempt}]"
 	bugFixes     = "rules: [{paths: [refund.go], types: [bug], route: verify}]"
 )
@@ -46,9 +47,12 @@ const (
 var conditionRows = []row{
 	{name: "within max_lines", policy: smallChanges, play: opens(codeOnly), want: "review-missing"},
 	{name: "past max_lines", policy: smallChanges, play: opens(files{"a.go": "a()\nb()\n"}), want: "review-missing spec-missing"},
+	{name: "below min_lines", policy: largeChanges, play: opens(codeOnly), want: "review-missing"},
+	{name: "min_lines over two files", policy: largeChanges, play: opens(twoTeams), want: "review-missing spec-missing"},
+	{name: "a binary file fits min_lines", policy: largeChanges, play: opens(files{"a.bin": "\x00"}), want: "review-missing spec-missing"},
 	{name: "the sole actor", policy: botsBumps, play: func(r *repo) *pull { return r.open(bot, codeOnly, "") }, want: "pass"},
 	{name: "someone else pushed", policy: reviewRoute + botsBumps, want: "review-missing", play: func(r *repo) *pull {
-		return r.open(bot, codeOnly, "").pushAs(dev.Actor, codeOnly, "Work")
+		return r.open(bot, codeOnly, "").pushAs(dev.Actor, files{"refund.go": "steal()\n"}, "Work")
 	}},
 	{name: "the spec's type", policy: bugFixes, play: opens(withFrontMatter("type: bug", "pay()")), want: "review-missing"},
 	{name: "high risk outweighs it", policy: bugFixes, play: opens(withFrontMatter("type: bug\nrisk: high", "pay()")),

@@ -104,8 +104,7 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 				Code: codeNothingOwed, Blocking: true, Who: Author,
 				Message: "The code needs coverage, but this pull request adds or changes no criterion, " +
 					"and its claim holds none that it takes on.",
-				Next: "Add a criterion that says what this code does. " +
-					"For a fix or a revert, an approver can comment `/specwarrant no-spec REASON`.",
+				Next: "Add a criterion that says what this code does." + noSpecAdvice(v),
 			})
 		}
 		return r

@@ -39,8 +39,8 @@ func checkSpecs(v *snapshot) specResult {
 		r.reports = append(r.reports, report)
 	}
 	r.removeLabel = labelMisleads(v, allApproved)
-	if v.noSpec != nil {
-		r.exceptions = []ledger.Exception{{Kind: ledger.NoSpec, By: v.noSpec.Actor, Reason: v.noSpec.Reason}}
+	for _, e := range v.noSpecs {
+		r.exceptions = append(r.exceptions, ledger.Exception{Kind: ledger.NoSpec, By: e.Actor, Reason: e.Reason})
 	}
 	if len(v.specsOfCode()) > 0 {
 		r.add(checkDeclaredPaths(v)...)
@@ -181,7 +181,7 @@ func missingSpec(v *snapshot) Finding {
 	first := v.reasons[0]
 	f := Finding{
 		Code: codeSpecMissing, Blocking: true, Who: Author,
-		Message: fmt.Sprintf("`%s` is on the %s route (%s), and this pull request has no spec.", first.file, v.route, first.cause.name),
+		Message: fmt.Sprintf("`%s` is on the %s route (%s), and this pull request has no spec.", first.file, v.route, first.cause.label()),
 		Next:    "Add a spec, such as `specs/NAME/requirements.md`, or name one in the description with `Spec: PATH`.",
 	}
 	if len(v.specs) > 0 && len(v.activeSpecs()) == 0 {
@@ -189,13 +189,11 @@ func missingSpec(v *snapshot) Finding {
 		f.Message = fmt.Sprintf("Merged pull requests cover all of `%s`, so it unlocks no more code.", v.specs[0].Path)
 		f.Next = "Write a new spec, or add criteria to this one."
 	}
-	switch {
-	case v.rejection != nil:
+	if v.rejection != nil {
 		f.Message += fmt.Sprintf(" %s rejected its earlier spec: %s", v.rejection.Actor.Login, v.rejection.Reason)
-	case v.noSpec != nil:
-		f.Message += " `no-spec` cannot lower a file that a rule routes."
-	case first.cause.isDefault && v.Policy.Approval.accepts("command"):
-		f.Next += " For a fix or a revert, an approver can comment `/specwarrant no-spec REASON`."
+	} else {
+		f.Message += whyNoSpecFailed(v)
+		f.Next += noSpecAdvice(v)
 	}
 	return f
 }

@@ -240,6 +240,9 @@ func warrantEntry(base ledger.Entry, v *snapshot, s *specState) ledger.Entry {
 	e := s.entry(base, ledger.Warrant)
 	e.Approvers, e.Holds, e.Blobs, e.Write = t.actors(), keysOf(s.owed), s.Blobs, true
 	e.Self = slices.ContainsFunc(t.counted, func(o ledger.Entry) bool { return o.Self })
+	if s.asksPathOwners() {
+		e.Code = ledger.PathOwners
+	}
 	if p := v.pinningOf(s); p.state == pinsApproved || p.state == pinsChanged {
 		e.Tests = &p.tests
 	}

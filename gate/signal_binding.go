@@ -133,7 +133,8 @@ func reviewedSnapshot(in inputs, sig signal, subject fingerprint) (*snapshot, *r
 
 // awaitsWebhook reports whether a review's webhook may still come and say which commit it was given on.
 func awaitsWebhook(in inputs, sig signal) bool {
-	isReview := sig.Kind == event.Approved || sig.Kind == event.Changes
+	_, inBody := reviewBehind(sig.Source)
+	isReview := sig.Kind == event.Approved || sig.Kind == event.Changes || inBody
 	return isReview && !sig.Bound && !in.Overdue
 }
 
@@ -157,7 +158,7 @@ func pinnedCommand(in inputs, sig signal) string {
 		return "/specwarrant " + sig.cmd.Verb + " " + in.Pull.Head + " REASON"
 	case sig.cmd.Verb == "waive":
 		return "/specwarrant waive " + sig.cmd.ID + " " + in.Pull.Head + " REASON"
-	case pins == "" || sig.Text == event.ApproveCode:
+	case pins == "" || sig.Text == event.ApproveCode || sig.Text == event.NoSpec:
 		return ""
 	case len(in.Change.Specs) > 3 || len(in.Change.Pins) > 0:
 		pins = in.Pull.Head

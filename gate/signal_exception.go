@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"specwarrant/internal/change"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
@@ -66,25 +65,6 @@ func standingOverride(in inputs) *ledger.Entry {
 		return nil
 	}
 	return e
-}
-
-func applyNoSpec(r *recorder, sig signal) *refusal {
-	if refused := looseningRefusal(r.inputs, sig); refused != nil {
-		return refused
-	}
-	if rejection := r.current().rejection; rejection != nil {
-		return refuse("rejected", "`no-spec` cannot lower a pull request whose spec "+rejection.Actor.Login+
-			" rejected. It needs a revised spec, approved.")
-	}
-	seen, refused := reviewedSnapshot(r.inputs, sig, (*change.Change).CodeAndModeDigest)
-	if refused != nil {
-		return refused
-	}
-	if seen.change.CodeAndModeDigest() != r.Change.CodeAndModeDigest() {
-		return unseenRefusal(r.inputs, sig, "the code has changed since")
-	}
-	r.record(r.entryFor(sig, ledger.NoSpec))
-	return nil
 }
 
 func applyWaiver(r *recorder, sig signal) *refusal {

@@ -82,6 +82,8 @@ func (r *recorder) apply(sig *signal, earlier []event.Signal) *refusal {
 		return applyApprovingReview(r, *sig)
 	case sig.Kind == event.Changes:
 		return applyChangesRequested(r, *sig)
+	case sig.Kind == event.Commented:
+		r.recordNote(*sig)
 	case sig.Kind == event.Dismissed:
 		return applyDismissal(r, *sig)
 	case sig.Kind == event.Labeled && isOurLabel:
@@ -103,6 +105,8 @@ func (r *recorder) applyButton(sig *signal) *refusal {
 		return applyRejection(r, *sig)
 	case event.ApproveCode:
 		return applyCodeButton(r, *sig)
+	case event.NoSpec:
+		return applyNoSpecButton(r, *sig)
 	}
 	return nil
 }
@@ -110,10 +114,12 @@ func (r *recorder) applyButton(sig *signal) *refusal {
 func (r *recorder) applyCommand(sig signal) *refusal {
 	verb, policy := sig.cmd.Verb, r.Policy.Approval
 	loosens := slices.Contains([]string{"approve", "dismiss", "no-spec", "waive", "override", "authorize", "resume"}, verb)
-	switch {
+	switch unread := bodyRefusal(r.inputs, sig); {
 	case sig.cmd.Err != "":
 		holdAnyway(r, sig)
 		return refuse("malformed", sig.cmd.Err)
+	case unread != nil:
+		return unread
 	case verb == "help" || verb == "show":
 		r.recordNote(sig)
 		return nil

@@ -24,8 +24,8 @@ type snapshot struct {
 	reasons []reason
 	// rejection is the rejection that keeps the pull request on the approve route.
 	rejection *ledger.Entry
-	// noSpec is the decision that lowered the default route.
-	noSpec *ledger.Entry
+	// noSpecs holds the no-spec decisions that stand.
+	noSpecs []ledger.Entry
 	// badTags holds a finding for each tag that could not be resolved.
 	badTags []Finding
 	// proposesTests is true, under coverage.proven, while the only code is tests and some are tagged for a spec.
@@ -47,9 +47,10 @@ func (in inputs) snapshotOf(c *change.Change) *snapshot {
 	v.proposesTests = in.Policy.Coverage.Proven && holdsOnlyTests(c) && (hasTags || len(v.badTags) > 0)
 	v.rejection = holdingRejection(v)
 	if v.rejection == nil {
-		v.noSpec = in.lastHere(func(e *ledger.Entry) bool { return e.Kind == ledger.NoSpec })
+		v.noSpecs = standingNoSpecs(v)
 	}
-	r := router{policy: in.Policy, escalation: escalation(v), noSpec: v.noSpec != nil}
+	r := router{policy: in.Policy, escalation: escalation(v), noSpec: len(v.noSpecs) > 0}
+	r.lowers = func(rule Rule, file string) bool { return lowersRule(in, v.noSpecs, rule, file) }
 	for _, rule := range in.Policy.Rules {
 		r.conditionsMet = append(r.conditionsMet, conditionsMet(rule, v))
 	}
@@ -190,7 +191,7 @@ func (v *snapshot) pathsWhere(match func(FileRoute) bool) []string {
 func (v *snapshot) needList() []Need {
 	var list []Need
 	for _, r := range v.reasons {
-		list = append(list, Need{Need: r.need.String(), Rule: r.cause.name, File: r.file})
+		list = append(list, Need{Need: r.need.String(), Rule: r.cause.name, File: r.file, Floor: r.cause.floor})
 	}
 	return list
 }

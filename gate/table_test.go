@@ -65,6 +65,7 @@ var tables = map[string][]row{
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
 	"tags": tagRows, "pins": pinRows, "proof": proofRows, "hollow": hollowRows,
 	"ties": tieRows, "base": baseRows, "found": foundRows,
+	"no spec": noSpecRows, "updates": updateRows, "declared paths": declaredRows, "floor": floorRows,
 }
 
 func TestRules(t *testing.T) {

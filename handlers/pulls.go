@@ -89,13 +89,14 @@ type reviewEvent struct {
 func (e reviewEvent) effect(in *intake) bool {
 	r, kind := e.Review, event.Kind(strings.ToLower(e.Review.State))
 	source, isVote := fmt.Sprint("review:", r.ID), kind == event.Approved || kind == event.Changes
+	mayCommand := kind == event.Commented && strings.Contains(strings.ToLower(r.Body), "/specwarrant")
 	switch {
 	case in.Repo.ID == 0 || e.Pull.Number == 0:
 		return false
 	// GitHub may later move a review's commit to a newer head, so it is kept from here.
-	case e.Action == "submitted" && isVote:
+	case e.Action == "submitted" && (isVote || mayCommand):
 		in.signal(e.Pull.Number, event.Signal{
-			Source: source, Kind: kind, Actor: r.User.actor(), At: r.SubmittedAt, Text: r.Body,
+			Source: source, Kind: kind, Actor: r.User.actor(), At: r.SubmittedAt, Text: r.Body, AsSubmitted: true,
 			Head: r.CommitID, Bound: r.CommitID != "", Framing: e.Pull.framing(),
 		})
 	// Only the timeline tells whether a dismissal was automatic, so this makes the pass wait until the timeline has it.

@@ -100,8 +100,10 @@ func (c Change) BlobAt(path string) string { return c.head.Blob(path) }
 type File struct {
 	tree.Change
 	// Lines counts added and removed lines. It is -1 for a binary or oversized
-	// file, and for a file that no max_lines rule asked about.
+	// file, and for a file that no rule asked about.
 	Lines int
+	// SameAPI is true when the file is known to export just what it did. It is false for a file that no rule asked about.
+	SameAPI bool
 	// Linked is true when a guarded link leads to the file.
 	Linked bool
 	// Test is true for a test or its support. A link is neither, nor is a file that a guarded link leads to.

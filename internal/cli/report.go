@@ -9,7 +9,7 @@ import (
 // report adds a decision's needs, specs, scopes and findings.
 func (s *screen) report(r gate.Report) {
 	for _, n := range r.Needs {
-		s.linef("  needs %-8s  %s (%s)", n.Need, n.File, n.Rule)
+		s.linef("  needs %-8s  %s (%s)", n.Need, n.File, n.Origin())
 	}
 	for _, sp := range r.Specs {
 		s.spec(sp)

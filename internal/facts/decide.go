@@ -32,6 +32,10 @@ func LoadHead(ctx context.Context, f *gate.Facts, blobs change.Blobs, d change.D
 	if err != nil {
 		return err
 	}
+	f.ProposedRules, err = config.ProposedRules(ctx, blobs, d.Files)
+	if err != nil {
+		return err
+	}
 	proposed, err := config.ProposedFaults(ctx, blobs, d.Files)
 	// A file that the change rewrites is judged by its new content alone, so that a repair can merge.
 	f.Faults = slices.DeleteFunc(slices.Clone(f.Faults), func(fault gate.Fault) bool {

@@ -57,7 +57,7 @@ fragment timeline on PullRequest {
     pageInfo { hasNextPage endCursor }
     nodes {
       __typename
-      ... on PullRequestReview { fullDatabaseId state body submittedAt author { ...actor } commit { oid } }
+      ... on PullRequestReview { fullDatabaseId state body submittedAt lastEditedAt author { ...actor } commit { oid } }
       ... on ReviewDismissedEvent {
         createdAt actor { ...actor } previousReviewState review { fullDatabaseId } pullRequestCommit { id }
       }

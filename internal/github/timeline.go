@@ -32,6 +32,7 @@ type timelineItem struct {
 var reviewKinds = map[githubv4.PullRequestReviewState]event.Kind{
 	githubv4.PullRequestReviewStateApproved:         event.Approved,
 	githubv4.PullRequestReviewStateChangesRequested: event.Changes,
+	githubv4.PullRequestReviewStateCommented:        event.Commented,
 }
 
 func (p *Pull) readTimeline(items []timelineItem) error {
@@ -82,10 +83,12 @@ func (p *Pull) addReview(it timelineItem, dismissed map[json.Number]githubv4.Pul
 		it.State, known = dismissed[it.FullDatabaseID]
 		p.Lagging = p.Lagging || !known
 	}
-	if kind, decides := reviewKinds[it.State]; decides {
+	kind, decides := reviewKinds[it.State]
+	mayCommand := it.LastEditedAt.IsZero() && strings.Contains(strings.ToLower(it.Body), "/specwarrant")
+	if decides && (kind != event.Commented || mayCommand) {
 		p.Signals = append(p.Signals, event.Signal{
 			Source: "review:" + it.FullDatabaseID.String(), Kind: kind, Actor: it.Author.actor(), At: it.SubmittedAt, Text: it.Body,
-			Head: it.Commit.OID,
+			Head: it.Commit.OID, AsSubmitted: mayCommand,
 		})
 	}
 }

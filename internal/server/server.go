@@ -74,6 +74,10 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 		return nil, err
 	}
 	parts.Store = s.store
+	parts.ReviewBodiesSince, err = reviewBodiesSince(ctx, s.store)
+	if err != nil {
+		return nil, err
+	}
 	webhook, err := handlers.New(s.store, settings.AppID, settings.WebhookSecret, log)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -17,6 +18,8 @@ import (
 const (
 	// lastKeyValue names, in the store, the public key that last signed for it.
 	lastKeyValue = "signing-key"
+	// reviewBodiesValue names the time from which commands in reviews are read.
+	reviewBodiesValue = "review-bodies-since"
 	// pkixPrefix, before an Ed25519 key in base64, makes the body of a PEM public key.
 	pkixPrefix = "MCowBQYDK2VwAyEA"
 )
@@ -44,6 +47,15 @@ func openState(ctx context.Context, s config.Settings, log logrus.FieldLogger) (
 		return nil, nil, errors.Join(err, db.Close())
 	}
 	return db, keys, nil
+}
+
+// reviewBodiesSince returns when a server that reads commands in reviews first started on the database.
+func reviewBodiesSince(ctx context.Context, db *store.Store) (time.Time, error) {
+	stored, err := db.SetValueOnce(ctx, reviewBodiesValue, []byte(time.Now().UTC().Format(time.RFC3339)))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, string(stored))
 }
 
 // keysFromFile returns nil where the keys live in the data folder. With

@@ -51,6 +51,12 @@ var userCommands = map[string]command{
 	"approve": func(w *world, args []string) error {
 		return only(w.as(args[0]).Review(w.ctx, w.pr, user.Review{Event: "APPROVE", Commit: append(args, "")[1]}))
 	},
+	// review WHO EVENT TEXT sets $REVIEW to the review's id.
+	"review": func(w *world, args []string) error {
+		id, err := w.as(args[0]).Review(w.ctx, w.pr, user.Review{Event: args[1], Body: lines(args[2])})
+		w.ts.Setenv("REVIEW", fmt.Sprint(id))
+		return err
+	},
 	// dismiss WHO REVIEWER dismisses the reviewer's latest review that stands.
 	"dismiss": func(w *world, args []string) error {
 		reviews, err := w.as(args[0]).Reviews(w.ctx, w.pr)

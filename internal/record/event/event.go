@@ -15,6 +15,7 @@ type Kind string
 const (
 	Approved  Kind = "approved"          // an approving review
 	Changes   Kind = "changes_requested" // a review that requests changes
+	Commented Kind = "commented"         // a review that does neither, and may hold a command
 	Dismissed Kind = "dismissed"         // a review was dismissed
 	Labeled   Kind = "labeled"
 	Unlabeled Kind = "unlabeled"
@@ -32,6 +33,7 @@ const (
 	ApproveSpec = "approve_spec"
 	RejectSpec  = "reject_spec"
 	ApproveCode = "approve_code"
+	NoSpec      = "no_spec"
 )
 
 // Signal is something that a person did, which may be a decision.
@@ -46,6 +48,8 @@ type Signal struct {
 	ViaApp bool `json:"viaApp,omitempty"`
 	// Text is a comment's or review's body, a label's name or a button's identifier.
 	Text string `json:"text,omitempty"`
+	// AsSubmitted is true for a review whose Text is what its author submitted, so that a command in it is read.
+	AsSubmitted bool `json:"asSubmitted,omitempty"`
 	// Head is the commit that a webhook tied the signal to, if one did.
 	Head string `json:"head,omitempty"`
 	// Bound is true when Head is what the person saw: a review's commit as its

@@ -40,6 +40,8 @@ const (
 const (
 	// Hold marks a stop that found no text or scope to act on, and so holds the pull request.
 	Hold = "hold"
+	// PathOwners marks a warrant whose quorum includes the owners of the paths that its spec declares.
+	PathOwners = "path-owners"
 	// RejectedCriteria marks the Noted entry under which a rejection's criteria can be found.
 	RejectedCriteria = "rejected-criteria"
 	// VerifierStarted and VerifierFinished mark the Noted entries that follow a verifier's run on the code in Digest.
@@ -78,12 +80,12 @@ type Actor struct {
 // Iteration where it is read from the claim. Each kind adds:
 //
 //	Vote                the spec, Overrider
-//	Warrant             the spec, Approvers, Holds, Blobs, Envelope, Write
+//	Warrant             the spec, Approvers, Holds, Blobs, Envelope, Write; Code if the spec declares paths
 //	Reject              the spec, Write
 //	Withdraw            Target; for a vote also the spec, Voids, Write
 //	Review              Change
 //	Changes             the code's Digest, which the Review or Withdraw that lifts it repeats; Code for a hold
-//	NoSpec              nothing
+//	NoSpec              Change, if it came in a review
 //	Fail                the code's Digest, Criterion, Target; Actor is the App, by its own id
 //	Waive               the spec, Criterion, Target, Change
 //	Override            Change; Target, if the content could be read

@@ -30,8 +30,10 @@ var (
 var freshness = map[string]source{
 	"Now": timer, "Overdue": timer,
 	"Local": fixed, "RepoID": fixed, "App": fixed,
-	"Keys":   {reason: "a rotation keeps the earlier public keys"},
-	"Policy": in("Rules", "Mode"), "Owners": in("Rules"), "Faults": in("Rules", "Pull"),
+	"ProposedRules": in("Pull"),
+	"NoSpec":        {reason: "only a checkout sets it"},
+	"Keys":          {reason: "a rotation keeps the earlier public keys"},
+	"Policy":        in("Rules", "Mode"), "Owners": in("Rules"), "Faults": in("Rules", "Pull"),
 	"Change": in("Pull", "Rules"), "Signals": in("Pull"), "Pushes": in("Pull"),
 	"Base":       in("Pull", "Base", "Stack"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},

@@ -23,7 +23,7 @@ func (p *pullSync) gather(ctx context.Context) error {
 		return err
 	}
 	timeline := p.timeline()
-	signals := timeline.signals(p.facts.Policy.Approval.Label)
+	signals := withoutOldBodies(timeline.signals(p.facts.Policy.Approval.Label), p.ReviewBodiesSince)
 	fresh := unprocessed(signals, p.facts)
 	pushReader := pushReader{p.Store, p.gh, timeline, p.state.NoActivityLog}
 

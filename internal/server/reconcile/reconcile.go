@@ -35,8 +35,10 @@ type Config struct {
 	Mirror *mirror.Mirror
 	// Unconfigured is "enforce", "observe" or "ignore", for a repository with no policy.
 	Unconfigured string
-	Log          logrus.FieldLogger
-	Registerer   prometheus.Registerer
+	// ReviewBodiesSince is when this database first met a server that reads commands in reviews.
+	ReviewBodiesSince time.Time
+	Log               logrus.FieldLogger
+	Registerer        prometheus.Registerer
 }
 
 // Reconciler works the store's tasks.

@@ -67,7 +67,7 @@ func (t timeline) lagging(notice store.Notice, since time.Time) error {
 		case hint.Kind == event.Dismissed && !t.has(hint.Source):
 			return lagError("a review's dismissal")
 		// Only the timeline orders the acts of one second. A comment may have been deleted, so the wait is short.
-		case slices.Contains([]event.Kind{event.Approved, event.Changes, event.Comment}, hint.Kind) &&
+		case slices.Contains([]event.Kind{event.Approved, event.Changes, event.Commented, event.Comment}, hint.Kind) &&
 			within(hint.At, maxReorder) && !t.has(hint.Source):
 			return lagError("a review or a command")
 		case isLabel(hint.Kind) && !t.showsLabel(hint):
@@ -127,6 +127,15 @@ func (t timeline) signals(approvalLabel string) []event.Signal {
 	}
 	slices.SortStableFunc(all, func(a, b event.Signal) int { return a.At.Compare(b.At) })
 	return all
+}
+
+// withoutOldBodies leaves the reviews from before a time with no command. They were
+// written when a review's body was not read, so their authors did not mean one.
+func withoutOldBodies(signals []event.Signal, since time.Time) []event.Signal {
+	for i, s := range signals {
+		signals[i].AsSubmitted = s.AsSubmitted && !s.At.Before(since)
+	}
+	return signals
 }
 
 // labelledOn returns the head and framing that a label's webhook gave, where only one can be meant.

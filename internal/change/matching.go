@@ -1,0 +1,26 @@
+package change
+
+import (
+	"iter"
+	"path"
+
+	"specwarrant/internal/format/glob"
+	"specwarrant/internal/format/spec"
+)
+
+// CodeMatching yields the head's files that a glob matches, apart from specs, claims and coverage files.
+func (c Change) CodeMatching(pattern string) iter.Seq[string] {
+	dir, _ := glob.Split(pattern)
+	return func(yield func(string) bool) {
+		for it := range c.head.Files(path.Clean("/" + dir)[1:]) {
+			if !glob.Match([]string{pattern}, it.Path) {
+				continue
+			}
+			_, isRecord := recordID(it.Path)
+			role := spec.Locate(it.Path, c.specGlobs).Role
+			if !isRecord && role != spec.Source && role != spec.Companion && !yield(it.Path) {
+				return
+			}
+		}
+	}
+}
