@@ -40,9 +40,12 @@ func TestRouteOf(t *testing.T) {
 const (
 	smallChanges = "rules: [{max_lines: 1, route: review}]"
 	largeChanges = reviewRoute + "rules: [{min_lines: 2, route: approve}]"
+	publicAPI    = reviewRoute + "rules: [{changes: api, route: approve}]"
 	botsBumps    = "rules: [{actors: ['agent[bot]'], paths: [refund.go], route: exempt}]"
 	bugFixes     = "rules: [{paths: [refund.go], types: [bug], route: verify}]"
 )
+
+var library = files{"shop.go": "package shop\n\nfunc Pay(n int) {}\n"}
 
 var conditionRows = []row{
 	{name: "within max_lines", policy: smallChanges, play: opens(codeOnly), want: "review-missing"},
@@ -50,6 +53,14 @@ var conditionRows = []row{
 	{name: "below min_lines", policy: largeChanges, play: opens(codeOnly), want: "review-missing"},
 	{name: "min_lines over two files", policy: largeChanges, play: opens(twoTeams), want: "review-missing spec-missing"},
 	{name: "a binary file fits min_lines", policy: largeChanges, play: opens(files{"a.bin": "\x00"}), want: "review-missing spec-missing"},
+	{name: "a body is no API", policy: publicAPI, want: "review-missing",
+		play: changes(library, files{"shop.go": "package shop\n\nfunc Pay(m int) { m++ }\n"})},
+	{name: "a signature is", policy: publicAPI, want: "review-missing spec-missing",
+		play: changes(library, files{"shop.go": "package shop\n\nfunc Pay() {}\n"})},
+	{name: "so is a deleted file", policy: publicAPI, want: "review-missing spec-missing", play: changes(library, files{"shop.go": ""})},
+	{name: "and a link", policy: publicAPI, want: "review-missing spec-missing", play: opens(files{"a.py": linkTo + "b"})},
+	{name: "and another language", policy: publicAPI, want: "review-missing spec-missing", play: opens(files{"a.rs": "// Hello\n"})},
+	{name: "an internal file is not", policy: publicAPI, want: "review-missing", play: opens(files{"internal/a.go": library["shop.go"]})},
 	{name: "the sole actor", policy: botsBumps, play: func(r *repo) *pull { return r.open(bot, codeOnly, "") }, want: "pass"},
 	{name: "someone else pushed", policy: reviewRoute + botsBumps, want: "review-missing", play: func(r *repo) *pull {
 		return r.open(bot, codeOnly, "").pushAs(dev.Actor, files{"refund.go": "steal()\n"}, "Work")

@@ -21,6 +21,8 @@ type Options struct {
 	SpecGlobs    []string
 	// CountLines selects the files whose changed lines are counted. It may be nil.
 	CountLines func(path string) bool
+	// CompareAPI selects the files whose exports are compared. It may be nil.
+	CompareAPI func(path string) bool
 	// PinTests asks for Change.Pins.
 	PinTests bool
 }
@@ -89,6 +91,9 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 		return Change{}, err
 	}
 	if err := l.readCode(ctx, cited, l.testBlobs(len(l.out.Specs) > 0)...); err != nil {
+		return Change{}, err
+	}
+	if err := l.compareAPIs(ctx); err != nil {
 		return Change{}, err
 	}
 	l.readTests()

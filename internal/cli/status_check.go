@@ -25,7 +25,7 @@ type checkStatus struct {
 	root string
 }
 
-// look reads the check, and keeps its warrants and scopes for the hook.
+// look reads the check, and keeps its warrants, scopes and no-spec decision for the hook.
 func (f *follower) look(ctx context.Context) (checkStatus, error) {
 	s, err := f.read(ctx)
 	switch {
@@ -37,10 +37,21 @@ func (f *follower) look(ctx context.Context) (checkStatus, error) {
 		return s, err
 	}
 	s.root = f.local.Root
-	if err := hook.Keep(s.root, s.report); err != nil {
+	if err := errors.Join(hook.Keep(s.root, s.report), s.keepNoSpec(ctx, f.local)); err != nil {
 		return s, finalError{fmt.Errorf("keep the report for the hook: %w", err)}
 	}
 	return s, nil
+}
+
+func (s checkStatus) keepNoSpec(ctx context.Context, local *checkout.Repo) error {
+	switch {
+	case !s.pull.Open:
+		// The decision was for that pull request, and not for more work on its branch.
+		return local.KeepNoSpec(ctx, nil)
+	case s.report.Route == "":
+		return nil
+	}
+	return local.KeepNoSpec(ctx, s.report.NoSpecGrant())
 }
 
 func (f *follower) read(ctx context.Context) (s checkStatus, err error) {

@@ -23,6 +23,7 @@ const (
 // LoadChange reads a diff as the policy sees it. The branch and the description say which specs belong to it.
 func LoadChange(ctx context.Context, blobs change.Blobs, d change.Diff, p gate.Policy, branch, body string) (change.Change, error) {
 	opts := change.Options{Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines, PinTests: p.Coverage.Proven}
+	opts.CompareAPI = p.ComparesAPI
 	return change.Load(ctx, blobs, d, opts)
 }
 

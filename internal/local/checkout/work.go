@@ -72,6 +72,10 @@ func (w *Work) load(ctx context.Context, body string) error {
 		return err
 	}
 	w.Facts = localFacts(w.Base.Rules, w.Diff.Head)
+	w.Facts.NoSpec, err = w.NoSpec(ctx, w.Base.Ref)
+	if err != nil {
+		return err
+	}
 	if err := facts.LoadHead(ctx, &w.Facts, w, w.Diff, w.Branch, body); err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ type branch struct {
 	// all returns every claim in the working tree.
 	all    func() (claimFiles, error)
 	claims []claimState
+	warn   func(string)
 }
 
 // mayEdit judges an edit to a code file.
@@ -51,7 +52,7 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 	if b.policy.Coverage.Proven && tags.IsTest(path) {
 		return nil
 	}
-	route, err := b.route(ctx, path)
+	route, err := b.route(ctx, strictest(b.policy), path)
 	if err != nil || route.Route != gate.Approve {
 		return err
 	}
@@ -67,8 +68,14 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 			return err
 		}
 	}
+	untied := refusal
 	if err := b.unlockedByTie(ctx, refusal); !errors.As(err, &refusal) {
 		return err
+	}
+	if refusal == untied {
+		if warned, err := b.warnedInstead(ctx, path, route.Rules[len(route.Rules)-1]); warned || err != nil {
+			return err
+		}
 	}
 	refusal.Why = fmt.Sprintf("%s is on the approve route (%s), and %s", path, route.Rules[len(route.Rules)-1], refusal.Why)
 	return refusal
@@ -104,7 +111,7 @@ func stopped(scopes []claim.Scope, now time.Time) (refusal error) {
 
 // route asks the gate about a pull request with the branch's specs and one
 // line of the file. The hook cannot know how large the change will grow.
-func (b *branch) route(ctx context.Context, path string) (gate.FileRoute, error) {
+func (b *branch) route(ctx context.Context, policy gate.Policy, path string) (gate.FileRoute, error) {
 	c := change.Change{Code: []change.File{{Change: tree.Change{Path: path}, Lines: 1}}}
 	for _, s := range b.claims {
 		if s.Digest != "" {
@@ -118,7 +125,8 @@ func (b *branch) route(ctx context.Context, path string) (gate.FileRoute, error)
 		}
 		c.Specs = append(c.Specs, unclaimed...)
 	}
-	return gate.Decide(gate.Facts{Now: b.now, Local: true, Policy: b.policy, Change: c}).Files[0], nil
+	granted, err := b.repo.NoSpec(ctx, b.base)
+	return gate.Decide(gate.Facts{Now: b.now, Local: true, Policy: policy, Change: c, NoSpec: granted}).Files[0], err
 }
 
 func added(s spec.Spec, id, path string) change.Spec {

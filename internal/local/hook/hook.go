@@ -41,21 +41,21 @@ type call struct {
 }
 
 // Run reads a tool call, and returns nil if it may go ahead. Any error blocks
-// it: a *Refusal, or a fault or a panic of the hook's own.
-func Run(ctx context.Context, input io.Reader, now time.Time) (err error) {
+// it: a *Refusal, or a fault or a panic of the hook's own. An edit that may go ahead can still draw a warning.
+func Run(ctx context.Context, input io.Reader, now time.Time, warn func(string)) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the hook failed, so the edit is blocked: %v", p)
 		}
 	}()
-	err = run(ctx, input, now)
+	err = run(ctx, input, now, warn)
 	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
 		return fmt.Errorf("the hook could not judge this edit, so it is blocked: %w", err)
 	}
 	return err
 }
 
-func run(ctx context.Context, input io.Reader, now time.Time) error {
+func run(ctx context.Context, input io.Reader, now time.Time, warn func(string)) error {
 	var c call
 	if err := json.NewDecoder(io.LimitReader(input, maxCall)).Decode(&c); err != nil {
 		return fmt.Errorf("standard input must be a PreToolUse call, as JSON of at most %d MB: %w", maxCall>>20, err)
@@ -71,7 +71,7 @@ func run(ctx context.Context, input io.Reader, now time.Time) error {
 		return err
 	}
 	for _, target := range targets {
-		if err := checkEdit(ctx, c, target, now); err != nil {
+		if err := checkEdit(ctx, c, target, now, warn); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func (c call) targets() ([]string, error) {
 	return slices.Compact(targets), nil
 }
 
-func checkEdit(ctx context.Context, c call, target string, now time.Time) error {
+func checkEdit(ctx context.Context, c call, target string, now time.Time, warn func(string)) error {
 	if isKept(target) {
 		return &Refusal{
 			Why:  target + " is the App's word on a claim, and is not to be edited.",
@@ -149,12 +149,16 @@ func checkEdit(ctx context.Context, c call, target string, now time.Time) error 
 		}
 		return fmt.Errorf("on %s, %w", base.Name, err)
 	}
-	b := branch{repo: repo, base: base.Ref, policy: base.Policy, now: now, all: claims}
+	var warning string
+	b := branch{repo: repo, base: base.Ref, policy: base.Policy, now: now, all: claims, warn: func(text string) { warning = text }}
 	ignored := inBackground(func() (bool, error) { return repo.Ignored(ctx, path) })
 	verdict := b.mayEdit(ctx, path)
 	// A file that git ignores never reaches a pull request.
-	if harmless, err := ignored(); verdict != nil && (harmless || err != nil) {
+	if harmless, err := ignored(); (verdict != nil || warning != "") && (harmless || err != nil) {
 		return err
+	}
+	if warning != "" {
+		warn(warning)
 	}
 	return verdict
 }

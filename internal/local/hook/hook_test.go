@@ -23,7 +23,7 @@ import (
 type panicking struct{ io.Reader }
 
 func TestPanicBlocks(t *testing.T) {
-	if err := hook.Run(t.Context(), panicking{}, time.Now()); err == nil || !strings.Contains(err.Error(), "blocked") {
+	if err := hook.Run(t.Context(), panicking{}, time.Now(), nil); err == nil || !strings.Contains(err.Error(), "blocked") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,9 +15,6 @@ import (
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/local/checkout"
 )
-
-// keptDir lies in the git folder, where it is shared by worktrees and never committed.
-const keptDir = "specwarrant"
 
 // kept is what a check said of a claim. The App cannot write to a fork, so
 // there this is the only copy.
@@ -106,32 +102,22 @@ func byClaim(report gate.Report, branch string) map[string]kept {
 	return notes
 }
 
-// save replaces the note in one step, as a hook may be reading it. A note on no branch is removed.
+// save removes a note that is on no branch.
 func (k kept) save(commonDir, id string) error {
-	path := filepath.Join(commonDir, keptDir, id+".json")
+	path := filepath.Join(commonDir, checkout.NotesDir, id+".json")
 	if len(k.Branches) == 0 {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return checkout.WriteNote(path, nil)
 	}
 	data, err := json.Marshal(k)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return err
-	}
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return checkout.WriteNote(path, data)
 }
 
 func readKept(commonDir string) (map[string]kept, error) {
 	notes := map[string]kept{}
-	err := eachFile(filepath.Join(commonDir, keptDir), func(id string, data []byte) error {
+	err := eachFile(filepath.Join(commonDir, checkout.NotesDir), func(id string, data []byte) error {
 		var k kept
 		if err := json.Unmarshal(data, &k); err != nil {
 			return fmt.Errorf("%w; delete the file and run `specwarrant wait`", err)
@@ -145,7 +131,7 @@ func readKept(commonDir string) (map[string]kept, error) {
 // isKept reports whether path is among the notes of any repository.
 func isKept(path string) bool {
 	dir := filepath.Dir(path)
-	if filepath.Base(dir) != keptDir {
+	if filepath.Base(dir) != checkout.NotesDir {
 		return false
 	}
 	for _, mark := range []string{"HEAD", "objects"} {
