@@ -73,7 +73,7 @@ func citationNote(c gate.CriterionReport, cite gate.CitedLine) Annotation {
 	if cite.Outside {
 		lines = append(lines, "This line is outside the diff. Does the change rely on it?")
 	}
-	title := "Cited for " + oneLine(c.ID, maxName)
+	title := "Cited for " + oneLine(c.Name(), maxName)
 	if cite.Clause != "" {
 		title += " (" + oneLine(cite.Clause, maxName) + ")"
 	}

@@ -37,25 +37,52 @@ func reviews(f gate.Finding, s gate.SpecReport) bool {
 // brief is what a person needs to decide on one spec.
 func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) string {
 	top := fmt.Sprintf("### Spec %s: %s\n\n", code(s.ID), state(s)) +
-		fmt.Sprintf("Text: %s, digest %s\n\n", at.line(s.Path, 0), code(shortDigest(s.Digest))) +
-		waitingFor(s.Waiting, room/8) +
-		workOrder(s.Order, room/3)
+		fmt.Sprintf("An approval covers all of %s, at version %s.\n\n", at.line(s.Path, 0), code(shortDigest(s.Digest))) +
+		plan(s.Plan, at, room/8)
+	// A check names a lone approver in its first lines. The comment, which has no links, has no such lines either.
+	if len(s.Waiting) > 1 || at == (links{}) {
+		top += waitingFor(s.Waiting, room/8)
+	}
+	top += workOrder(s.Order, room/4)
 
 	own, _ := partition(findings, func(f gate.Finding) bool { return reviews(f, s) })
 	blocking, notes := partition(own, isBlocking)
-	bottom := list(room/6, "**Review findings**\n\n", append(blocking, notes...), at.finding)
-	if s.Diff != "" {
-		bottom += "**Changed since it was approved**\n\n" + codeBlock("diff", s.Diff, room/5)
+	if at != (links{}) {
+		blocking = nil // They are among the check's next steps.
 	}
-	bottom += pins(s.Pins, at, room/5)
-	// Once the spec is approved and its criteria have evidence, the table repeats each beside its code.
-	hasEvidence := slices.ContainsFunc(s.Criteria, func(c gate.CriterionReport) bool { return c.Rung != gate.RungNone })
+	bottom := at.findings(room/6, "**Problems in the spec**\n\n", append(blocking, notes...)) + pins(s.Pins, at, room/5) +
+		list(room/8, fmt.Sprintf("**Left for a later pull request (%d)**\n\n", len(s.Later)), s.Later, func(c gate.CriterionReport) string {
+			return "- " + code(c.Name()) + " " + prose(c.Criterion.Then) + "\n"
+		})
+	// Once the spec is approved and its code is judged, the table repeats each criterion beside its code.
+	if s.State == gate.StateImplementing && len(s.Waiting) == 0 && slices.ContainsFunc(s.Criteria, isJudged) {
+		failed, _ := partition(s.Criteria, func(c gate.CriterionReport) bool { return c.Failed && c.Rung != gate.RungNone })
+		heading := fmt.Sprintf("**Criteria that fail (%d of %d)**\n\n", len(failed), len(s.Criteria))
+		return top + list(room-len(top)-len(bottom), heading, failed, criterion) + bottom
+	}
+	if s.Unlisted > 0 {
+		bottom = fmt.Sprintf("_Not shown: %d of its criteria, which this pull request does not change or build._\n\n", s.Unlisted) + bottom
+	}
 	failed, rest := partition(s.Criteria, func(c gate.CriterionReport) bool { return c.Failed })
 	heading := fmt.Sprintf("**Criteria (%d)**\n\n", len(s.Criteria))
-	if s.State == gate.StateImplementing && len(s.Waiting) == 0 && hasEvidence {
-		heading, rest = fmt.Sprintf("**Criteria that fail (%d of %d)**\n\n", len(failed), len(s.Criteria)), nil
+	criteria := list(room-len(top)-len(bottom)-2*omissionRoom, heading, append(failed, rest...), criterion)
+	return top + criteria + list(room-len(top)-len(criteria)-len(bottom), "**The rest of the spec**\n\n", s.Passages, passage) + bottom
+}
+
+func isJudged(c gate.CriterionReport) bool { return c.Rung != gate.RungNone || c.Failed }
+
+// plan links the files beside a spec, which whoever builds it will follow.
+func plan(paths []string, at links, room int) string {
+	return list(room, "**Read its plan too,** which is not shown here:\n\n", paths, func(path string) string {
+		return "- " + at.line(path, 0) + "\n"
+	})
+}
+
+func passage(p spec.Passage) string {
+	if p.Heading == "" {
+		return bullet(p.Text)
 	}
-	return top + list(room-len(top)-len(bottom), heading, append(failed, rest...), criterion) + bottom
+	return "- " + prose(p.Heading) + ": " + whole(p.Text) + "\n"
 }
 
 func waitingFor(who []string, room int) string {
@@ -80,7 +107,7 @@ func state(s gate.SpecReport) string {
 	}
 	words := prose(strings.ReplaceAll(strings.TrimPrefix(s.State, "spec_"), "_", " "))
 	if len(s.ApprovedBy) > 0 {
-		words += ", with votes from " + codes(s.ApprovedBy)
+		words += ", so far given by " + codes(s.ApprovedBy)
 	}
 	return words
 }
@@ -100,7 +127,7 @@ func workOrder(o spec.Order, room int) string {
 		paragraphs = append(paragraphs, strings.Join(declared, " · "))
 	}
 	if o.Approach != "" {
-		paragraphs = append(paragraphs, "**Approach:** "+prose(o.Approach))
+		paragraphs = append(paragraphs, "**Approach:** "+whole(o.Approach))
 	}
 	out := list(room/2, "", paragraphs, func(p string) string { return p + "\n\n" })
 	out += list((room-len(out))/2, "**Risks**\n\n", o.Risks, bullet)
@@ -115,12 +142,12 @@ func clauses(c spec.Criterion) []clause {
 }
 
 func criterion(c gate.CriterionReport) string {
-	out := strings.TrimSpace("- "+code(c.ID)+" "+prose(c.Criterion.Title)) + "\n"
+	out := strings.TrimSpace("- "+code(c.Name())+" "+prose(c.Criterion.Title)) + "\n"
 	for _, cl := range clauses(c.Criterion) {
-		out += "  - **" + cl.keyword + "** " + prose(cl.text) + "\n"
+		out += "  - **" + cl.keyword + "** " + whole(cl.text) + "\n"
 	}
 	if c.Criterion.Detail != "" {
-		out += "  - **With** " + prose(c.Criterion.Detail) + "\n"
+		out += "  - **With** " + whole(c.Criterion.Detail) + "\n"
 	}
 	return out
 }

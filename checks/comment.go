@@ -1,6 +1,12 @@
 package checks
 
-import "specwarrant/gate"
+import (
+	"strings"
+
+	"specwarrant/gate"
+)
+
+const commentHeading = "## specwarrant: "
 
 // Comment is the body of a pull request's one comment, or "" if it needs none.
 // It names no head and counts no tokens, so a push that changes nothing for
@@ -10,8 +16,10 @@ func Comment(d gate.Decision, c Context) string {
 	if d.Observe || nothingToSay {
 		return ""
 	}
-	top := "## specwarrant: " + prose(d.Title) + "\n\n"
-	bottom := replies(d.Replies)
+	refusals, bottom := replies(d.Replies)
+	// What has changed in the code differs with every push, so only the check lists it.
+	toSpecs, _ := partition(d.Revisions, func(r gate.Revision) bool { return r.Act != gate.Reviewed })
+	top := commentHeading + prose(d.Title) + "\n\n" + refusals + twin(c) + revisions(toSpecs, links{}, changesRoom)
 	if c.RepoURL != "" {
 		bottom += "The [check](" + c.pullURL() + "/checks) has the details. "
 	}
@@ -21,4 +29,10 @@ func Comment(d gate.Decision, c Context) string {
 		shown, _ = partition(shown, waits)
 	}
 	return top + briefs(shown, d.Report.Findings, links{}, maxBody-len(top)-len(bottom)) + bottom
+}
+
+// MergedComment is a pull request's comment once it has merged. It keeps all but the heading, which asked for a next step.
+func MergedComment(comment string) string {
+	_, rest, _ := strings.Cut(comment, "\n")
+	return commentHeading + "Merged\n" + rest
 }

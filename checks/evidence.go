@@ -16,7 +16,7 @@ func doubts(r gate.Report, at links, room int) string {
 		for _, l := range c.Citations {
 			if l.Hollow != "" {
 				place := at.line(l.File, l.Line)
-				hollow = append(hollow, fmt.Sprintf("- %s cites %s, which is %s: %s\n", code(c.ID), place, prose(l.Hollow), code(l.Quote)))
+				hollow = append(hollow, fmt.Sprintf("- %s cites %s, which is %s: %s\n", code(c.Name()), place, prose(l.Hollow), code(l.Quote)))
 			}
 		}
 	}
@@ -39,7 +39,7 @@ func proofCell(p *gate.ProofReport) string {
 	case p == nil:
 		return ""
 	case p.Status == proof.Proven:
-		return fmt.Sprintf("proven: its tests caught %d of %d mutants", p.Killed, p.Killed+p.Survived)
+		return fmt.Sprintf("proven: its tests caught %d of %d deliberate faults", p.Killed, p.Killed+p.Survived)
 	}
 	return "**" + prose(string(p.Status)) + "**" + because(clip(p.Reason, maxName))
 }
@@ -63,7 +63,7 @@ func taggedTests(r gate.Report, at links, room int) string {
 				all = append(all, byPlace[place])
 			}
 			shown := byPlace[place]
-			shown.ids = append(shown.ids, c.ID)
+			shown.ids = append(shown.ids, c.Name())
 			if c.Proof != nil && i == 0 {
 				shown.survivors = append(shown.survivors, c.Proof.Survivors...)
 			}

@@ -15,7 +15,7 @@ import (
 func tested(n int) gate.Decision {
 	d := waiting()
 	s := &d.Report.Specs[0]
-	s.State, s.Waiting, s.Diff, s.Criteria = gate.StateImplementing, nil, "", nil
+	s.State, s.Waiting, s.Criteria = gate.StateImplementing, nil, nil
 	words := spec.Criterion{
 		Given: "a paid order with several items and a coupon", When: "support refunds one of the items in the order",
 		Then: "the balance falls by that item's share of what was paid",

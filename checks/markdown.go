@@ -5,12 +5,16 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"specwarrant/internal/format/text"
 )
 
 // Bytes of a pull request's text that one name, or one sentence, may show.
 const (
 	maxName     = 200
 	maxSentence = 1000
+	// maxPassage is for what an approver must read: a clause, a reason or a section.
+	maxPassage = 3000
 )
 
 // tick stands in for a backtick inside code, where none can be escaped.
@@ -31,12 +35,7 @@ var (
 // that move a cursor or reorder text. Line breaks and tabs stay.
 func clip(s string, limit int) string {
 	const more = "…"
-	kept := strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return ' '
-		}
-		return r
-	}, s[:min(len(s), limit)])
+	kept := text.BlankControls(s[:min(len(s), limit)])
 	if len(s) <= limit && len(kept) <= limit {
 		return kept
 	}
@@ -61,9 +60,19 @@ func span(s string) string { return "`" + strings.ReplaceAll(s, "`", tick) + "`"
 
 // prose renders any text as inline Markdown that shows it and does nothing
 // else. Its `backticked` parts become code spans.
-func prose(s string) string {
+func prose(s string) string { return inline(oneLine(s, maxSentence)) }
+
+// whole is prose for a text that its reader takes to be complete, so it says if it is not.
+func whole(s string) string {
+	if len(s) > maxPassage {
+		return inline(oneLine(s, maxPassage)) + " _(Cut short: the rest is not shown.)_"
+	}
+	return inline(oneLine(s, maxPassage))
+}
+
+func inline(line string) string {
 	var out spans
-	for rest := oneLine(s, maxSentence); rest != ""; {
+	for rest := line; rest != ""; {
 		before, after, _ := strings.Cut(rest, "`")
 		inside, tail, closed := strings.Cut(after, "`")
 		if !closed {
@@ -189,14 +198,14 @@ func list[T any](room int, heading string, items []T, render func(T) string) str
 }
 
 // bullet renders one item of a list of texts.
-func bullet(s string) string { return "- " + prose(s) + "\n" }
+func bullet(s string) string { return "- " + whole(s) + "\n" }
 
 // codeBlock renders text in a fence that the text cannot close.
-func codeBlock(language, text string, room int) string {
-	text = strings.ReplaceAll(clip(text, room), "```", tick+tick+tick)
+func codeBlock(language, body string, room int) string {
+	body = strings.ReplaceAll(clip(body, room), "```", tick+tick+tick)
 	note := ""
-	if shown := clip(text, room-omissionRoom); shown != text {
-		text, note = shown, "_The rest is not shown, for lack of room._\n\n"
+	if shown := clip(body, room-omissionRoom); shown != body {
+		body, note = shown, "_The rest is not shown, for lack of room._\n\n"
 	}
-	return "```" + language + "\n" + strings.TrimRight(text, "\n") + "\n```\n\n" + note
+	return "```" + language + "\n" + strings.TrimRight(body, "\n") + "\n```\n\n" + note
 }

@@ -32,13 +32,18 @@ var fragments = []string{
 	"https://evil.example", "www", "www.evil.example", ".", ":", "//",
 	"[x](y)", "![x](y)", "[", "]", "(", ")", "!", "[x]: y", "[^1]", "[ ] ",
 	"<b>", "<!--", "<https://evil.example>", "<", ">", "|", `\|`, `\`, `\\`, "*", "**", "_", "~~", "---", "===", "1. ", "- ", "+ ", "$x$",
-	"../", "word", "返金", "\x00", "\x1b[2J", "\u202e", "\u00a0", "\xff",
+	"../", "word", "返金", "\x00", "\x1b[2J", "\u202e", "\u009b", "\u2028", "\u00a0", "\xff",
 }
 
 // filled is a decision whose every text comes from next.
 func filled(next func() string) gate.Decision {
 	two := func() []string { return []string{next(), next()} }
-	d := gate.Decision{Title: next(), Replies: []gate.Reply{{To: next(), Text: next(), Refused: true}}}
+	d := gate.Decision{Title: next(), Replies: []gate.Reply{{To: next(), Text: next(), Refused: true, Standing: true}}}
+	files := []gate.RevisedFile{{Path: next(), Diff: next()}, {Path: next(), Removed: true}}
+	d.Revisions = []gate.Revision{
+		{By: next(), Act: gate.Rejected, Spec: next(), Reason: next(), Files: files},
+		{By: next(), Act: gate.Reviewed, Head: next(), Files: files},
+	}
 	r := &d.Report
 	*r = gate.Report{
 		Version: 1, Verdict: gate.Blocked, Route: gate.Approve, Head: head, ReviewedBy: two(),
@@ -52,7 +57,9 @@ func filled(next func() string) gate.Decision {
 		warrant, _ := json.Marshal(next())
 		s := gate.SpecReport{
 			ID: next(), Path: next() + strconv.Itoa(i), Digest: next(), State: state,
-			ApprovedBy: two(), Waiting: two(), Diff: next(), Warrant: warrant,
+			ApprovedBy: two(), Waiting: two(), Plan: two(), Warrant: warrant,
+			Passages:  []spec.Passage{{Heading: next(), Text: next()}, {Text: next()}},
+			Later:     []gate.CriterionReport{{ID: next(), ShortID: next(), Criterion: spec.Criterion{Then: next()}}},
 			Pins:      []gate.PinReport{{Path: next(), State: gate.PinChanged, Diff: next()}},
 			Rejection: &gate.Rejection{By: next(), Reason: next()},
 			Order: spec.Order{
@@ -73,7 +80,7 @@ func filled(next func() string) gate.Decision {
 		}
 		r.Specs = append(r.Specs, s)
 		r.Findings = append(r.Findings,
-			gate.Finding{Code: next(), Blocking: true, Who: gate.Author, Message: next(), Next: next(), File: next()},
+			gate.Finding{Code: next(), Blocking: true, Who: gate.Author, Message: next(), Next: strconv.Itoa(i) + next(), File: next()},
 			gate.Finding{Code: "spec-x", Message: next(), Next: next(), File: s.Path, Line: 1})
 	}
 	return d
@@ -121,7 +128,7 @@ func TestHugeText(t *testing.T) {
 func withinLimits(t *testing.T, d gate.Decision, run checks.Run) gate.Report {
 	t.Helper()
 	fits := func(name, s string, limit int) {
-		hasControls := strings.ContainsAny(s, "\x00\x1b\u202e") && name != "text"
+		hasControls := strings.ContainsAny(s, "\x00\x1b\u202e\u009b\u2028")
 		if s == "" || len(s) > limit || !utf8.ValidString(s) || hasControls {
 			t.Fatalf("%s of %d bytes: %.300q", name, len(s), s)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"specwarrant/gate"
 	"specwarrant/internal/format/spec"
+	"specwarrant/internal/format/text"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	fenceOpen     = "```json\n"
 	fenceClose    = "\n```"
 	truncatedNote = "_The report is shortened, for lack of room. `specwarrant check --json` prints it whole._\n\n"
-	reportHeading = "### Report\n\n"
+	reportHeading = "### Report, for programs\n\n"
 	// The table keeps tableRoom while the report still has detail to drop, and
 	// minTableRoom after that.
 	tableRoom    = 44 << 10
@@ -28,14 +29,14 @@ const (
 )
 
 // ParseReport reads the report that ends a run's text.
-func ParseReport(text string) (gate.Report, error) {
+func ParseReport(runText string) (gate.Report, error) {
 	var r gate.Report
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
-	start := strings.LastIndex(text, fenceOpen)
-	if start < 0 || !strings.HasSuffix(text, fenceClose) {
+	runText = strings.TrimSpace(strings.ReplaceAll(runText, "\r\n", "\n"))
+	start := strings.LastIndex(runText, fenceOpen)
+	if start < 0 || !strings.HasSuffix(runText, fenceClose) {
 		return r, errors.New("the check's text does not end with a report")
 	}
-	if err := json.Unmarshal([]byte(strings.TrimSuffix(text[start+len(fenceOpen):], fenceClose)), &r); err != nil {
+	if err := json.Unmarshal([]byte(strings.TrimSuffix(runText[start+len(fenceOpen):], fenceClose)), &r); err != nil {
 		return gate.Report{}, fmt.Errorf("read the check's report: %w", err)
 	}
 	if r.Version != reportVersion {
@@ -91,10 +92,10 @@ func fit(r gate.Report, tableSize int) (data []byte, truncated bool) {
 	return fmt.Appendf(nil, `{"version":%d,"verdict":%q,"specs":[],"findings":[],"truncated":true}`, reportVersion, r.Verdict), true
 }
 
-// encode returns JSON that holds no backtick and no angle bracket, and whether it fits.
+// encode returns JSON that holds no backtick, angle bracket or control character, and whether it fits.
 func encode(r gate.Report, room int) ([]byte, bool) {
 	data, err := json.Marshal(r)
-	data = bytes.ReplaceAll(data, []byte("`"), []byte(`\u0060`))
+	data = []byte(strings.ReplaceAll(text.EscapeControls(string(data)), "`", `\u0060`))
 	return data, err == nil && len(data) <= room
 }
 
@@ -128,12 +129,12 @@ func shedCitations(r *gate.Report) {
 	})
 	r.Unreached = nil
 	for i := range r.Specs {
-		r.Specs[i].Pins = nil
+		r.Specs[i].Pins, r.Specs[i].Plan, r.Specs[i].Later = nil, nil, nil
 	}
 }
 
 func shedJudges(r *gate.Report) {
-	eachCriterion(r, func(c *gate.CriterionReport) { c.Judge, c.Note = "", "" })
+	eachCriterion(r, func(c *gate.CriterionReport) { c.Judge, c.Note, c.ShortID = "", "", "" })
 }
 
 // shedProse shortens every text whose length a pull request decides.

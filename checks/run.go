@@ -51,6 +51,8 @@ type Context struct {
 	PR int
 	// Framing is gate.Pull.Framing, so that a button binds to what its run showed.
 	Framing string
+	// Twin is another open pull request with the same head and check, or 0.
+	Twin int
 }
 
 // Name is the check's name for a pull request into base. Results belong to a
@@ -63,8 +65,8 @@ func Name(base, defaultBranch string) string {
 }
 
 var actions = map[string]Action{
-	event.ApproveSpec: {Label: "Approve spec", Description: "Approve the spec exactly as shown"},
-	event.RejectSpec:  {Label: "Reject spec", Description: "Send the spec back for revision"},
+	event.ApproveSpec: {Label: "Approve spec", Description: "Approve the whole text of the spec"},
+	event.RejectSpec:  {Label: "Reject spec", Description: "Send it back; comment to give a reason"},
 	event.ApproveCode: {Label: "Approve code", Description: "Record your review of this code"},
 	event.NoSpec:      {Label: "No spec", Description: "Let this go with a code review alone"},
 }
@@ -72,6 +74,9 @@ var actions = map[string]Action{
 // Render shows a decision as a check run. Equal decisions give equal runs.
 func Render(d gate.Decision, c Context) Run {
 	run := Run{Title: d.Title, Conclusion: conclusion(d.Report)}
+	if c.Twin != 0 && d.Report.Verdict != gate.Pass {
+		run.Title += fmt.Sprintf(" (in #%d, which shares this check with #%d)", c.PR, c.Twin)
+	}
 	if d.Observe {
 		run.Title, run.Conclusion = "Observing (would "+wouldDo(d.Report)+"): "+d.Title, "neutral"
 	}

@@ -29,6 +29,10 @@ func waiting() gate.Decision {
 	return gate.Decision{
 		Title:   "A code owner must approve the spec",
 		Buttons: []string{event.ApproveSpec, event.RejectSpec},
+		Revisions: []gate.Revision{{
+			By: "owner", Act: gate.Rejected, Spec: "refunds", Reason: "Too slow",
+			Files: []gate.RevisedFile{{Path: "specs/refunds/spec.md", Diff: "@@ -1 +1 @@\n-within a day\n+quickly\n"}},
+		}},
 		Report: gate.Report{
 			Version: 1, Verdict: gate.Blocked, Route: gate.Approve, Head: head,
 			Needs: []gate.Need{{Need: "approval", Rule: "public-api", File: "api/refund.go"}},
@@ -43,7 +47,6 @@ func waiting() gate.Decision {
 				ID: "refunds", Path: "specs/refunds/spec.md", Digest: "sha256:" + strings.Repeat("ab", 32), State: gate.StateAwaiting,
 				Waiting: []string{"one of @acme/leads"},
 				Order:   spec.Order{Type: "feature", Risk: "high", Approach: "Reverse the charge.", Risks: []string{"Double refunds"}},
-				Diff:    "@@ -1 +1 @@\n-within a day\n+quickly\n",
 				Criteria: []gate.CriterionReport{{
 					ID: "R1", Rung: gate.RungNone,
 					Criterion: spec.Criterion{Given: "a paid order", When: "it is refunded", Then: "the balance is zero"},
@@ -58,7 +61,7 @@ func coded(n int) gate.Decision {
 	d := waiting()
 	d.Title, d.Buttons, d.Report.Findings = "Fix the citations", nil, nil
 	s := &d.Report.Specs[0]
-	s.State, s.ApprovedBy, s.Waiting, s.Diff = gate.StateImplementing, []string{"owner"}, nil, ""
+	s.State, s.ApprovedBy, s.Waiting, d.Revisions = gate.StateImplementing, []string{"owner"}, nil, nil
 	s.Warrant = json.RawMessage(`{"payload":"` + strings.Repeat("A", 900) + `"}`)
 	model := s.Criteria[0]
 	s.Criteria = nil
@@ -137,14 +140,16 @@ func TestBrief(t *testing.T) {
 	}
 	d.Report.Exceptions = []ledger.Exception{{Kind: ledger.Waive, Criterion: "R1", By: ledger.Actor{Login: "owner"}, Reason: "by hand"}}
 	d.Report.Model = &gate.ModelReport{Name: "m", Judged: 1, Total: 2, Tokens: 300, Budget: 900}
-	d.Replies = []gate.Reply{{To: "dev", Text: "You are not an approver.", Refused: true}}
+	d.Replies = []gate.Reply{{To: "dev", Text: "You are not an approver.", Refused: true, Standing: true}, {To: "owner", Text: "Noted."}}
 	run := checks.Render(d, where)
 	wantInOrder(t, run.Summary,
-		"Next, for a reviewer", "Ask `@acme/leads` to comment `/specwarrant approve`.",
+		"This did not count", "To `dev` (**refused**)",
+		"Next, for a reviewer", "Nobody has approved", "Ask `@acme/leads` to comment `/specwarrant approve`.",
+		"Changed since `owner` rejected `refunds`", "Too slow", "+quickly",
 		"Spec `refunds`: awaiting approval", "`sha256:abababababab`", "**Risk:** `high`", "Reverse the charge.", "Double refunds",
-		"**Given** a paid order", "**Then** the balance is zero", "quickly is vague", "+quickly",
+		"**Given** a paid order", "**Then** the balance is zero", "quickly is vague",
 		"rule `public-api`, for `api/refund.go`", "`agent[bot]` is paused", "`waive R1` by `owner`: by hand",
-		"1 of 2 criteria, and used 300 of 900 tokens", "To `dev` (**refused**)")
+		"1 of 2 criteria, and used 300 of 900 tokens", "To `owner`")
 	if len(run.Actions) != 2 || run.Actions[0].Label != "Approve spec" || run.Actions[1].Identifier != event.RejectSpec {
 		t.Errorf("actions: %v", run.Actions)
 	}
@@ -152,7 +157,7 @@ func TestBrief(t *testing.T) {
 
 func TestTableAndAnnotations(t *testing.T) {
 	run := checks.Render(coded(2), where)
-	wantInOrder(t, run.Text, "| `R2` | **failed** at cited: the line only logs", "| `R1` | judged |",
+	wantInOrder(t, run.Text, "| `R2` | cited, but **failed**: the line only logs", "| `R1` | judged |",
 		"then: [`api/refund (v2).go:1`]("+repoURL+"/blob/"+head+"/api/refund%20%28v2%29.go#L1)",
 		"(outside the diff) | `anthropic:reviewer` |")
 	want := []checks.Annotation{
@@ -196,7 +201,7 @@ func TestLargeReports(t *testing.T) {
 			t.Errorf("%d criteria: truncated %v, kept %d, failure kept %v, warrant of %d bytes",
 				n, r.Truncated, len(s.Criteria), failed, len(s.Warrant))
 		}
-		wantInOrder(t, run.Text, fmt.Sprintf("|---|\n| `R%d` | **failed**", n),
+		wantInOrder(t, run.Text, fmt.Sprintf("|---|\n| `R%d` | cited, but **failed**", n),
 			fmt.Sprintf("of %d not shown", n), "The report is shortened")
 		wantInOrder(t, run.Summary, fmt.Sprintf("fail (1 of %d)", n), fmt.Sprintf("- `R%d`", n), "annotations not shown")
 		if diff := cmp.Diff(coded(n).Report, d.Report); diff != "" {
@@ -212,7 +217,7 @@ func TestManySpecs(t *testing.T) {
 	if r := withinLimits(t, d, run); len(r.Specs) < 40 || r.Specs[0].Warrant == nil || !r.AuthorMustAct() {
 		t.Errorf("kept %d specs", len(r.Specs))
 	}
-	wantInOrder(t, run.Summary, "awaiting approval", "approved by", "of 500 not shown", "Route")
+	wantInOrder(t, run.Summary, "awaiting approval", "approved by", "of 500 not shown", "What the policy asks")
 }
 
 func TestExternalID(t *testing.T) {
@@ -267,6 +272,30 @@ func TestComment(t *testing.T) {
 	}
 	exempt.Replies = d.Replies
 	wantInOrder(t, checks.Comment(exempt, where), "answer 6")
+}
+
+func TestWhatIsLeftOutIsSaid(t *testing.T) {
+	d := waiting()
+	s := &d.Report.Specs[0]
+	s.Criteria[0].Criterion.Given = strings.Repeat("word ", 400) + "LAST"
+	s.Criteria[0].Criterion.Then = strings.Repeat("word ", 1000)
+	s.Unlisted, s.Passages = 4, slices.Repeat([]spec.Passage{{Heading: "Limits", Text: strings.Repeat("At most 500 EUR. ", 60)}}, 100)
+	run := checks.Render(d, where)
+	withinLimits(t, d, run)
+	wantInOrder(t, run.Summary,
+		"LAST", "Cut short", "The rest of the spec", "Limits: At most 500 EUR.", "of 100 not shown", "Not shown: 4 of its criteria")
+}
+
+func TestALongListLeavesRoomForTheNextInstruction(t *testing.T) {
+	d := waiting()
+	missing := gate.Finding{Code: "coverage-missing", Blocking: true, Who: gate.Author, Message: "No citation.", Next: "Cite it."}
+	other := gate.Finding{Code: "spec-outside-paths", Blocking: true, Who: gate.Author, Message: "Too far.", Next: "Take it out."}
+	d.Report.Findings = append(slices.Repeat([]gate.Finding{missing}, 85), other)
+	summary := checks.Render(d, where).Summary
+	wantInOrder(t, summary, "Cite it.", "No citation.", "60 more are not shown", "Too far.", "Take it out.")
+	if n := strings.Count(summary, "Cite it."); n != 1 {
+		t.Errorf("the instruction is given %d times", n)
+	}
 }
 
 func BenchmarkRender(b *testing.B) {

@@ -63,21 +63,42 @@ func table(r gate.Report, at links, room int) string {
 }
 
 func evidenceRows(r gate.Report, at links, clauseRoom, room int) string {
-	heading := "### Coverage\n\n" + row("Criterion", "Rung", "Clauses", "Evidence", "Judge", "Proof") + "|---|---|---|---|---|---|\n"
-	return list(room, heading, owed(r), func(c owing) string {
-		id := code(c.ID)
+	all := owed(r)
+	// Before there is code, the table would only repeat the criteria.
+	if !slices.ContainsFunc(all, func(c owing) bool { return isJudged(c.CriterionReport) || len(c.Citations) > 0 || c.Note != "" }) {
+		return ""
+	}
+	columns := []string{"Criterion", "Status", "What it says", "Evidence", "Checked by"}
+	if slices.ContainsFunc(all, func(c owing) bool { return c.Proof != nil }) {
+		columns = append(columns, "Proof")
+	}
+	heading := "### Where each criterion is met\n\n"
+	if slices.ContainsFunc(all, func(c owing) bool {
+		return c.Criterion.Detail != "" || max(len(c.Criterion.Given), len(c.Criterion.When), len(c.Criterion.Then)) > clauseRoom
+	}) {
+		heading += "_Some criteria are shortened here. The spec has them whole._\n\n"
+	}
+	heading += row(columns...) + strings.Repeat("|---", len(columns)) + "|\n"
+	return list(room, heading, all, func(c owing) string {
+		id := code(c.Name())
 		if len(r.Specs) > 1 {
 			id = code(r.Specs[c.spec].ID) + " " + id
 		}
 		rung := prose(string(c.Rung))
-		if c.Failed {
-			rung = "**failed** at " + rung
+		switch {
+		case c.Failed && c.Rung == gate.RungNone:
+			rung = "**not met**"
+		case c.Failed:
+			rung += ", but **failed**"
+		case c.Rung == gate.RungNone:
+			rung = "no evidence"
 		}
 		var said []string
 		for _, cl := range clauses(c.Criterion) {
 			said = append(said, "**"+cl.keyword+"** "+prose(clip(cl.text, clauseRoom)))
 		}
-		return row(id, rung+because(c.Note), strings.Join(said, " "), at.cited(c.Citations), code(c.Judge), proofCell(c.Proof))
+		cells := []string{id, rung + because(c.Note), strings.Join(said, " "), at.cited(c.Citations), code(c.Judge), proofCell(c.Proof)}
+		return row(cells[:len(columns)]...)
 	})
 }
 

@@ -171,6 +171,9 @@ func titleOf(findings []Finding) string {
 			title = c.title
 		}
 	}
+	if first.Title != "" {
+		return first.Title
+	}
 	same := 0
 	for _, f := range findings {
 		if f.Blocking && f.Code == first.Code {

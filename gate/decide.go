@@ -47,11 +47,14 @@ func (d *Decision) applyRules(v *snapshot) {
 	covered := checkCoverage(v, d.Deferred || blocks(found))
 	review := checkReview(v, covered, specs.unknownOwners)
 
+	specs.buttons = askForOneReview(v, found, review.findings, specs.buttons)
+
 	r := &d.Report
 	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, review.findings)...)
 	r.Route, r.Needs = v.route, v.needList()
 	for i, report := range specs.reports {
 		report.Criteria = covered.criteria[v.specs[i]]
+		describeRest(v, v.specs[i], &report)
 		r.Specs = append(r.Specs, report)
 	}
 	r.Scopes, r.ReviewedBy, r.Model, r.Unreached = scopes.reports, review.logins, covered.model, covered.unreached
@@ -59,7 +62,10 @@ func (d *Decision) applyRules(v *snapshot) {
 
 	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
 	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons)
-	d.Request, d.RemoveLabel = specs.request, specs.removeLabel
+	d.Request, d.RemoveLabel, d.Replies = specs.request, specs.removeLabel, review.replies
+	if blocks(r.Findings) {
+		d.Revisions = append(specRevisions(v, specs.reports), review.revisions...)
+	}
 	d.Receipt = ledger.Receipt{
 		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
 	}
@@ -135,7 +141,11 @@ func (d *Decision) applyVerdict() {
 }
 
 func (d *Decision) applyReplies(r replyResult) {
-	d.Replies, d.Show = r.replies, r.show
+	// A rule's answer to a signal knows more than the ledger's, and replaces it.
+	fromLedger := filter(r.replies, func(reply Reply) bool {
+		return !slices.ContainsFunc(d.Replies, func(other Reply) bool { return other.Source == reply.Source })
+	})
+	d.Replies, d.Show = append(fromLedger, d.Replies...), r.show
 	if r.lastRefusal != nil && d.Report.Verdict != Pass {
 		d.Report.Findings = append(d.Report.Findings, Finding{
 			Code: codeApprovalRefused, Who: Human, Message: "To " + r.lastRefusal.Actor.Login + ": " + r.lastRefusal.Reason,

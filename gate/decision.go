@@ -19,6 +19,8 @@ type Decision struct {
 	Buttons []string
 	// Replies answers this pull request's signals and commands, oldest first.
 	Replies []Reply
+	// Revisions holds what has changed since people last looked, while something still blocks.
+	Revisions []Revision
 	// Show is true when someone's latest command asked for the brief.
 	Show bool
 	// Files explains the route of each changed code file.
@@ -45,7 +47,7 @@ type Decision struct {
 type Wants struct {
 	// Past holds heads, Users logins, Teams names and Grants commit ids.
 	Past, Users, Teams, Grants []string
-	// Texts holds warrant entries, whose blobs give the text.
+	// Texts holds entries about a spec, whose blobs give the text.
 	Texts []ledger.Entry
 	// Sources holds the paths that judges cited.
 	Sources []string
@@ -74,4 +76,6 @@ type Reply struct {
 	To      string
 	Text    string
 	Refused bool
+	// Standing is true for a refusal that no decision has followed, which its sender may not have seen yet.
+	Standing bool
 }

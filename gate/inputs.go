@@ -81,7 +81,7 @@ func (l *lazyFacts) content(head string) *change.Change {
 	return lookUp(l, "head", l.facts.Past, head, &l.wants.Past, head)
 }
 
-// approvedText returns the text that a warrant was issued for.
+// approvedText returns the text that a warrant, a vote or a rejection was about.
 func (l *lazyFacts) approvedText(warrant *ledger.Entry) string {
 	return lookUp(l, "text", l.facts.Texts, warrant.Digest, &l.wants.Texts, *warrant)
 }

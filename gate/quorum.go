@@ -15,6 +15,8 @@ type ownerSet struct {
 	count int
 	// why is the file or rule that calls for the set.
 	why string
+	// files counts the files that call for the set, if why names the first of them.
+	files int
 	// invalid holds the names that were passed over, and line is their line in CODEOWNERS.
 	invalid []string
 	line    int
@@ -29,6 +31,12 @@ func (s ownerSet) String() string {
 		who = fmt.Sprintf("%d repository admins", s.count)
 	} else if s.count > 1 {
 		who = fmt.Sprintf("%d of %s", s.count, who)
+	}
+	switch {
+	case s.files == 2:
+		return who + " (" + s.why + " and 1 more file)"
+	case s.files > 2:
+		return fmt.Sprintf("%s (%s and %d more files)", who, s.why, s.files-1)
 	}
 	return who + " (" + s.why + ")"
 }
@@ -57,22 +65,26 @@ func (p people) withFallback(s ownerSet) ownerSet {
 // approvers of each rule that asks for need.
 func (p people) setsFor(files []FileRoute, need needs) []ownerSet {
 	var sets []ownerSet
-	seen, lines := map[string]bool{}, map[int]bool{}
-	add := func(s ownerSet) {
+	// These hold places in sets.
+	seen, lines := map[string]int{}, map[int]int{}
+	add := func(s ownerSet) int {
 		key := fmt.Sprint(s.count, slices.Sorted(slices.Values(s.names)))
-		if !seen[key] {
-			seen[key] = true
+		if _, known := seen[key]; !known {
+			seen[key] = len(sets)
 			sets = append(sets, p.withFallback(s))
 		}
+		return seen[key]
 	}
 	for _, f := range files {
 		if !f.needs.has(need) {
 			continue
 		}
 		names, line := p.facts.Owners.Of(f.Path)
-		if !lines[line] {
-			lines[line] = true
-			add(ownerSet{names: names, count: 1, why: "for `" + f.Path + "`", line: line})
+		if _, known := lines[line]; !known {
+			lines[line] = add(ownerSet{names: names, count: 1, why: "for `" + f.Path + "`", line: line})
+		}
+		if set := &sets[lines[line]]; strings.HasPrefix(set.why, "for `") {
+			set.files++
 		}
 		for _, r := range f.matched {
 			// On the approve route a rule's approvers approve the spec; on the others, the code.

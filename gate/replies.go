@@ -1,9 +1,12 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"specwarrant/internal/change"
 	"specwarrant/internal/format/command"
 	"specwarrant/internal/record/ledger"
 )
@@ -27,6 +30,8 @@ func replyTo(in inputs) replyResult {
 	}
 	var r replyResult
 	var sentences []string
+	// decided counts the replies that came before the last decision.
+	decided := 0
 	for e := range in.index.all() {
 		if e.PR != in.Pull.Number || e.Kind == ledger.Commit {
 			continue
@@ -34,9 +39,9 @@ func replyTo(in inputs) replyResult {
 		if e.Kind == ledger.Refusal {
 			r.lastRefusal = e
 		} else if r.lastRefusal != nil && r.lastRefusal.Source != e.Source && e.Kind != ledger.Noted {
-			r.lastRefusal = nil
+			r.lastRefusal, decided = nil, len(r.replies)
 		}
-		text := answer(e, warranted[[2]string{e.Source, e.Digest}])
+		text := answer(in, e, warranted[[2]string{e.Source, e.Digest}])
 		if text == "" {
 			continue
 		}
@@ -48,10 +53,13 @@ func replyTo(in inputs) replyResult {
 		sentences = appendNew(sentences, text)
 		last.Text, last.Refused = strings.Join(sentences, " "), last.Refused || e.Kind == ledger.Refusal
 	}
+	for i := decided; i < len(r.replies); i++ {
+		r.replies[i].Standing = r.replies[i].Refused
+	}
 	return r
 }
 
-func answer(e *ledger.Entry, warranted bool) string {
+func answer(in inputs, e *ledger.Entry, warranted bool) string {
 	switch e.Kind {
 	case ledger.Refusal:
 		return e.Reason
@@ -60,7 +68,7 @@ func answer(e *ledger.Entry, warranted bool) string {
 		case "help":
 			return command.Help
 		case "show":
-			return "This comment shows the brief, and the check has the full report."
+			return "This comment shows the spec, and the check has the full report."
 		case ledger.RejectedCriteria:
 			return ""
 		}
@@ -70,11 +78,15 @@ func answer(e *ledger.Entry, warranted bool) string {
 			return ""
 		}
 		return fmt.Sprintf("Your approval of `%s` at `%.19s` is recorded. ", e.Path, e.Digest) +
-			"The check says who else is needed, or that the text has changed."
+			cmp.Or(outdatedText(in, e), "It was not enough alone, and the check names anyone who is still needed.")
 	case ledger.Warrant:
-		return fmt.Sprintf("`%s` is approved at `%.19s`.", e.Path, e.Digest)
+		return strings.TrimSpace(fmt.Sprintf("`%s` is approved at `%.19s`. %s", e.Path, e.Digest, outdatedText(in, e)))
 	case ledger.Reject:
-		return fmt.Sprintf("`%s` is rejected at `%.19s`: %s", e.Path, e.Digest, e.Reason)
+		text := fmt.Sprintf("`%s` is rejected at `%.19s`: %s", e.Path, e.Digest, e.Reason)
+		if !hasReason(e) {
+			text += " To give one, comment `" + usage("reject") + "`."
+		}
+		return text
 	case ledger.Withdraw:
 		if e.Code == "dismiss" {
 			return "That request for changes is dismissed."
@@ -93,10 +105,32 @@ func answer(e *ledger.Entry, warranted bool) string {
 	case ledger.Override:
 		return fmt.Sprintf("The head `%.7s` is overridden.", e.Head)
 	case ledger.Open, ledger.Pause, ledger.Resume, ledger.End:
+		if wasPaused(in, e) {
+			return "This work was already paused. To go on, comment `" + usage("resume") + "`."
+		}
 		return scopeAnswer(e)
 	default:
 	}
 	return ""
+}
+
+// outdatedText says so if an entry is about a text that the pull request no longer has.
+func outdatedText(in inputs, e *ledger.Entry) string {
+	if in.Unreadable != "" || slices.ContainsFunc(in.Change.Specs, func(s change.Spec) bool { return s.Digest == e.Digest }) {
+		return ""
+	}
+	return "The spec has changed since, and that does not cover the new text."
+}
+
+// wasPaused reports whether e pauses a scope that an earlier command had paused.
+func wasPaused(in inputs, e *ledger.Entry) bool {
+	if e.Kind != ledger.Pause {
+		return false
+	}
+	before := in.index.last(func(o *ledger.Entry) bool {
+		return o.Seq < e.Seq && o.Scope != nil && o.Target == e.Target && o.Claim == e.Claim && o.Scope.Agent.ID == e.Scope.Agent.ID
+	})
+	return before != nil && before.Kind == ledger.Pause && before.Source != e.Source
 }
 
 func scopeAnswer(e *ledger.Entry) string {

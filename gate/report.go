@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -78,6 +79,14 @@ type SpecReport struct {
 	// Criteria holds those that the pull request owes.
 	Criteria []CriterionReport `json:"criteria"`
 	Warrant  json.RawMessage   `json:"warrant,omitempty"`
+	// Later holds the criteria that a "Covers:" line leaves for another pull request.
+	Later []CriterionReport `json:"later,omitempty"`
+	// Unlisted counts the spec's other criteria, which the pull request leaves as they are.
+	Unlisted int `json:"-"`
+	// Passages holds the text that is neither a criterion nor the work order.
+	Passages []spec.Passage `json:"-"`
+	// Plan holds the paths of the files beside the spec, such as its proposal, design, tasks and contracts.
+	Plan []string `json:"plan,omitempty"`
 	// Pins holds the tests that the approval covers, under the policy's coverage.proven.
 	Pins []PinReport `json:"pins,omitempty"`
 	// Diff is a unified diff from the text that was last approved.
@@ -106,8 +115,10 @@ const (
 
 // CriterionReport is one owed criterion.
 type CriterionReport struct {
-	ID   string `json:"id"`
-	Rung Rung   `json:"rung"`
+	ID string `json:"id"`
+	// ShortID is the end of a long id. It is enough wherever an id is asked for.
+	ShortID string `json:"shortId,omitempty"`
+	Rung    Rung   `json:"rung"`
 	// Judge is a login, a model's name or a verifier's slug.
 	Judge string `json:"judge,omitempty"`
 	// Note says why the criterion is no higher, or why it was waived.
@@ -121,6 +132,9 @@ type CriterionReport struct {
 	Proof     *ProofReport   `json:"proof,omitempty"`
 	Criterion spec.Criterion `json:"-"`
 }
+
+// Name is the id to show to a person.
+func (c CriterionReport) Name() string { return cmp.Or(c.ShortID, c.ID) }
 
 // TaggedTest is a test, from its first line to its last.
 type TaggedTest struct {
@@ -193,6 +207,8 @@ type Finding struct {
 	Who      Who    `json:"who,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	// Title, if set, is the check's title when this finding comes first, in place of its code's.
+	Title string `json:"-"`
 }
 
 // Need is one thing that the route asks for: "approval", "coverage" or "review".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"specwarrant/internal/change"
@@ -47,7 +48,8 @@ func (c *criterion) isDecided() bool { return c.Failed || (c.Rung != RungNone &&
 
 func (c *criterion) handOver(why string) { c.Note, c.handedOver = why, true }
 
-func (c *criterion) waiveCommand() string { return "`/specwarrant waive " + c.ID + " REASON`" }
+// waiveCommand, like all advice on a criterion, leaves the id to the message, so that many findings share one instruction.
+func (c *criterion) waiveCommand() string { return "`" + usage("waive") + "`" }
 
 func (c *criterion) fixOrWaive() string {
 	return "Make the code do it and push. If the verdict is wrong, a code owner can comment " + c.waiveCommand() + "."
@@ -58,6 +60,9 @@ func (r *coverageResult) add(found ...Finding) { r.findings = append(r.findings,
 // block adds a blocking finding about a criterion, at its line in the spec unless the finding has a place.
 func (r *coverageResult) block(c *criterion, f Finding) {
 	f.Blocking = true
+	if rest, named := strings.CutPrefix(f.Message, c.ID); named {
+		f.Message = c.Name() + rest
+	}
 	if f.File == "" {
 		f.File, f.Line = c.Criterion.File, c.Criterion.Line
 	}
@@ -76,7 +81,9 @@ func checkCoverage(v *snapshot, blocked bool) coverageResult {
 		}
 		r.criteria[s] = make([]CriterionReport, len(shown))
 		for i, c := range shown {
-			r.criteria[s][i] = CriterionReport{ID: c.ID, Rung: RungNone, Criterion: c, Tests: taggedTests(s.tests[c.ID])}
+			r.criteria[s][i] = CriterionReport{
+				ID: c.ID, ShortID: s.short[c.ID], Rung: RungNone, Criterion: c, Tests: taggedTests(s.tests[c.ID]),
+			}
 		}
 	}
 	specs := v.specsOfCode()

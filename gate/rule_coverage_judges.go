@@ -204,12 +204,25 @@ func (r *coverageResult) applyCodeReview(v *snapshot, forPeople []*criterion) {
 			}
 			r.block(c, Finding{Code: codeUnverified, Who: Human, Message: c.ID + " is not verified. " + c.Note, Next: next})
 		case c.Rung == RungNone && !c.isProse():
+			c.Note = "No test or citation yet."
 			r.block(c, Finding{
 				Code: codeUncited, Who: Author, Message: fmt.Sprintf("%s has no citation: %s", c.ID, c.Criterion.Then),
-				Next: "Tag its test with `Validates: " + c.spec.ID + ":" + c.ID + "`, or run `specwarrant cite " + c.ID + " PATH:LINE`. " +
-					"A tag counts only in a file that this pull request changes. Citations go in `" + file + "`, and " +
-					"`specwarrant spec " + c.spec.Path + " --skeleton` prints a file to fill in.",
+				Next: "Show where each criterion is met: tag its test with `Validates: " + c.spec.ID + ":ID`, " +
+					"or run `specwarrant cite ID PATH:LINE`, which writes to `" + file + "`. " +
+					"A tag counts only in a file that this pull request changes." + adviceOnParts(v, c.spec),
 			})
 		}
 	}
+}
+
+// adviceOnParts says how to build only some of a spec's criteria now.
+func adviceOnParts(v *snapshot, s *specState) string {
+	switch {
+	case len(s.owed) < 2:
+		return ""
+	case v.Policy.Coverage.Partial:
+		return " To leave some for later, list only those built here on a `Covers:` line of the description."
+	}
+	return " To build the spec in parts, an admin can set `coverage.partial` in the policy. " +
+		"A `Covers:` line in the description then lists the criteria built here."
 }

@@ -89,7 +89,7 @@ func (r *coverageResult) applyProof(v *snapshot, all []*criterion) ciEvidence {
 		c.Proof = proofOf(v, found, c)
 		switch {
 		case c.Proof == nil:
-			lacking, r.awaitsProof = append(lacking, c.ID), true
+			lacking, r.awaitsProof = append(lacking, c.Name()), true
 		case c.Proof.Status != proof.Proven && c.Proof.Status != proof.Unproven:
 			r.awaitsProof = true
 			r.block(c, proofFailure(v, c))

@@ -14,6 +14,9 @@ type reviewResult struct {
 	logins    []string
 	reviewers []ledger.Actor
 	buttons   []string
+	// replies answers the reviews that do not count, and revisions says what has changed since those that are stale.
+	replies   []Reply
+	revisions []Revision
 }
 
 // latestReviews returns each person's approving review, unless it was withdrawn or they have objected since.
@@ -78,7 +81,10 @@ func checkReview(v *snapshot, covered coverageResult, reported []string) reviewR
 	var stale []string
 	for _, e := range latestReviews(v.inputs) {
 		if !isCurrentReview(v, e) {
-			stale = append(stale, e.Actor.Login)
+			stale, r.revisions = append(stale, e.Actor.Login), append(r.revisions, codeRevision(v, e))
+		} else if !hasActor(t.actors(), e.Actor) {
+			text := "Your review is recorded, but it does not count for this code, which needs one by " + joinCapped(t.waiting(), " and ") + "."
+			r.replies = append(r.replies, Reply{Source: e.Source, To: e.Actor.Login, Text: text, Refused: true, Standing: true})
 		}
 	}
 	if len(stale) > 0 {
@@ -95,7 +101,39 @@ func checkReview(v *snapshot, covered coverageResult, reported []string) reviewR
 		f.Next += " The author can press Approve code on the check."
 		r.buttons = []string{event.ApproveCode}
 	}
+	if reachesOtherOwners(v) {
+		f.Next += " Where the code's owners have yet to approve the spec, their review does that too."
+	}
 	f.Next += v.people.adviceIfTooFew(t)
 	r.findings = append(r.findings, f)
 	return r
+}
+
+// reachesOtherOwners reports whether code on the approve route has owners whom the spec alone did not call for.
+// A checkout can tell this much, though not who is in those teams.
+func reachesOtherOwners(v *snapshot) bool {
+	return v.Policy.Approval.accepts("review") && !v.awaitsFirstApproval() && slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool {
+		return s.needsApproval && len(v.quorum(s, nil).sets) > len(v.people.setsFor(specRoutes(v.Policy, s.Blobs), needApproval))
+	})
+}
+
+// askForOneReview rewords, in place, the findings for a spec whose approval only its code has outgrown. One approving
+// review answers those and the code review, so it returns the buttons without those that would do half of that.
+func askForOneReview(v *snapshot, found, review []Finding, buttons []string) []string {
+	asked := slices.IndexFunc(review, func(f Finding) bool { return f.Blocking })
+	awaiting := filter(v.activeSpecs(), func(s *specState) bool { return s.needsApproval && !v.isApproved(s) })
+	hasNewText := slices.ContainsFunc(awaiting, func(s *specState) bool { return s.warrant == nil })
+	if asked < 0 || len(awaiting) == 0 || hasNewText || !reachesOtherOwners(v) {
+		return buttons
+	}
+	for i, f := range found {
+		if f.Code == codeApprovalMissing {
+			found[i].Next, found[i].Title = review[asked].Next, titleOf(review[asked:asked+1])
+		}
+	}
+	if v.Policy.Approval.AllowSelf {
+		// The author cannot submit a review, and needs both buttons.
+		return buttons
+	}
+	return filter(buttons, func(id string) bool { return id != event.ApproveSpec && id != event.RejectSpec })
 }

@@ -103,12 +103,15 @@ func grantCommand(v *snapshot, agent ledger.Actor, options ...string) string {
 	return "`" + strings.Join(append([]string{"/specwarrant authorize @" + agent.Login}, options...), " ") + "`"
 }
 
+func pausedTitle(by string) string { return "Paused by " + by + ": an approver can resume the work" }
+
 func stoppedFinding(v *snapshot, s *scope, scopes []*scope) Finding {
 	f := Finding{
 		Code: codeScopeEnded, Blocking: true, Who: Human, Message: fmt.Sprintf("The scope of %s %s", s.Agent.Login, s.howStopped()),
 		Next: "The agent must stop. An approver can open a new scope with " + grantCommand(v, s.Agent) + ".",
 	}
 	if s.state == ScopePaused {
+		f.Title = pausedTitle(s.last.Actor.Login)
 		f.Code, f.Next = codeNoScope, "The agent must wait. An approver can comment `/specwarrant resume REASON`."
 		if s.isHold() {
 			f.Message, f.Next = "This work "+s.howStopped(), "Wait. An approver can comment `/specwarrant resume REASON`."
@@ -166,13 +169,14 @@ func checkAgent(v *snapshot, agent ledger.Actor, scopes []*scope, paths []string
 	}
 	f := Finding{
 		Code: codeNoScope, Blocking: true, Who: Human,
-		Message: agent.Login + " has no active scope.", Next: "An approver can comment " + grantCommand(v, agent) + ".",
+		Message: agent.Login + " has no active scope: nobody has authorized this agent to write this code.",
+		Next:    "An approver can comment " + grantCommand(v, agent) + ".",
 	}
 	if heads := unscopedHeads(v.inputs, agent, scopes); len(heads) > 0 {
-		f.Message += " Pushed without one, and accepted by the next grant: " + shortSHAs(heads) + "."
+		f.Message += " Authorizing it accepts what it has pushed: " + shortSHAs(heads) + "."
 	}
-	if v.Policy.Scopes.OnApproval && (len(v.activeSpecs()) == 0 || v.awaitsFirstApproval()) {
-		f.Next = "Approving the spec opens one. Or an approver can comment " + grantCommand(v, agent) + "."
+	if v.Policy.Scopes.OnApproval && v.awaitsFirstApproval() {
+		f.Next = "Approving the spec authorizes the agent too. Or an approver can comment " + grantCommand(v, agent) + "."
 	}
 	return []Finding{f}
 }
@@ -239,6 +243,7 @@ func checkClaimScopes(v *snapshot) scopeResult {
 				Next:    "An approver can comment `/specwarrant authorize @" + sc.Agent + "`.",
 			}
 			if sc.State == ScopePaused {
+				f.Title = pausedTitle(sc.By)
 				f.Code, f.Next = codeNoScope, "An approver can comment `/specwarrant resume REASON`."
 			}
 			r.findings = append(r.findings, f)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/glob"
 	"specwarrant/internal/format/spec"
@@ -74,7 +72,7 @@ func (r *specResult) addSpec(v *snapshot, s *specState) SpecReport {
 	case s.isInvalid():
 		report.State = StateInvalid
 	case len(s.rejections) > 0:
-		by := s.rejections[0]
+		by := shownRejection(s.rejections)
 		report.State, report.Rejection = StateRejected, &Rejection{By: by.Actor.Login, At: by.At, Reason: by.Reason}
 		rejectedHere := slices.ContainsFunc(s.rejections, func(e ledger.Entry) bool { return e.PR == v.Pull.Number })
 		orTests := ""
@@ -152,14 +150,22 @@ func (r *specResult) askForApproval(v *snapshot, s *specState, report *SpecRepor
 	}
 }
 
-// textDiff is the unified diff from the text that was last approved, if that is known.
-func textDiff(approved, now string) string {
-	if approved == "" {
-		return ""
+// describeRest adds what an approval covers besides the criteria that the report lists.
+func describeRest(v *snapshot, s *specState, report *SpecReport) {
+	if s.isDelivered() {
+		return
 	}
-	ended := func(text string) []byte { return []byte(strings.TrimSuffix(text, "\n") + "\n") }
-	_, unified, _ := strings.Cut(string(diff.Diff("approved", ended(approved), "now", ended(now))), "\n")
-	return unified
+	listed := map[string]bool{}
+	for _, c := range report.Criteria {
+		listed[c.ID] = true
+	}
+	for _, c := range s.owed {
+		if !listed[c.ID] {
+			report.Later = append(report.Later, CriterionReport{ID: c.ID, ShortID: s.short[c.ID], Rung: RungNone, Criterion: c})
+		}
+	}
+	report.Unlisted = len(s.Criteria) - len(report.Criteria) - len(report.Later)
+	report.Passages, report.Plan = s.Passages, v.change.Plan(s.Spec)
 }
 
 // labelMisleads reports whether the label is on though it was refused, or

@@ -130,6 +130,7 @@ func castVotes(r *recorder, sig signal, v *snapshot, specs []*specState, answerR
 			e.Kind, e.Target = ledger.Noted, first.Source
 			e.Reason = fmt.Sprintf("%s already approved this text of `%s` at %s.", sig.Actor.Login, s.Path, timestamp(first.At))
 		default:
+			e.Blobs = s.Blobs
 			e.Overrider, e.Tests = len(s.rejections) > 0 && r.people.isOverrider(sig.Actor), tests
 		}
 		if e.Kind != ledger.Refusal {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ func isDigest(pin string) bool { return strings.HasPrefix(pin, "sha256:") }
 // reviewedHead returns the head on which a signal was given, or the reason why that cannot be told.
 func reviewedHead(in inputs, sig signal, subject fingerprint) (head, reason string) {
 	if sig.Framing != "" && sig.Framing != in.Pull.Framing {
-		return "", framingWords + " changed since"
+		return "", whatWasReframed(in, cmp.Or(sig.RunAt, sig.At)) + " changed since"
 	}
 	// A commit says nothing of the base that it was compared with, or of the description beside it. A button's run holds both.
 	retargeted := isUnsettled(in, sig, in.Pull.RetargetedAt) && in.Pull.RetargetedBy.ID != sig.Actor.ID
@@ -79,13 +80,21 @@ func isUnsettled(in inputs, sig signal, changedAt time.Time) bool {
 	return changedAt.After(from)
 }
 
+// whatWasReframed names the part of a pull request's framing that has changed since a time.
+func whatWasReframed(in inputs, since time.Time) string {
+	if at := in.Pull.RetargetedAt; !at.IsZero() && at.Unix() >= since.Unix() {
+		return "the base branch"
+	}
+	return "the description's `Spec:` or `Covers:` lines"
+}
+
 func settleWords(in inputs) string {
 	return fmt.Sprintf("within %s before this, or after it", in.Policy.Approval.Settle)
 }
 
 func recentReframing(in inputs, sig signal) string {
 	if isUnsettled(in, sig, in.Pull.ReframedAt) && in.Pull.ReframedBy.ID != sig.Actor.ID {
-		return framingWords + " changed " + settleWords(in)
+		return whatWasReframed(in, sig.At.Add(-in.Policy.Approval.Settle)) + " changed " + settleWords(in)
 	}
 	return ""
 }

@@ -79,7 +79,7 @@ func applyWaiver(r *recorder, sig signal) *refusal {
 	var owed, qualified []string
 	for _, s := range v.specs {
 		for _, c := range s.taken {
-			owed = append(owed, c.ID)
+			owed = append(owed, cmp.Or(s.short[c.ID], c.ID))
 			if s.isNamed(c, sig.cmd.ID) {
 				e := s.entry(r.entryFor(sig, ledger.Waive), ledger.Waive)
 				e.Head, e.Change, e.Criterion, e.Target = v.change.Head, v.change.CodeAndModeDigest(), c.ID, c.Key()

@@ -25,9 +25,30 @@ func applyRejection(r *recorder, sig signal) *refusal {
 	return nil
 }
 
+// What a rejection says when it came with no words.
+const (
+	noReasonByButton = "No reason was given with the button."
+	noReasonByReview = "No reason was given with the review."
+)
+
+func hasReason(e *ledger.Entry) bool {
+	return e.Reason != noReasonByButton && e.Reason != noReasonByReview
+}
+
+// shownRejection picks the latest that has a reason, so that a command can explain a press of the button.
+func shownRejection(rejections []ledger.Entry) ledger.Entry {
+	for _, e := range slices.Backward(rejections) {
+		if hasReason(&e) {
+			return e
+		}
+	}
+	return rejections[0]
+}
+
 func recordRejections(r *recorder, sig signal, v *snapshot, specs []*specState) {
 	for _, s := range specs {
 		e := s.entry(r.entryFor(sig, ledger.Reject), ledger.Reject)
+		e.Blobs = s.Blobs
 		// A claim that has moved on to another text is left as it is.
 		e.Head, e.Write = v.change.Head, slices.ContainsFunc(r.Change.Specs, func(now change.Spec) bool { return now.Digest == s.Digest })
 		keys := looseKeysOf(s.owed)
@@ -63,7 +84,7 @@ func applyChangesRequested(r *recorder, sig signal) *refusal {
 		r.recordNote(sig)
 		return nil
 	}
-	sig.cmd.Reason = cmp.Or(sig.Text, "No reason was given with the review.")
+	sig.cmd.Reason = cmp.Or(sig.Text, noReasonByReview)
 	head, inDoubt := reviewedHead(r.inputs, sig, specsFingerprint)
 	if inDoubt != "" && hasNoCodeYet(r.Policy, &r.Change) && awaitsWebhook(r.inputs, sig) {
 		return &refusal{deferred: true}

@@ -101,7 +101,7 @@ func (r *recorder) applyButton(sig *signal) *refusal {
 	case event.ApproveSpec:
 		return applyApproval(r, *sig, "button")
 	case event.RejectSpec:
-		sig.cmd.Reason = "No reason was given with the button."
+		sig.cmd.Reason = noReasonByButton
 		return applyRejection(r, *sig)
 	case event.ApproveCode:
 		return applyCodeButton(r, *sig)
@@ -185,10 +185,23 @@ func actorRefusal(in inputs, sig signal, why string) *refusal {
 		return nil
 	}
 	next := "An approver can " + in.Policy.Approval.help() + "."
-	if sig.Kind == event.Comment {
+	switch {
+	case sig.Kind == event.Comment:
 		next = "Someone who may can comment `" + usage(sig.cmd.Verb) + "`."
+	case sig.Kind == event.Button && sig.Text == event.RejectSpec:
+		next = "An approver can comment `" + usage("reject") + "`."
+	case isForCode(in, sig):
+		next = "A code owner can review the code by submitting an approving review."
 	}
 	return refuse("not-allowed", "This does not count: "+why+". "+next)
+}
+
+func isForCode(in inputs, sig signal) bool {
+	if sig.Kind != event.Approved {
+		return sig.Kind == event.Button && sig.Text == event.ApproveCode
+	}
+	v := in.current()
+	return len(v.files) > 0 && !v.awaitsFirstApproval()
 }
 
 func approverRefusal(in inputs, sig signal) *refusal {

@@ -134,7 +134,7 @@ func holdingRejection(v *snapshot) *ledger.Entry {
 	for _, s := range v.specs {
 		switch {
 		case len(s.rejections) > 0:
-			return &s.rejections[0]
+			return new(shownRejection(s.rejections))
 		case s.lastRejection != nil:
 			return s.lastRejection
 		case s.lastWarrant != nil:

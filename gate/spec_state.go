@@ -22,11 +22,14 @@ type specState struct {
 	open []spec.Criterion
 	// tests holds the tagged tests, by the criterion's id.
 	tests map[string][]change.Test
+	// short holds the short form of each id that has one.
+	short map[string]string
 }
 
 func newSpecState(in inputs, from *change.Spec) *specState {
 	counts := func(warrant *ledger.Entry) bool { return in.ownersApproved(warrant, from.Blobs) }
 	s := &specState{Spec: from, specHistory: in.index.historyOf(from, counts)}
+	s.short = shortIDs(from.Criteria)
 	if s.isDelivered() {
 		return s
 	}
@@ -74,7 +77,11 @@ func (s *specState) isDelivered() bool { return s.finished && !s.Added && !s.Edi
 
 // namesOf lists the ways to write a criterion's id, with its claim's and without.
 func (s *specState) namesOf(c spec.Criterion) []string {
-	return []string{c.ID, s.ID + ":" + c.ID, s.ID + "/" + c.ID}
+	names := []string{c.ID, s.ID + ":" + c.ID, s.ID + "/" + c.ID}
+	if short := s.short[c.ID]; short != "" {
+		names = append(names, short, s.ID+":"+short)
+	}
+	return names
 }
 
 func (s *specState) isNamed(c spec.Criterion, name string) bool {

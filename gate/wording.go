@@ -82,5 +82,4 @@ func (p ApprovalPolicy) help() string {
 const (
 	howToSplit = "The author can open a pull request with the spec alone, or take the code out of this one, " +
 		"and bring the code back once the spec is approved."
-	framingWords = "the base branch, or the description's `Spec:` or `Covers:` lines,"
 )

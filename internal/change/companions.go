@@ -19,6 +19,8 @@ type Companion struct {
 	Name string
 	// Before and After identify the mode and the content, whatever is ticked. They are empty where there is no file.
 	Before, After string
+	// BaseBlob is the git blob that Before stands for.
+	BaseBlob string
 }
 
 // SameEdit reports whether two heads do the same to a companion.
@@ -80,13 +82,13 @@ func (l *loader) readCompanions() {
 	for _, file := range l.changedCompanions() {
 		place := spec.Locate(file, l.opts.SpecGlobs)
 		inner := strings.TrimPrefix(file, place.Dir)
-		c := Companion{Path: file, Dir: place.Dir, Name: place.ID + inner}
+		c := Companion{Path: file, Dir: place.Dir, Name: place.ID + inner, BaseBlob: l.base.Blob(file)}
 		c.Before, c.After = l.unticked(l.base, file), l.unticked(l.head, file)
 		if to := wentTo[place.Dir]; to != "" && l.isMove(file, to+inner) {
 			continue
 		}
 		if from := cameFrom[place.Dir]; from != "" && l.isMove(from+inner, file) {
-			c.Before = l.unticked(l.base, from+inner)
+			c.Before, c.BaseBlob = l.unticked(l.base, from+inner), l.base.Blob(from+inner)
 		}
 		if c.Before != c.After {
 			l.out.Companions = append(l.out.Companions, c)

@@ -182,7 +182,8 @@ func (t citeTarget) cite(ctx context.Context, at lineRange, test string, out *sc
 }
 
 func (t citeTarget) isNamed(id string) bool {
-	return strings.EqualFold(id, t.ID) || strings.EqualFold(id, t.String()) || strings.EqualFold(id, t.claim+"/"+t.ID)
+	isShortForm := strings.HasSuffix(strings.ToLower(t.ID), "/"+strings.TrimPrefix(strings.ToLower(id), strings.ToLower(t.claim)+":"))
+	return isShortForm || strings.EqualFold(id, t.ID) || strings.EqualFold(id, t.String()) || strings.EqualFold(id, t.claim+"/"+t.ID)
 }
 
 // check puts citations to the gate, and returns the line that the last one finds.

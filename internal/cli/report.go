@@ -18,10 +18,14 @@ func (s *screen) report(r gate.Report) {
 		s.linef("\nScope of %s: %s, by %s", scope.Agent, scope.State, scope.By)
 	}
 	heading := ""
-	for _, f := range r.Findings {
+	for i, f := range r.Findings {
 		if h := headingOf(f); h != heading {
 			heading = h
 			s.linef("\n%s", heading)
+		}
+		// A run of findings with one instruction gives it once, at its end.
+		if i+1 < len(r.Findings) && r.Findings[i+1].Next == f.Next && headingOf(r.Findings[i+1]) == heading {
+			f.Next = ""
 		}
 		s.finding(f.Code, position(f.File, f.Line), f.Message, f.Next)
 	}
@@ -52,7 +56,7 @@ func (s *screen) spec(sp gate.SpecReport) {
 	}
 	s.linef("\nSpec %s (%s): %s", sp.ID, sp.Path, state)
 	for _, c := range sp.Criteria {
-		parts := []string{c.ID}
+		parts := []string{c.Name()}
 		for _, cite := range c.Citations {
 			parts = append(parts, position(cite.File, cite.Line))
 		}
@@ -60,5 +64,8 @@ func (s *screen) spec(sp gate.SpecReport) {
 			parts = append(parts, "("+c.Note+")")
 		}
 		s.linef("  %-8s  %s", c.Rung, strings.Join(parts, "  "))
+	}
+	for _, c := range sp.Later {
+		s.linef("  %-8s  %s", "later", c.Name())
 	}
 }

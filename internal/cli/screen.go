@@ -6,27 +6,13 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"specwarrant/internal/format/text"
 )
 
-// unsafeRune reports whether a terminal might act on r rather than show it.
-func unsafeRune(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
-}
-
-// printable spells out, as JSON would, the characters that a terminal acts on.
+// printable spells out the characters that a terminal acts on.
 // Text from a repository or a pull request goes through it before it is printed.
-func printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unsafeRune(r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
+func printable(s string) string { return text.EscapeControls(s) }
 
 // screen gathers a command's output, so that it is made printable, and its
 // write is checked, in one place.

@@ -135,7 +135,11 @@ func (s checkStatus) reportJSON() string {
 // describe gives the whole check as text.
 func (s checkStatus) describe() *screen {
 	var out screen
-	out.linef("%s", s.run.Output.Title)
+	if s.pull.Merged {
+		out.linef("Merged. Its last check said: %s", s.run.Output.Title)
+	} else {
+		out.linef("%s", s.run.Output.Title)
+	}
 	out.linef("\n%s at %.7s: %s", s.pull.URL, s.pull.Head, s.report.Verdict)
 	if s.report.Route != "" {
 		out.linef("Route: %s", s.report.Route)

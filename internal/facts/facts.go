@@ -29,7 +29,7 @@ type Remote interface {
 	Team(ctx context.Context, name string) (gate.Team, error)
 	// ChangeAt returns the pull request's content at an earlier head.
 	ChangeAt(ctx context.Context, head string) (*change.Change, error)
-	// ApprovedText returns the text that a warrant was issued for.
+	// ApprovedText returns the text that a warrant, a vote or a rejection was about.
 	ApprovedText(ctx context.Context, warrant ledger.Entry) (string, error)
 	// ChecksOn returns the other Apps' latest runs on an earlier head.
 	ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error)

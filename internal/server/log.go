@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/config"
+	"specwarrant/internal/format/text"
 )
 
 // NewLog returns a log with the settings' level and format.
@@ -27,7 +28,21 @@ func NewLog(s config.Settings, out io.Writer) (*logrus.Logger, error) {
 	if s.LogFormat == "json" {
 		l.SetFormatter(&logrus.JSONFormatter{})
 	}
+	l.AddHook(escapeControls{})
 	return l, nil
+}
+
+// escapeControls keeps a title or an error that quotes a pull request from acting on the operator's terminal.
+type escapeControls struct{}
+
+func (escapeControls) Levels() []logrus.Level { return logrus.AllLevels }
+
+func (escapeControls) Fire(e *logrus.Entry) error {
+	e.Message = text.EscapeControls(e.Message)
+	if err, ok := e.Data[logrus.ErrorKey].(error); ok {
+		e.Data[logrus.ErrorKey] = text.EscapeControls(err.Error())
+	}
+	return nil
 }
 
 type writerFunc func(p []byte) (int, error)

@@ -172,7 +172,7 @@ func TestRejectAndWhoMay(t *testing.T) {
 	s.press("Approve spec")
 	s.settle()
 	s.shows(".ask", "Action required", "as dev")
-	s.shows(".summary", "To dev")
+	s.shows(".summary", "To dev", "names anyone who is still needed")
 	s.shot("refused")
 
 	s.press("agent")
@@ -184,10 +184,14 @@ func TestRejectAndWhoMay(t *testing.T) {
 	}
 
 	s.press("owner")
+	s.fill("textarea", "Say which currency")
 	s.press("Reject spec")
 	s.settle()
 	s.shows(".ask", "Failed")
-	s.shows(".summary", "rejected by owner")
+	s.shows("[role=status]", "press Comment")
+	s.press("Comment")
+	s.settle()
+	s.shows(".summary", "rejected by owner: Say which currency")
 	s.shot("rejected")
 	s.press("Merge pull request")
 	s.shows("[role=alert]", "GitHub refused")

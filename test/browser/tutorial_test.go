@@ -50,6 +50,8 @@ func TestTheTutorial(t *testing.T) {
 	work.prints(`was approved by owner[\s\S]*Greet customers[\s\S]*(Waiting: )`)
 	b.awaits(".summary", "@acme/api")
 	b.press("api-owner")
+	b.shows(".ask", "A code owner must review the code")
+	b.shot("other-owners")
 	b.shows(".note", "The API greets a customer by name")
 	b.press("Approve")
 	b.awaits(".ask", "Passed")

@@ -49,6 +49,7 @@ func TestProof(t *testing.T)    { run(t, "proof") }
 func TestScopes(t *testing.T)   { run(t, "scopes") }
 func TestRecovery(t *testing.T) { run(t, "recovery") }
 func TestBase(t *testing.T)     { run(t, "base") }
+func TestWording(t *testing.T)  { run(t, "wording") }
 
 func TestSomeoneElsesSpec(t *testing.T) {
 	run(t, "corpus", "CORPUS="+fixtures.Path(t, "corpus"))

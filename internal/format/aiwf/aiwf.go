@@ -5,7 +5,6 @@ package aiwf
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
 	"specwarrant/internal/format/text"
 )
@@ -76,11 +75,4 @@ func Format(subject string, trailers ...Trailer) (headline, body string) {
 	return oneLine(subject), strings.Join(lines, "\n")
 }
 
-func oneLine(s string) string {
-	return text.Squash(strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, s))
-}
+func oneLine(s string) string { return text.Squash(text.BlankControls(s)) }

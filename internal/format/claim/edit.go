@@ -104,7 +104,7 @@ func SetScopes(raw []byte, scopes []Scope) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the scopes: %w", err)
 	}
-	return edit(raw, field{"scopes", string(value)})
+	return edit(raw, field{"scopes", text.EscapeControls(string(value))})
 }
 
 // SignedFieldsEqual reports whether going from one claim file to another

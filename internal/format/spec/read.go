@@ -30,6 +30,7 @@ type reading struct {
 	criteria []Criterion
 	findings []Finding
 	order    Order
+	passages []Passage
 	// taken holds the numbers of the lines that the reader has accounted for.
 	taken map[int]bool
 	// retires is set for a delta that removes or renames a requirement, which
@@ -78,7 +79,7 @@ func ReadProse(f File) Spec {
 	if !slices.ContainsFunc(parseMarkdown(f.Path, s.Text).lines, func(l line) bool { return l.heading == 0 }) {
 		return s
 	}
-	s.Format = Prose
+	s.Format, s.Passages = Prose, nil
 	s.Criteria = []Criterion{{
 		ID: "prose", Then: "the change does what the spec describes", File: f.Path, Line: 1, Detail: s.Text,
 	}}
@@ -111,7 +112,7 @@ func read(files []File) (s Spec, failed bool) {
 				`Write each one under "#### Scenario: NAME".`)
 		}
 		r.mergeOrder(s.Order, 1)
-		s.Order = r.order
+		s.Order, s.Passages = r.order, append(s.Passages, r.passages...)
 		texts[i], retires, failed = r.text, retires || r.retires, failed || r.failed
 		s.Criteria, s.Findings = append(s.Criteria, r.criteria...), append(s.Findings, r.findings...)
 	}
@@ -180,6 +181,7 @@ func readFile(path, source string) *reading {
 	}
 	readOrder(d, r)
 	lintDocument(d, r)
+	r.passages = passages(d, r)
 	return r
 }
 

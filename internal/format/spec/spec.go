@@ -45,6 +45,8 @@ type Spec struct {
 	Criteria []Criterion `json:"criteria"`
 	Findings []Finding   `json:"findings"`
 	Order    Order       `json:"order,omitzero"`
+	// Passages holds the rest of a spec in Markdown.
+	Passages []Passage `json:"-"`
 	// Text is the canonical text that Digest covers.
 	Text string `json:"-"`
 }

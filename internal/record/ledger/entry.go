@@ -79,9 +79,9 @@ type Actor struct {
 // has its Reason and Self. "The spec" below is Claim, Path and Digest, with
 // Iteration where it is read from the claim. Each kind adds:
 //
-//	Vote                the spec, Overrider
+//	Vote                the spec, Blobs, Overrider
 //	Warrant             the spec, Approvers, Holds, Blobs, Envelope, Write; Code if the spec declares paths
-//	Reject              the spec, Write
+//	Reject              the spec, Blobs, Write
 //	Withdraw            Target; for a vote also the spec, Voids, Write
 //	Review              Change
 //	Changes             the code's Digest, which the Review or Withdraw that lifts it repeats; Code for a hold

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/sandbox/user"
 )
 
@@ -28,7 +29,7 @@ type userAction struct {
 
 // Reviews and merges name the head that the page showed, as GitHub's own page does.
 var userActions = map[string]userAction{
-	"click": {"The App has your click. See Replies, in the check.",
+	"click": {"The App has your click. The check has its answer.",
 		func(ctx context.Context, api user.Client, _ int, form url.Values) error {
 			run, err := strconv.ParseInt(form.Get("run"), 10, 64)
 			if err != nil {
@@ -66,13 +67,13 @@ func (v *visit) act() error {
 	if err := v.signIn(); err != nil {
 		return err
 	}
-	name := v.r.PostFormValue("do")
+	name := v.r.FormValue("do")
 	action, ok := userActions[name]
 	if !ok {
 		return errNotFound
 	}
 	before, _ := v.checkSummary()
-	if refused := action.do(v.r.Context(), v.api, v.number(), v.r.PostForm); refused != nil {
+	if refused := action.do(v.r.Context(), v.api, v.number(), v.r.Form); refused != nil {
 		view, err := v.loadPull()
 		if err != nil {
 			return err
@@ -83,8 +84,21 @@ func (v *visit) act() error {
 	if name != "merge" && name != "ready" && (name != "comment" || strings.Contains(typed(v.r.PostForm), "/specwarrant")) {
 		v.awaitChange(before)
 	}
-	http.Redirect(v.w, v.r, v.pullPath(v.number())+"?did="+name, http.StatusSeeOther)
+	next := url.Values{"did": {name}}
+	if draft := typed(v.r.PostForm); name == "click" && draft != "" {
+		next.Set("draft", unsent(draft, v.r.PostFormValue("button")))
+	}
+	http.Redirect(v.w, v.r, v.pullPath(v.number())+"?"+next.Encode(), http.StatusSeeOther)
 	return nil
+}
+
+// unsent is what stays in the comment box after a click, which carries no text on GitHub either.
+// Words beside a rejection are its reason, so they are made ready to send as one.
+func unsent(draft, button string) string {
+	if button == event.RejectSpec && !strings.Contains(draft, "/specwarrant") {
+		return "/specwarrant reject " + draft
+	}
+	return draft
 }
 
 // checkSummary sums up the checks on the head, and says whether there are any.

@@ -94,6 +94,10 @@ func (v *visit) showPull() error {
 		return err
 	}
 	view.Done = userActions[v.r.URL.Query().Get("did")].done
+	view.Draft = v.r.URL.Query().Get("draft")
+	if view.Draft != "" {
+		view.Done += " A check's button carries no text, so press Comment to send what you typed."
+	}
 	v.Refresh = slices.ContainsFunc(view.Checks, func(c checkView) bool { return c.Check.GetStatus() != "completed" })
 	return v.render(http.StatusOK, "pull", view)
 }

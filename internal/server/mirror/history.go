@@ -39,7 +39,9 @@ func marker(t Transition) string {
 var markdown = strings.NewReplacer("<", "&lt;", `\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`)
 
 func historyLine(t Transition) string {
-	said := func(s string) string { return markdown.Replace(fmt.Sprintf("%.300s", text.Squash(s))) }
+	said := func(s string) string {
+		return markdown.Replace(fmt.Sprintf("%.300s", text.Squash(text.BlankControls(s))))
+	}
 	line := fmt.Sprintf("- %s — %s", t.At.UTC().Format(time.RFC3339), t.Kind)
 	if t.Agent != "" {
 		line += " " + said(t.Agent)

@@ -50,7 +50,11 @@ func placeOf(row store.PullState) checkrun.Place {
 }
 
 func (c checkWriter) context(name string) checks.Context {
-	return checks.Context{Name: name, RepoURL: c.pr.RepoURL, PR: c.row.Number, Framing: c.framing}
+	where := checks.Context{Name: name, RepoURL: c.pr.RepoURL, PR: c.row.Number, Framing: c.framing}
+	if i := slices.IndexFunc(c.pr.SameHead, func(other github.SameHeadPull) bool { return other.Base == c.pr.Base }); i >= 0 {
+		where.Twin = c.pr.SameHead[i].Number
+	}
+	return where
 }
 
 // mayBeGreen reports whether the head may show a pass, according to GitHub or to our record.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"specwarrant/checks"
 	"specwarrant/gate"
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
@@ -34,7 +35,22 @@ func (p *pullSync) close(ctx context.Context) error {
 	if err := errors.Join(p.save(ctx), p.Store.Link(ctx, p.gh.ID, p.task.JobKey, nil)); err != nil {
 		return err
 	}
-	return p.check().wakeDependents(ctx, was, others)
+	if err := p.check().wakeDependents(ctx, was, others); err != nil {
+		return err
+	}
+	return p.sayMerged(ctx)
+}
+
+// sayMerged keeps the App's comment from asking for a merge that has happened.
+func (p *pullSync) sayMerged(ctx context.Context) error {
+	body := checks.MergedComment(p.pr.CommentBody)
+	if p.pr.State != "merged" || p.state.Mode != modeEnforce || p.pr.Comment == 0 || body == p.pr.CommentBody {
+		return nil
+	}
+	if _, err := p.gh.PutComment(ctx, p.pr.Number, p.pr.Comment, body); unlessRefused(err) != nil {
+		return afterVerdictError{err}
+	}
+	return nil
 }
 
 // recordClose records what people decided up to the close or since, because a
