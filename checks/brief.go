@@ -37,7 +37,7 @@ func reviews(f gate.Finding, s gate.SpecReport) bool {
 // brief is what a person needs to decide on one spec.
 func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) string {
 	top := fmt.Sprintf("### Spec %s: %s\n\n", code(s.ID), state(s)) +
-		fmt.Sprintf("An approval covers all of %s, at version %s.\n\n", at.line(s.Path, 0), code(shortDigest(s.Digest))) +
+		fmt.Sprintf("An approval covers all of %s, at version %s.\n\n", fullText(s, at), code(shortDigest(s.Digest))) +
 		plan(s.Plan, at, room/8)
 	// A check names a lone approver in its first lines. The comment, which has no links, has no such lines either.
 	if len(s.Waiting) > 1 || at == (links{}) {
@@ -67,6 +67,19 @@ func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) strin
 	heading := fmt.Sprintf("**Criteria (%d)**\n\n", len(s.Criteria))
 	criteria := list(room-len(top)-len(bottom)-2*omissionRoom, heading, append(failed, rest...), criterion)
 	return top + criteria + list(room-len(top)-len(criteria)-len(bottom), "**The rest of the spec**\n\n", s.Passages, passage) + bottom
+}
+
+// fullText links a spec's files, or their folder if they are many.
+func fullText(s gate.SpecReport, at links) string {
+	const most = 3
+	if len(s.Files) == 0 || len(s.Files) > most {
+		return at.line(s.Path, 0)
+	}
+	var files []string
+	for _, path := range s.Files {
+		files = append(files, at.line(path, 0))
+	}
+	return strings.Join(files, " and ")
 }
 
 func isJudged(c gate.CriterionReport) bool { return c.Rung != gate.RungNone || c.Failed }

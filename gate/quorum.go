@@ -22,6 +22,9 @@ type ownerSet struct {
 	line    int
 }
 
+// isOwners reports whether the set is the code owners of some files, and not what a rule adds.
+func (s ownerSet) isOwners() bool { return strings.HasPrefix(s.why, "for `") }
+
 func (s ownerSet) String() string {
 	who := "a repository admin"
 	if len(s.names) > 0 {
@@ -83,8 +86,8 @@ func (p people) setsFor(files []FileRoute, need needs) []ownerSet {
 		if _, known := lines[line]; !known {
 			lines[line] = add(ownerSet{names: names, count: 1, why: "for `" + f.Path + "`", line: line})
 		}
-		if set := &sets[lines[line]]; strings.HasPrefix(set.why, "for `") {
-			set.files++
+		if sets[lines[line]].isOwners() {
+			sets[lines[line]].files++
 		}
 		for _, r := range f.matched {
 			// On the approve route a rule's approvers approve the spec; on the others, the code.

@@ -81,6 +81,8 @@ type SpecReport struct {
 	Warrant  json.RawMessage   `json:"warrant,omitempty"`
 	// Later holds the criteria that a "Covers:" line leaves for another pull request.
 	Later []CriterionReport `json:"later,omitempty"`
+	// Files holds the paths of the spec's own files, of which an OpenSpec change may have several.
+	Files []string `json:"-"`
 	// Unlisted counts the spec's other criteria, which the pull request leaves as they are.
 	Unlisted int `json:"-"`
 	// Passages holds the text that is neither a criterion nor the work order.

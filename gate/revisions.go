@@ -87,6 +87,9 @@ func specRevision(v *snapshot, s *specState, look *ledger.Entry, act Act) Revisi
 	}
 	if look.Digest != s.Digest {
 		file := RevisedFile{Path: s.Path}
+		if len(s.Blobs) == 1 {
+			file.Path = s.Blobs[0].Path
+		}
 		// The first release kept the text of warrants only.
 		if len(look.Blobs) > 0 {
 			file.Diff = hunks(textDiff(v.lazy.approvedText(look), s.Text))

@@ -109,11 +109,16 @@ func checkReview(v *snapshot, covered coverageResult, reported []string) reviewR
 	return r
 }
 
-// reachesOtherOwners reports whether code on the approve route has owners whom the spec alone did not call for.
-// A checkout can tell this much, though not who is in those teams.
+// reachesOtherOwners reports whether code on the approve route has owners whom the spec alone did not call for, and who
+// may not have approved it. A checkout can tell this much, though not who is in those teams.
 func reachesOtherOwners(v *snapshot) bool {
-	return v.Policy.Approval.accepts("review") && !v.awaitsFirstApproval() && slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool {
-		return s.needsApproval && len(v.quorum(s, nil).sets) > len(v.people.setsFor(specRoutes(v.Policy, s.Blobs), needApproval))
+	if !v.Policy.Approval.accepts("review") || v.awaitsFirstApproval() {
+		return false
+	}
+	return slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool {
+		inDoubt := s.needsApproval && (v.Local || !v.isApproved(s))
+		return inDoubt && len(filter(v.quorum(s, nil).sets, ownerSet.isOwners)) >
+			len(filter(v.people.setsFor(specRoutes(v.Policy, s.Blobs), needApproval), ownerSet.isOwners))
 	})
 }
 
@@ -122,8 +127,10 @@ func reachesOtherOwners(v *snapshot) bool {
 func askForOneReview(v *snapshot, found, review []Finding, buttons []string) []string {
 	asked := slices.IndexFunc(review, func(f Finding) bool { return f.Blocking })
 	awaiting := filter(v.activeSpecs(), func(s *specState) bool { return s.needsApproval && !v.isApproved(s) })
-	hasNewText := slices.ContainsFunc(awaiting, func(s *specState) bool { return s.warrant == nil })
-	if asked < 0 || len(awaiting) == 0 || hasNewText || !reachesOtherOwners(v) {
+	needsMore := slices.ContainsFunc(awaiting, func(s *specState) bool {
+		return s.warrant == nil || slices.ContainsFunc(v.quorum(s, s.votes).missing, func(set ownerSet) bool { return !set.isOwners() })
+	})
+	if asked < 0 || len(awaiting) == 0 || needsMore || !reachesOtherOwners(v) {
 		return buttons
 	}
 	for i, f := range found {

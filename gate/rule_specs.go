@@ -155,6 +155,9 @@ func describeRest(v *snapshot, s *specState, report *SpecReport) {
 	if s.isDelivered() {
 		return
 	}
+	for _, b := range s.Blobs {
+		report.Files = append(report.Files, b.Path)
+	}
 	listed := map[string]bool{}
 	for _, c := range report.Criteria {
 		listed[c.ID] = true
