@@ -25,10 +25,28 @@ import (
 type replay struct {
 	Branch string `json:"branch"`
 	Policy string `json:"policy"`
-	// A change has one route, and counts under every rule that applied to it.
-	Routes  []share    `json:"routes"`
-	Rules   []share    `json:"rules"`
-	Changes []replayed `json:"changes"`
+	// A change has one route and one outcome, and counts under every rule that applied to it.
+	Routes   []share      `json:"routes"`
+	Rules    []share      `json:"rules"`
+	Outcomes []share      `json:"outcomes"`
+	Actions  humanActions `json:"actions"`
+	Changes  []replayed   `json:"changes"`
+}
+
+// humanActions compares the policy with plain CODEOWNERS, where every change takes one review.
+type humanActions struct {
+	Specwarrant int `json:"specwarrant"`
+	Codeowners  int `json:"codeowners"`
+}
+
+var outcomes = []struct {
+	outcome checkout.Outcome
+	words   string
+}{
+	{checkout.Passed, "passed as they were, once approved"},
+	{checkout.NeededNoSpec, "needed no-spec from a reviewer, or else a spec"},
+	{checkout.NeededEvidence, "needed evidence or repairs for the spec that they had"},
+	{checkout.NeededSpec, "needed a spec"},
 }
 
 type share struct {
@@ -38,10 +56,12 @@ type share struct {
 }
 
 type replayed struct {
-	Commit  string     `json:"commit"`
-	Subject string     `json:"subject"`
-	Route   gate.Route `json:"route"`
-	Rules   []string   `json:"rules"`
+	Commit  string           `json:"commit"`
+	Subject string           `json:"subject"`
+	Route   gate.Route       `json:"route"`
+	Rules   []string         `json:"rules"`
+	Outcome checkout.Outcome `json:"outcome"`
+	Actions int              `json:"actions"`
 }
 
 func replayCommand() *cobra.Command {
@@ -50,10 +70,14 @@ func replayCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "replay",
-		Short: "Show what share of past changes each route and rule would have taken",
+		Short: "Predict what a policy costs, from the routes and human actions of past changes",
 		Long: `Replay treats each commit on the default branch's first-parent history as a pull
 request, and routes it under the policy in the working tree. The commit's author
-stands in for who pushed it. A repository's first commit is left out.`,
+stands in for who pushed it. A repository's first commit is left out.
+
+It counts the changes that would have passed as they were, needed no-spec, needed
+evidence for their spec or needed a spec, and the human actions on the cheapest
+way to merge them, beside the one review each that plain CODEOWNERS takes.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if last < 1 {
@@ -116,9 +140,12 @@ func (r *replay) run(ctx context.Context, repo *checkout.Repo, p gate.Policy, br
 	}
 	bar := progressbar.NewOptions(len(landings), progressbar.OptionSetWriter(progress),
 		progressbar.OptionSetDescription("Replaying"), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
-	err = repo.Replay(ctx, landings, p, func(l checkout.Landing, d gate.Decision) error {
+	err = repo.Replay(ctx, landings, p, func(l checkout.Landing, f checkout.Forecast) error {
 		subject, _, _ := strings.Cut(l.Message, "\n")
-		r.Changes = append(r.Changes, replayed{Commit: l.Commit, Subject: subject, Route: d.Report.Route, Rules: rulesOf(d)})
+		r.Changes = append(r.Changes, replayed{
+			Commit: l.Commit, Subject: subject, Route: f.Decision.Report.Route, Rules: rulesOf(f.Decision),
+			Outcome: f.Outcome, Actions: f.Actions,
+		})
 		return bar.Add(1)
 	})
 	r.Branch = tip.Name
@@ -140,12 +167,15 @@ func rulesOf(d gate.Decision) []string {
 
 // count fills in the shares. A rule that never applied is listed, as it may be mistyped.
 func (r *replay) count(p gate.Policy) {
-	byRoute, byRule := map[gate.Route]int{}, map[string]int{}
+	byRoute, byRule, byOutcome := map[gate.Route]int{}, map[string]int{}, map[checkout.Outcome]int{}
 	for _, rule := range p.Rules {
 		byRule[rule.Name] = 0
 	}
 	for _, c := range r.Changes {
 		byRoute[c.Route]++
+		byOutcome[c.Outcome]++
+		r.Actions.Specwarrant += c.Actions
+		r.Actions.Codeowners++
 		for _, rule := range c.Rules {
 			byRule[rule]++
 		}
@@ -153,6 +183,9 @@ func (r *replay) count(p gate.Policy) {
 	of := func(name string, n int) share { return share{name, n, float64(n) / float64(len(r.Changes))} }
 	for _, route := range routes {
 		r.Routes = append(r.Routes, of(string(route), byRoute[route]))
+	}
+	for _, o := range outcomes {
+		r.Outcomes = append(r.Outcomes, of(string(o.outcome), byOutcome[o.outcome]))
 	}
 	r.Rules = []share{}
 	for name, n := range byRule {
@@ -172,5 +205,11 @@ func (r *replay) describe() *screen {
 	}
 	table("Route", r.Routes)
 	table("Rule (a change can meet several)", r.Rules)
+	inWords := slices.Clone(r.Outcomes)
+	for i, o := range outcomes {
+		inWords[i].Name = o.words
+	}
+	table("They would have", inWords)
+	out.linef("\nHuman actions: %d, where plain CODEOWNERS takes %d reviews", r.Actions.Specwarrant, r.Actions.Codeowners)
 	return &out
 }

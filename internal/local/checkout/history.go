@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/record/warrant"
 )
 
 // Landing is a commit on a branch's first-parent history: a merge, a squash or
@@ -73,14 +74,17 @@ func (r *Repo) History(ctx context.Context, tip string, last int) ([]Landing, er
 	return landings, nil
 }
 
-// Replay routes each landing of a History as a pull request under a policy.
+// Replay judges each landing of a History as a pull request under a policy.
 // Its message stands in for the description, and its author for who pushed.
-// Of each decision, only the route, needs and files mean anything.
-func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, visit func(Landing, gate.Decision) error) error {
+func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, visit func(Landing, Forecast) error) error {
 	if len(landings) == 0 {
 		return nil
 	}
 	base, err := r.tree(ctx, landings[0].parent)
+	if err != nil {
+		return err
+	}
+	keys, err := warrant.Throwaway()
 	if err != nil {
 		return err
 	}
@@ -97,11 +101,11 @@ func (r *Repo) Replay(ctx context.Context, landings []Landing, p gate.Policy, vi
 		}
 		f.Pull.Author = ledger.Actor{Login: l.author, Bot: strings.HasSuffix(l.author, "[bot]")}
 		f.Pushes = []event.Push{{After: l.Commit, By: f.Pull.Author}}
-		decision, err := facts.Decide(ctx, &f, d, r, nil)
+		forecast, err := forecaster{r, keys}.forecast(ctx, f, d)
 		if err != nil {
 			return fmt.Errorf("replay %.12s: %w", l.Commit, err)
 		}
-		if err := visit(l, decision); err != nil {
+		if err := visit(l, forecast); err != nil {
 			return err
 		}
 		base = d.HeadTree()

@@ -42,6 +42,15 @@ func FromPEM(data []byte) (*Keyring, error) {
 	return assemble(pairs)
 }
 
+// Throwaway makes a keyring that is stored nowhere, for asking what an approval would do.
+func Throwaway() (*Keyring, error) {
+	data, err := newPEM()
+	if err != nil {
+		return nil, err
+	}
+	return FromPEM(data)
+}
+
 func readPEM(data []byte) ([]keyPair, error) {
 	src, err := text.Decode(data)
 	if err != nil {
@@ -163,13 +172,18 @@ func readDir(dir string) ([]int, []keyPair, error) {
 }
 
 func generate(dir string, n int) error {
+	data, err := newPEM()
+	if err != nil {
+		return err
+	}
+	return secretfile.Create(keyPath(dir, n), data)
+}
+
+func newPEM() ([]byte, error) {
 	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(private)
-	if err != nil {
-		return err
-	}
-	return secretfile.Create(keyPath(dir, n), pem.EncodeToMemory(&pem.Block{Type: privatePEM, Bytes: der}))
+	return pem.EncodeToMemory(&pem.Block{Type: privatePEM, Bytes: der}), err
 }
