@@ -66,6 +66,7 @@ func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) strin
 	failed, rest := partition(s.Criteria, func(c gate.CriterionReport) bool { return c.Failed })
 	heading := fmt.Sprintf("**Criteria (%d)**\n\n", len(s.Criteria))
 	criteria := list(room-len(top)-len(bottom)-2*omissionRoom, heading, append(failed, rest...), criterion)
+	criteria += requirements(s.Requirements, room-len(top)-len(criteria)-len(bottom)-2*omissionRoom)
 	return top + criteria + list(room-len(top)-len(criteria)-len(bottom), "**The rest of the spec**\n\n", s.Passages, passage) + bottom
 }
 
@@ -88,6 +89,12 @@ func isJudged(c gate.CriterionReport) bool { return c.Rung != gate.RungNone || c
 func plan(paths []string, at links, room int) string {
 	return list(room, "**Read its plan too,** which is not shown here:\n\n", paths, func(path string) string {
 		return "- " + at.line(path, 0) + "\n"
+	})
+}
+
+func requirements(all []spec.Requirement, room int) string {
+	return list(room, fmt.Sprintf("**Requirements (%d),** which need no citation\n\n", len(all)), all, func(r spec.Requirement) string {
+		return "- " + code(r.ID) + " " + whole(r.Text) + "\n"
 	})
 }
 

@@ -79,7 +79,7 @@ func (ledgerAuthority) earlyCode(v *snapshot, s *specState) []string {
 		return nil
 	}
 	return v.pathsWhere(func(f FileRoute) bool {
-		mayComeFirst := f.test && v.Policy.Coverage.Proven
+		mayComeFirst := f.isPlan() || (f.test && v.Policy.Coverage.Proven)
 		return f.needs.has(needApproval) && !mayComeFirst
 	})
 }

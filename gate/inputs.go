@@ -27,7 +27,7 @@ func newInputs(f *Facts) inputs {
 		source = claimAuthority{}
 	}
 	return inputs{
-		Facts: f, authority: source, lazy: lazy, people: people{f, source}, index: newLedgerIndex(f.Ledger),
+		Facts: f, authority: source, lazy: lazy, people: people{f, source}, index: newLedgerIndex(underCurrentDigests(f)),
 		declared: map[[2]string][]FileRoute{},
 	}
 }

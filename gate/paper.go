@@ -202,3 +202,6 @@ func blameProse(v *snapshot, f Finding) Finding {
 	}
 	return f
 }
+
+// isPlan reports whether a spec tool writes the file before any code, as Spec Kit does its contracts.
+func (f FileRoute) isPlan() bool { return !f.link && !f.guarded && spec.IsPlan(f.Path) }

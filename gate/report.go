@@ -91,6 +91,8 @@ type SpecReport struct {
 	Plan []string `json:"plan,omitempty"`
 	// Pins holds the tests that the approval covers, under the policy's coverage.proven.
 	Pins []PinReport `json:"pins,omitempty"`
+	// Requirements holds Spec Kit's numbered items, which the approver is shown beside the criteria.
+	Requirements []spec.Requirement `json:"-"`
 	// Diff is a unified diff from the text that was last approved.
 	Diff string `json:"-"`
 }

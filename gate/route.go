@@ -117,6 +117,8 @@ func builtInRoute(f FileRoute) (Route, cause, bool) {
 		return Review, byGuard, true
 	case f.link:
 		// A link or a submodule is no document, whatever its name.
+	case f.isPlan() && !markdown:
+		return Review, builtIn("a spec tool's plan"), true
 	case wellKnown, markdown && strings.HasPrefix(file, "docs/"):
 		return Exempt, builtIn("documentation"), true
 	case markdown:
@@ -212,7 +214,9 @@ func (r *router) applyRule(f *FileRoute, rule Rule) {
 
 // boundBySpec reports whether a spec's declared risk and paths hold for the
 // file. Only a rule that exempts it, or its being documentation, frees it.
-func (f FileRoute) boundBySpec() bool { return !f.paper && (f.needs != 0 || f.onDefault) }
+func (f FileRoute) boundBySpec() bool {
+	return !f.paper && !f.isPlan() && (f.needs != 0 || f.onDefault)
+}
 
 func (r *router) applyDefault(f *FileRoute, route Route, why cause) {
 	if byName, nameCause, ok := builtInRoute(*f); ok {

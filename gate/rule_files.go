@@ -5,6 +5,7 @@ import (
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/format/owners"
+	"specwarrant/internal/format/spec"
 )
 
 // checkFiles reports the files that could not be read.
@@ -42,6 +43,19 @@ func checkFiles(v *snapshot) []Finding {
 			f.Next = "Split it into smaller ones."
 		}
 		found = append(found, f)
+	}
+	return append(found, misplacedDeltas(v)...)
+}
+
+// misplacedDeltas notes each file that seems meant as part of an OpenSpec change, and counts as code.
+func misplacedDeltas(v *snapshot) []Finding {
+	var found []Finding
+	for _, file := range v.change.Code {
+		if f, ok := spec.Misplaced(file.Path); ok && file.Head != "" {
+			found = append(found, Finding{
+				Code: f.Code, Who: Author, Message: string(f.Level) + ": " + f.Message, Next: f.Next, File: f.File, Line: f.Line,
+			})
+		}
 	}
 	return found
 }

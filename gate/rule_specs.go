@@ -168,7 +168,7 @@ func describeRest(v *snapshot, s *specState, report *SpecReport) {
 		}
 	}
 	report.Unlisted = len(s.Criteria) - len(report.Criteria) - len(report.Later)
-	report.Passages, report.Plan = s.Passages, v.change.Plan(s.Spec)
+	report.Requirements, report.Passages, report.Plan = s.Requirements, s.Passages, v.change.Plan(s.Spec)
 }
 
 // labelMisleads reports whether the label is on though it was refused, or

@@ -211,7 +211,8 @@ func (v *snapshot) trustedKeys() []string { return slices.Concat(v.Keys, v.Polic
 
 // claimWarrant checks the warrant in a spec's claim file.
 func (v *snapshot) claimWarrant(s *specState) (warrant.Statement, error) {
-	return warrant.Check(s.Claim.Warrant, v.trustedKeys(), warrant.Expect{RepoID: v.RepoID, Claim: s.ID, Digest: s.Digest})
+	want := warrant.Expect{RepoID: v.RepoID, Claim: s.ID, Digest: s.Digest, FormerDigest: s.FormerDigest}
+	return warrant.Check(s.Claim.Warrant, v.trustedKeys(), want)
 }
 
 // carriesWarrant reports whether the spec's claim file holds a valid warrant for this text.

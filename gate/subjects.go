@@ -17,6 +17,9 @@ func Subjects(f Facts) (claims, digests []string) {
 	add := func(c *change.Change) {
 		for _, s := range c.Specs {
 			claims, digests = append(append(claims, s.ID, usualID(s)), s.Aliases...), append(digests, s.Digest)
+			if s.FormerDigest != "" {
+				digests = append(digests, s.FormerDigest)
+			}
 		}
 	}
 	add(&f.Change)

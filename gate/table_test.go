@@ -63,6 +63,7 @@ var tables = map[string][]row{
 	"files": fileRows, "specs": specRows, "signals": signalRows, "scopes": scopeRows, "trailers": trailerRows,
 	"coverage": coverageRows, "judges": judgeRows, "reports": reportRows, "review": reviewRows, "conditions": conditionRows,
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
+	"packages": packageRows, "purposes": purposeRows, "plans": planRows, "stories": storyRows,
 	"tags": tagRows, "pins": pinRows, "proof": proofRows, "hollow": hollowRows,
 	"ties": tieRows, "base": baseRows, "found": foundRows,
 	"no spec": noSpecRows, "updates": updateRows, "declared paths": declaredRows, "floor": floorRows,

@@ -8,9 +8,9 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-func isArchived(root string) bool { return strings.HasPrefix(root, "openspec/changes/archive/") }
+func isArchived(root string) bool { return spec.Unarchived(root) != root }
 
-func isLiving(root string) bool { return strings.HasPrefix(root, "openspec/specs/") }
+func isLiving(root string) bool { return strings.Contains("/"+root, "/openspec/specs/") }
 
 // IsArchiving reports whether the pull request moves an OpenSpec change, unchanged, into the archive.
 func (s Spec) IsArchiving() bool {
@@ -21,7 +21,7 @@ func (s Spec) IsArchiving() bool {
 func livingSpecs(files []ledger.Blob) []string {
 	var living []string
 	for _, f := range files {
-		if file := spec.Locate(f.Path, nil).Living; file != "" {
+		if file := spec.LocateInChange(f.Path).Living; file != "" {
 			living = append(living, file)
 		}
 	}
@@ -40,7 +40,8 @@ func isRepurposed(s Spec, before []ledger.Blob) bool {
 
 // explain reports whether root is a living OpenSpec spec that changes only as this pull request's deltas say,
 // and if so adds it to their Applies. A delta that was in the archive already has had its effect, and explains nothing.
-func (l *loader) explain(root string) bool {
+// The placeholder of its Purpose may be filled in as well, which a reviewer must see.
+func (l *loader) explain(root string, isNamed bool) bool {
 	f, changed := l.changed[root]
 	if !changed || l.read[f.Base].Size > MaxBlob || l.read[f.Head].Size > MaxBlob {
 		return false
@@ -54,16 +55,34 @@ func (l *loader) explain(root string) bool {
 			continue
 		}
 		for _, file := range s.Blobs {
-			if spec.Locate(file.Path, nil).Living == root {
+			if spec.LocateInChange(file.Path).Living == root {
 				deltas, from = append(deltas, l.read[file.SHA].Data), append(from, s)
 			}
 		}
 	}
-	if !spec.Archives(l.read[f.Base].Data, l.read[f.Head].Data, deltas...) {
-		return false
+	before, after := l.read[f.Base].Data, l.read[f.Head].Data
+	if !spec.Archives(before, after, deltas...) {
+		if (isNamed && len(deltas) == 0) || !spec.FillsPurpose(before, after, deltas...) {
+			return false
+		}
+		l.addSideEffect(root, PurposeWritten)
 	}
 	for _, s := range from {
 		s.Applies = append(s.Applies, f)
 	}
 	return true
+}
+
+// lintDeltas adds a finding for each part of an open change that does not fit its living spec.
+func (l *loader) lintDeltas(s *Spec) {
+	for _, f := range s.Blobs {
+		place := spec.LocateInChange(f.Path)
+		if place.Living == "" || place.Archived {
+			continue
+		}
+		sha := l.head.Blob(place.Living)
+		if main, fetched := l.read[sha]; sha == "" || (fetched && main.Size <= MaxBlob) {
+			s.Findings = append(s.Findings, spec.LintDelta(spec.File{Path: f.Path, Data: l.read[f.SHA].Data}, main.Data)...)
+		}
+	}
 }

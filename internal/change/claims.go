@@ -149,6 +149,10 @@ func (l *loader) placeID(root string) string {
 
 // IsAt reports whether root is the spec's place, or was before it was moved or archived.
 func (s Spec) IsAt(root string) bool {
+	// The first release knew a change in a package by the file of its delta.
+	if change := spec.LocateInChange(root).Root; change != "" && root != s.Path {
+		root = change
+	}
 	return root == s.MovedFrom || spec.Unarchived(root) == spec.Unarchived(s.Path)
 }
 

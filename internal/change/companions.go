@@ -9,6 +9,7 @@ import (
 
 	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/spec"
+	"specwarrant/internal/record/ledger"
 )
 
 // Companion is a file beside a spec that changes in more than its ticked boxes.
@@ -95,6 +96,28 @@ func (l *loader) readCompanions() {
 		}
 	}
 	slices.SortStableFunc(l.out.Companions, func(a, b Companion) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// addNotes makes a companion of the notes in a BMAD story, since its digest leaves them out. before holds its file at the base.
+func (l *loader) addNotes(s Spec, before []ledger.Blob) {
+	if s.FormerDigest == "" || slices.Equal(before, s.Blobs) {
+		return
+	}
+	identify := func(notes string) string {
+		if notes == "" {
+			return ""
+		}
+		var h hasher
+		h.add(notes)
+		return h.hex()
+	}
+	c := Companion{Path: s.Path, Dir: s.Dir, Name: s.ID + "#notes", After: identify(s.Notes)}
+	if len(before) > 0 {
+		c.Before = identify(ReadSpec(before, l.read, false).Notes)
+	}
+	if c.Before != c.After {
+		l.out.Companions = append(l.out.Companions, c)
+	}
 }
 
 // isMove reports whether the change removes one companion and adds the other.

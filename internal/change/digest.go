@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"hash"
@@ -65,7 +66,7 @@ func (c Change) DigestOfFiles() string {
 // and the companions apart from their ticked boxes. The App's own commit does not change it.
 func (c Change) Digest() string {
 	var h hasher
-	h.add("change", "2", c.DigestV1(), c.CodeAndModeDigest())
+	h.add("change", "2", c.digestWith(func(s Spec) string { return s.Digest }), c.CodeAndModeDigest())
 	for _, companion := range c.Companions {
 		h.add("companion", companion.Name, companion.Before, companion.After)
 	}
@@ -106,12 +107,16 @@ func (c Change) citedText(cite coverage.Citation) string {
 // DigestV1 is what older reviews in the ledger are bound to: the code, the
 // specs, the criteria that the change takes on, and the coverage files.
 func (c Change) DigestV1() string {
+	return c.digestWith(func(s Spec) string { return cmp.Or(s.FormerDigest, s.Digest) })
+}
+
+func (c Change) digestWith(digestOf func(Spec) string) string {
 	var h hasher
 	h.add(c.CodeDigest())
 	h.add(c.Deleted...)
 	h.add(c.Covers...)
 	for _, s := range c.Specs {
-		h.add(s.Digest, s.EvidenceBlob)
+		h.add(digestOf(s), s.EvidenceBlob)
 		h.add(s.Fresh...)
 	}
 	return "sha256:" + h.hex()

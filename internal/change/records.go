@@ -30,10 +30,11 @@ type SideEffectKind string
 
 // The kinds of side effect.
 const (
-	ModeChanged SideEffectKind = "the mode of paper is changed"
-	Linked      SideEffectKind = "a guarded link leads to it"
-	Prose       SideEffectKind = "it has no criteria, so it is prose"
-	Repurposed  SideEffectKind = "a move changes what a spec applies to"
+	ModeChanged    SideEffectKind = "the mode of paper is changed"
+	Linked         SideEffectKind = "a guarded link leads to it"
+	Prose          SideEffectKind = "it has no criteria, so it is prose"
+	Repurposed     SideEffectKind = "a move changes what a spec applies to"
+	PurposeWritten SideEffectKind = "the Purpose of a main spec is filled in"
 )
 
 func (l *loader) addSideEffect(file string, kind SideEffectKind) {
@@ -88,7 +89,7 @@ func (l *loader) onlyFollowsMove(f tree.Change, s Spec) bool {
 // isProse reports whether s is a document that only lies among specs, such as a glossary. before holds its files at the base.
 // A file that had criteria there stays a spec, and so does a new one that looks meant as a spec.
 func (l *loader) isProse(s Spec, before []ledger.Blob) bool {
-	isDelta := spec.Locate(s.Blobs[0].Path, nil).Living != ""
+	isDelta := spec.LocateInChange(s.Blobs[0].Path).Living != ""
 	if isDelta || !s.LacksCriteria() {
 		return false
 	}

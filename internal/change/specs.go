@@ -76,7 +76,7 @@ func (l *loader) specBlobs(roots []string) []string {
 		shas = append(shas, l.taskList(root))
 		for _, f := range append(l.sources(l.head, root), l.sources(l.base, root)...) {
 			shas = append(shas, f.SHA)
-			if living := spec.Locate(f.Path, nil).Living; living != "" {
+			if living := spec.LocateInChange(f.Path).Living; living != "" {
 				shas = append(shas, l.base.Blob(living))
 			}
 		}
@@ -120,7 +120,10 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	others := slices.DeleteFunc(roots, isLiving)
 	from := specOrigins{touched: touched, claimed: claimed, named: described, gone: map[string][]string{}, taken: map[string]bool{}}
 	l.addSpecs(others, from)
-	l.addSpecs(slices.DeleteFunc(living, l.explain), from)
+	explained := func(root string) bool {
+		return l.explain(root, slices.Contains(described, root) || slices.Contains(claimed, root))
+	}
+	l.addSpecs(slices.DeleteFunc(living, explained), from)
 	slices.SortFunc(l.out.Specs, func(a, b Spec) int { return strings.Compare(a.Path, b.Path) })
 	for digest, left := range from.gone {
 		l.out.Deleted = append(l.out.Deleted, left...)
@@ -175,6 +178,8 @@ func (l *loader) addSpecs(roots []string, from specOrigins) {
 		if isRepurposed(s, before) {
 			l.addSideEffects(slices.Concat(before, s.Blobs), Repurposed)
 		}
+		l.lintDeltas(&s)
+		l.addNotes(s, before)
 		l.out.Specs = append(l.out.Specs, s)
 	}
 }
@@ -222,7 +227,7 @@ func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
 		}
 	}
 	for _, f := range s.Blobs {
-		living := spec.Locate(f.Path, nil).Living
+		living := spec.LocateInChange(f.Path).Living
 		if sha := l.base.Blob(living); living != "" && sha != "" {
 			learn(ReadSpec([]ledger.Blob{{Path: living, SHA: sha}}, l.read, false))
 		}

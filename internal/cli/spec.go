@@ -32,6 +32,11 @@ its content. It exits 1 when lint has a P0 finding, which blocks approval.`,
 			if signed {
 				return printSignedBytes(cmd.OutOrStdout(), s)
 			}
+			inPlace, err := checkout.LintChange(files)
+			if err != nil {
+				return err
+			}
+			s.Findings = append(s.Findings, inPlace...)
 			blocked := slices.ContainsFunc(s.Findings, func(f spec.Finding) bool { return f.Level == spec.P0 })
 			var out screen
 			switch {
@@ -81,6 +86,12 @@ func describeSpec(s spec.Spec) *screen {
 	for _, c := range s.Criteria {
 		out.linef("\n%s  (line %d)", c.ID, c.Line)
 		out.labelled([][2]string{{"  Given", c.Given}, {"  When ", c.When}, {"  Then ", c.Then}})
+	}
+	if len(s.Requirements) > 0 {
+		out.linef("\nRequirements, which need no citation")
+		for _, r := range s.Requirements {
+			out.linef("  %s  %s", r.ID, r.Text)
+		}
 	}
 	if len(s.Findings) > 0 {
 		out.linef("\nFindings")

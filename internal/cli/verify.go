@@ -71,7 +71,7 @@ func verifyClaim(ctx context.Context, name, base string, keys []string, out *scr
 	// A warrant that is not valid names no path, and is reported below.
 	named, _ := warrant.Verify(c.Warrant, keys)
 	s, path, specErr := checkout.ClaimedSpec(root, cmp.Or(c.SpecFile, named.Path))
-	signed, err := warrant.Check(c.Warrant, keys, warrant.Expect{Claim: c.ID, Digest: s.Digest})
+	signed, err := warrant.Check(c.Warrant, keys, warrant.Expect{Claim: c.ID, Digest: s.Digest, FormerDigest: s.FormerDigest})
 	switch why := misstated(c, signed); {
 	case errors.Is(err, warrant.ErrOtherClaim):
 		return invalid("the warrant was signed for claim %s, not for %s", signed.Claim, c.ID)

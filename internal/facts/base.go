@@ -289,9 +289,9 @@ func (m threeWay) replaced(ctx context.Context, root string) (bool, error) {
 
 // archive returns the files under which the tip has newly archived the OpenSpec change that a delta belongs to.
 func (m threeWay) archive(delta string) []ledger.Blob {
-	id := spec.Locate(delta, m.globs).ID
+	root := spec.Unarchived(spec.Locate(delta, m.globs).Root)
 	for _, f := range m.added {
-		if place := spec.Locate(f.Path, m.globs); place.Role == spec.Source && place.Archived && place.ID == id {
+		if place := spec.Locate(f.Path, m.globs); place.Role == spec.Source && place.Archived && spec.Unarchived(place.Root) == root {
 			return m.sources(m.tip, place.Root)
 		}
 	}

@@ -51,6 +51,12 @@ func TestRecovery(t *testing.T) { run(t, "recovery") }
 func TestBase(t *testing.T)     { run(t, "base") }
 func TestWording(t *testing.T)  { run(t, "wording") }
 
+func TestOpenSpecCLI(t *testing.T) {
+	fixtures.NeedPrograms(t, "node")
+	program := fixtures.NodeModule(t, "@fission-ai/openspec/bin/openspec.js")
+	run(t, "openspec", "OPENSPEC="+program, "OPENSPEC_TELEMETRY=0", "OPENSPEC_NO_UPDATE_CHECK=1")
+}
+
 func TestSomeoneElsesSpec(t *testing.T) {
 	run(t, "corpus", "CORPUS="+fixtures.Path(t, "corpus"))
 }

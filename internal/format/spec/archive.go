@@ -10,8 +10,9 @@ import (
 // source's own, comments included, less blank lines and trailing spaces.
 type living struct {
 	// frame is all that lies outside the requirements.
-	frame  string
-	blocks map[string]block
+	frame   string
+	purpose string
+	blocks  map[string]block
 }
 
 // block is what follows a requirement's heading, and the section that holds it.
@@ -35,9 +36,26 @@ func Archives(base, head []byte, deltas ...[]byte) bool {
 		return false
 	}
 	after, ok := parseLiving(head)
-	if !ok {
+	return ok && archives(before, after, base == nil, head == nil, deltas)
+}
+
+// FillsPurpose is Archives for a main spec in which someone has also replaced the placeholder
+// that archiving leaves as its Purpose. With no deltas, that must be the only change.
+func FillsPurpose(base, head []byte, deltas ...[]byte) bool {
+	before, readBefore := parseLiving(base)
+	after, readAfter := parseLiving(head)
+	if base == nil {
+		before.purpose = "TBD - created by archiving change any. Update Purpose after archive.\n"
+	}
+	hasHeading := strings.Contains("\n"+after.purpose, "\n#")
+	if !readBefore || !readAfter || !purposeToDo().MatchString(before.purpose) || after.purpose == before.purpose || hasHeading {
 		return false
 	}
+	after.frame = strings.Replace(after.frame, "\n"+after.purpose, "\n"+before.purpose, 1)
+	return (base != nil || len(deltas) > 0) && archives(before, after, base == nil, head == nil, deltas)
+}
+
+func archives(before, after living, isNew, isGone bool, deltas [][]byte) bool {
 	purpose := ""
 	for i, data := range deltas {
 		delta, ok := parseArchiveFile(data)
@@ -51,9 +69,9 @@ func Archives(base, head []byte, deltas ...[]byte) bool {
 	switch {
 	case !maps.Equal(before.blocks, after.blocks):
 		return false
-	case head == nil:
-		return base != nil && onlyPurpose(before.frame)
-	case base == nil:
+	case isGone:
+		return !isNew && onlyPurpose(before.frame)
+	case isNew:
 		m := skeleton().FindStringSubmatch(after.frame)
 		return m != nil && (purposeToDo().MatchString(m[1]) || (purpose != "" && m[1] == purpose))
 	}
@@ -161,7 +179,7 @@ func parseLiving(data []byte) (living, bool) {
 	if !ok {
 		return living{}, false
 	}
-	l := living{blocks: map[string]block{}}
+	l := living{blocks: map[string]block{}, purpose: f.purpose()}
 	var frame strings.Builder
 	at := 1
 	for _, req := range f.requirements {

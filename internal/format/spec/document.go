@@ -44,6 +44,8 @@ type document struct {
 	// the file, and hidden is what it swallows.
 	unclosed int
 	hidden   string
+	// openComment is the first line of a comment that lacks an end of its own, wherever that leaves it to stop.
+	openComment int
 }
 
 // guard lets a block parser open a block only where allow says so.
@@ -209,6 +211,9 @@ func (f *flattener) add(n ast.Node, template line) {
 		texts[i] = string(f.bytes[s.Start:s.Stop])
 	}
 	_, isHTML := n.(*ast.HTMLBlock)
+	if isHTML && f.openComment == 0 && isLeftOpen(strings.Join(texts, "")) {
+		f.openComment = f.lineAt(segments[0].Start)
+	}
 	boxed := f.item != nil && n.Parent() == ast.Node(f.item) && n.PreviousSibling() == nil &&
 		!template.code && template.heading == 0 && len(texts) > 0 && taskBox().MatchString(texts[0])
 	if boxed {

@@ -19,25 +19,29 @@ const (
 	maxFrontNesting = 20
 )
 
-// frontMatter is the YAML block at the top of a Markdown file.
+// frontMatter is the YAML or TOML block at the top of a Markdown file.
 type frontMatter struct {
-	yaml       string
+	body       string
 	line       int // of the opening "---"; 0 if there is none
 	start, end int // its bytes in the file, delimiters included
 	unclosed   bool
+	isTOML     bool
 }
 
 var (
 	frontOpen  = lazy(`(?m)^---[ \t]*\n`)
 	frontClose = lazy(`(?m)^(?:---|\.\.\.)[ \t]*$`)
 	firstKey   = lazy(`^(?:[ \t]*(?:#[^#\n].*)?\n)*[ \t]*["']?[\w-]+["']?[ \t]*:`)
-	orderKey   = lazy(`(?mi)^[ \t]*["']?(?:type|risk|disposition|paths)["']?[ \t]*:`)
+	orderKey   = lazy(`(?mi)^[ \t]*["']?(?:type|risk(?:[-_ ]?level)?|disposition|paths)["']?[ \t]*:`)
 	comments   = lazy(`(?s)<!--.*?-->`)
 )
 
 // findFrontMatter also finds a block that blank lines, a comment or a title
 // have pushed down, since missing it would lose a declared risk.
 func findFrontMatter(s string) frontMatter {
+	if f, ok := findTOML(s); ok {
+		return f
+	}
 	open := frontOpen().FindStringIndex(s[:min(len(s), 4096)])
 	if open == nil {
 		return frontMatter{}
@@ -51,12 +55,12 @@ func findFrontMatter(s string) frontMatter {
 	rest := s[open[1]:]
 	f := frontMatter{line: 1 + strings.Count(s[:open[0]], "\n"), start: open[0], end: open[1]}
 	if end := frontClose().FindStringIndex(rest); end != nil {
-		f.yaml, f.end = rest[:end[0]], open[1]+end[1]
+		f.body, f.end = rest[:end[0]], open[1]+end[1]
 	} else {
-		f.yaml, _, _ = strings.Cut(rest, "\n\n")
+		f.body, _, _ = strings.Cut(rest, "\n\n")
 		f.unclosed = true
 	}
-	keyed, ordered := firstKey().MatchString(f.yaml), orderKey().MatchString(f.yaml)
+	keyed, ordered := firstKey().MatchString(f.body), orderKey().MatchString(f.body)
 	if (above == 0 && (keyed || ordered)) || (above <= 3 && keyed && ordered) {
 		return f
 	}
@@ -66,6 +70,28 @@ func findFrontMatter(s string) frontMatter {
 // fields returns the top-level keys, in lower case, each with the texts of its
 // value or list. Lines in the error count from the top of the file.
 func (f frontMatter) fields() (map[string][]string, *text.Error) {
+	decode := f.yamlItems
+	if f.isTOML {
+		decode = f.tomlItems
+	}
+	items, fault := decode()
+	fields := map[string][]string{}
+	for _, item := range items {
+		key := fieldName(fmt.Sprint(item.Key))
+		fields[key] = append(fields[key], yamlTexts(item.Value)...)
+	}
+	return fields, fault
+}
+
+func fieldName(key string) string {
+	name := strings.ReplaceAll(slug(key), "-", " ")
+	if name == "risk level" || name == "risklevel" {
+		return "risk"
+	}
+	return name
+}
+
+func (f frontMatter) yamlItems() (yaml.MapSlice, *text.Error) {
 	if f.unclosed {
 		return nil, &text.Error{Line: f.line, Message: `it has no closing "---" line`}
 	}
@@ -73,26 +99,21 @@ func (f frontMatter) fields() (map[string][]string, *text.Error) {
 		return nil, fault
 	}
 	var items yaml.MapSlice
-	if err := yaml.UnmarshalWithOptions([]byte(f.yaml), &items, yaml.UseOrderedMap()); err != nil {
+	if err := yaml.UnmarshalWithOptions([]byte(f.body), &items, yaml.UseOrderedMap()); err != nil {
 		if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
 			return nil, &text.Error{Line: f.line + fault.GetToken().Position.Line, Message: fault.GetMessage()}
 		}
 		return nil, &text.Error{Line: f.line, Message: "it is not a set of keys and values"}
 	}
-	fields := map[string][]string{}
-	for _, item := range items {
-		key := strings.ReplaceAll(slug(fmt.Sprint(item.Key)), "-", " ")
-		fields[key] = append(fields[key], yamlTexts(item.Value)...)
-	}
-	return fields, nil
+	return items, nil
 }
 
 func (f frontMatter) pastLimits() *text.Error {
-	if len(f.yaml) > maxFrontBytes {
+	if len(f.body) > maxFrontBytes {
 		return &text.Error{Line: f.line, Message: "it is larger than 32 KB"}
 	}
 	aliases, depth, dashes := 0, 0, 0
-	for _, t := range lexer.Tokenize(f.yaml) {
+	for _, t := range lexer.Tokenize(f.body) {
 		switch t.Type {
 		case token.AliasType:
 			aliases++
@@ -140,8 +161,8 @@ func yamlTexts(value any) []string {
 
 // lineOf returns the line of a top-level key.
 func (f frontMatter) lineOf(key string) int {
-	for i, l := range strings.Split(f.yaml, "\n") {
-		if name, _, _ := strings.Cut(l, ":"); slug(name) == key {
+	for i, l := range strings.Split(f.body, "\n") {
+		if end := strings.IndexAny(l, ":="); end >= 0 && fieldName(l[:end]) == key {
 			return f.line + 1 + i
 		}
 	}

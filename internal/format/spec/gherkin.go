@@ -72,6 +72,8 @@ func opensFeature(source string) bool {
 type lineScanner struct {
 	rest string
 	no   int
+	// numbers holds the number to give each line, for a feature that was translated from Markdown.
+	numbers []int
 }
 
 func (s *lineScanner) Scan() (*gherkin.Line, bool, error) {
@@ -79,16 +81,23 @@ func (s *lineScanner) Scan() (*gherkin.Line, bool, error) {
 	atEnd := s.rest == ""
 	row, s.rest, _ = strings.Cut(s.rest, "\n")
 	s.no++
+	if len(s.numbers) > 0 {
+		s.no, s.numbers = s.numbers[0], s.numbers[1:]
+	}
 	return &gherkin.Line{
 		LineText: row, LineNumber: s.no, TrimmedLineText: strings.TrimLeft(row, " \t\u00a0\u3000"), AtEof: atEnd,
 	}, atEnd, nil
 }
 
-func parseFeature(source string) (*messages.Feature, *text.Error) {
+func parseFeature(source *lineScanner) (*messages.Feature, *text.Error) {
+	last := strings.Count(source.rest, "\n")
+	if len(source.numbers) > 0 {
+		last = slices.Max(source.numbers)
+	}
 	builder := gherkin.NewAstBuilder(func() string { return "" })
 	parser := gherkin.NewParser(builder)
 	parser.StopAtFirstError(true)
-	err := parser.Parse(&lineScanner{rest: source}, gherkin.NewMatcher(gherkin.DialectsBuiltin()))
+	err := parser.Parse(source, gherkin.NewMatcher(gherkin.DialectsBuiltin()))
 	if err == nil {
 		return builder.GetGherkinDocument().Feature, nil
 	}
@@ -96,7 +105,7 @@ func parseFeature(source string) (*messages.Feature, *text.Error) {
 	if m == nil {
 		return nil, &text.Error{Line: 1, Message: shorten(text.Squash(err.Error()), 200)}
 	}
-	fault := &text.Error{Line: min(atoi(m[1]), strings.Count(source, "\n")), Message: shorten(m[2], 200)}
+	fault := &text.Error{Line: min(atoi(m[1]), last), Message: shorten(m[2], 200)}
 	if expected, got, ok := strings.Cut(m[2], ", got '"); ok {
 		fault.Message = quote(strings.TrimSpace(strings.TrimSuffix(got, "'"))) + " is no step, table row or keyword that may stand here"
 		if strings.Contains(expected, "#FeatureLine") {
@@ -125,8 +134,10 @@ type placed struct {
 	background *Criterion
 }
 
-func (gherkinReader) read(d *document, out *reading) {
-	parsed, fault := parseFeature(d.source)
+func (gherkinReader) read(d *document, out *reading) { readFeature(&lineScanner{rest: d.source}, out) }
+
+func readFeature(source *lineScanner, out *reading) {
+	parsed, fault := parseFeature(source)
 	if fault != nil {
 		out.fail(unreadable, fault.Line, "the Gherkin cannot be read: "+fault.Message, spellGherkin)
 		return

@@ -19,12 +19,15 @@ var (
 	noOutcome          = Code{"spec-no-outcome", P0, "A criterion does not say what must happen."}
 	duplicateID        = Code{"spec-duplicate-id", P0, "Two criteria have one id."}
 	needsClarification = Code{"spec-needs-clarification", P0, "A NEEDS CLARIFICATION marker is still open."}
-	unreadable         = Code{"spec-unreadable", P0, "The file, its front matter or its Gherkin cannot be read."}
+	unreadable         = Code{"spec-unreadable", P0, "The file, its front matter or its Gherkin cannot be read, or it holds a merge conflict."}
 	tooLarge           = Code{"spec-too-large", P0, "The spec is past a limit."}
 	criterionUnread    = Code{"spec-criterion-unread", P1, "Text that looks like a criterion was not counted as one."}
 	missingClause      = Code{"spec-missing-clause", P1, "A criterion lacks a clause that its format asks for."}
 	placeholder        = Code{"spec-placeholder", P1, "A criterion still holds a template's placeholder."}
 	orderUnclear       = Code{"spec-order-unclear", P1, "A value of the work order was not understood."}
+	strayMarkup        = Code{"spec-stray-markup", P1, "A comment is left open, or a code block holds conflict markers."}
+	deltaMismatch      = Code{"spec-delta-mismatch", P1, "An OpenSpec delta does not fit its main spec, so it cannot be archived."}
+	misplaced          = Code{"spec-misplaced", P1, "A file looks like an OpenSpec delta, but lies where none is read."}
 	vague              = Code{"spec-vague", P2, "An outcome uses a word that cannot be checked."}
 	repeated           = Code{"spec-repeated-criterion", P2, "Two criteria say the same."}
 )
@@ -33,7 +36,7 @@ var (
 func Codes() []Code {
 	return []Code{
 		noCriteria, noOutcome, duplicateID, needsClarification, unreadable, tooLarge,
-		criterionUnread, missingClause, placeholder, orderUnclear, vague, repeated,
+		criterionUnread, missingClause, placeholder, orderUnclear, strayMarkup, deltaMismatch, misplaced, vague, repeated,
 	}
 }
 
@@ -132,12 +135,8 @@ func lintDocument(d *document, r *reading) {
 				howToWrite[r.format])
 		}
 	}
-	for l := range strings.Lines(d.hidden) {
-		if looksLikeCriterion(l) {
-			r.fail(unreadable, d.unclosed, "a code fence or comment is never closed, and hides the criteria after it", "Close it.")
-			break
-		}
-	}
+	lintLettered(d, r)
+	lintUnclosed(d, r)
 }
 
 func looksLikeCriterion(s string) bool {

@@ -18,7 +18,10 @@ var (
 	// ownNumber is an item's number where Markdown sees none: "2.1.", "AC-3:".
 	ownNumber = lazy(`^[*\[]{0,2}(?:((?i:AC|AS|CA)[-_ ]?\d+(?:[.-]\d+)*[a-z]?)|(\d+(?:\.\d+)+[a-z]?)|(\d{1,3})[.．、)])` +
 		`[.:：)\]]?(?:\*\*)?(?:[.:：]|\s+[-–—]\s)?(?:\s+|$)`)
-	asideName = lazy(`edge case|notes?$|out of scope|non-goal|assumption|dependenc|rationale|example|independent test|priority`)
+	glossaryName = lazy(`\b(?:glossary|entities|terminology|terms|definitions|vocabulary)$|用語|术语|術語`)
+	// bareOutcome is the second half of a sentence in EARS.
+	bareOutcome = lazy(`^\**(?i:the)\b[^,.;]{0,80}\b(?i:shall)\b|^\**(?:[\pL-]+ ){0,3}SHALL\b`)
+	asideName   = lazy(`edge case|notes?$|out of scope|non-goal|assumption|dependenc|rationale|example|independent test|priority`)
 )
 
 // isLabel reports whether a line heads what follows it: a heading, or a line
@@ -68,11 +71,14 @@ func hasAcceptanceLabel(lines []line) bool { return slices.ContainsFunc(lines, i
 // acceptanceLists returns the lines under each acceptance label.
 func acceptanceLists(lines []line) [][]line {
 	var lists [][]line
-	level := 0
+	level, inGlossary := 0, false
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
 		if l.heading > 0 {
-			level = l.heading
+			level, inGlossary = l.heading, glossaryName().MatchString(sectionName(l.text))
+		}
+		if _, _, defines := inlineLabel(l); defines && inGlossary {
+			continue
 		}
 		if !isAcceptanceLabel(l) || (l.heading == 1 && hasAcceptanceLabel(lines[i+1:])) {
 			continue
@@ -205,6 +211,7 @@ func itemEnd(lines []line, i int) int {
 		case !l.item && ownNumber().MatchString(l.text) && opensUpper(ownNumber().ReplaceAllString(l.text, "")):
 			return end
 		case continues && (stepwise || !l.item):
+		case stepwise && !complete && l.opens && suppliesOutcome(lines[i:end], l):
 		case l.item || l.depth < first.depth || (!l.opens && isAcceptanceLabel(l)):
 			return end
 		case first.depth == 0 && (l.opens || isLabel(l) || (complete && opensCriterion(l.text))):
@@ -213,6 +220,12 @@ func itemEnd(lines []line, i int) int {
 		complete = complete || hasOutcome(l.text)
 	}
 	return end
+}
+
+// suppliesOutcome reports whether next is the "THE SYSTEM SHALL" that the conditions above it lack.
+func suppliesOutcome(conditions []line, next line) bool {
+	return bareOutcome().MatchString(next.text) && !earsStart().MatchString(plain(next.text)) &&
+		item{lines: conditions}.criterion().Then == ""
 }
 
 var outcomeWord = lazy(`(?i)\b(?:then|shall)\b`)

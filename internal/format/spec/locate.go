@@ -58,7 +58,9 @@ var (
 		{lazy(`^(openspec/specs/(.+))/([^/]+)$`), []string{"spec.md"}, []string{"design.md"}},
 	}
 
-	changeFile = lazy(`^(openspec/changes/(archive/)?([^/]+))/(.+)$`)
+	// changeFile captures the change's folder, the package that holds it, "archive/", its name and the path inside it.
+	changeFile = lazy(`^(((?:[^/]+/)*?)openspec/changes/(archive/)?([^/]+))/(.+)$`)
+	archivedIn = lazy(`^((?:[^/]+/)*?openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?`)
 	deltaFile  = lazy(`^specs/.+/spec\.md$`)
 	datePrefix = lazy(`^\d{4}-\d\d-\d\d-`)
 	notASpec   = lazy(`^(?:readme(?:\..*)?|_?index|changelog|contributing|license|(?:.*[-_.])?templates?|[._].*)$`)
@@ -71,8 +73,8 @@ func Locate(file string, globs []string) Place {
 	if path.Clean(file) != file || IsInstructions(file) {
 		return Place{}
 	}
-	if m := changeFile().FindStringSubmatch(file); m != nil {
-		return locateInChange(m[1], m[3], m[4], m[2] != "")
+	if m := matchChange(file); m != nil && (m[2] == "" || namesChange(globs, m[1])) {
+		return LocateInChange(file)
 	}
 	for _, l := range layouts {
 		m := l.folder().FindStringSubmatch(file)
@@ -87,14 +89,32 @@ func Locate(file string, globs []string) Place {
 	return locateLoose(file, globs)
 }
 
-func locateInChange(dir, name, inner string, archived bool) Place {
+func matchChange(file string) []string {
+	if !strings.Contains(file, "openspec/changes/") {
+		return nil
+	}
+	return changeFile().FindStringSubmatch(file)
+}
+
+// namesChange reports whether the globs name the deltas of a change in a package, or did before it was archived.
+func namesChange(globs []string, dir string) bool {
+	return glob.MatchFile(globs, Unarchived(dir)+"/specs/capability/spec.md")
+}
+
+// LocateInChange is Locate for a file of an OpenSpec change, in any package, whether or not the policy names that.
+func LocateInChange(file string) Place {
+	m := matchChange(file)
+	if m == nil || IsInstructions(file) {
+		return Place{}
+	}
+	dir, home, archived, name, inner := m[1], m[2], m[3] != "", m[4], m[5]
 	if archived {
 		name = datePrefix().ReplaceAllString(name, "")
 	}
 	switch {
-	case dir == "openspec/changes/archive":
+	case dir == home+"openspec/changes/archive":
 	case deltaFile().MatchString(inner):
-		return Place{Role: Source, Root: dir, Dir: dir, ID: safeID(name), Living: "openspec/" + inner, Archived: archived}
+		return Place{Role: Source, Root: dir, Dir: dir, ID: safeID(name), Living: home + "openspec/" + inner, Archived: archived}
 	case slices.Contains(changePaper, inner):
 		return Place{Role: Companion, Dir: dir, ID: safeID(name), Archived: archived}
 	}
@@ -103,10 +123,7 @@ func locateInChange(dir, name, inner string, archived bool) Place {
 
 // Unarchived returns the folder that an archived OpenSpec change came from, and any other path as it is.
 func Unarchived(root string) string {
-	if name, ok := strings.CutPrefix(root, "openspec/changes/archive/"); ok {
-		return "openspec/changes/" + datePrefix().ReplaceAllString(name, "")
-	}
-	return root
+	return archivedIn().ReplaceAllString(root, "$1")
 }
 
 // locateLoose places a file that lies right under specs/, or that a glob names.

@@ -64,12 +64,17 @@ func readOrder(d *document, r *reading) {
 	}
 }
 
+// strayRisk is a risk under another name, or inside another key.
+var strayRisk = lazy(`(?i)^[^#]*risk[\w-]*["']?\s*[:=]\s*["']?(?:low|medium|high|critical)["']?\s*(?:$|[,}#])`)
+
 func readFrontOrder(f frontMatter, r *reading) {
 	fields, fault := f.fields()
 	if fault != nil {
-		r.report(unreadable, fault.Line, "the front matter cannot be read: "+fault.Message,
-			`Make it plain YAML between two "---" lines. Quote a value that holds ": " or starts with "*".`)
-		r.failed = true
+		next := `Make it plain YAML between two "---" lines. Quote a value that holds ": " or starts with "*".`
+		if f.isTOML {
+			next = `Make it TOML between two "+++" lines, with each value in quotes, or YAML between two "---" lines.`
+		}
+		r.fail(unreadable, fault.Line, "the front matter cannot be read: "+fault.Message, next)
 		return
 	}
 	o := &r.order
@@ -100,9 +105,13 @@ func readFrontOrder(f frontMatter, r *reading) {
 	o.Approach = strings.Join(fields["approach"], " ")
 	o.Risks = fields["risks"]
 	o.Questions = slices.Concat(fields["questions"], fields["open questions"])
-	for i, l := range strings.Split(f.yaml, "\n") {
+	for i, l := range strings.Split(f.body, "\n") {
 		if !strings.HasPrefix(strings.TrimSpace(l), "#") {
 			lintMarkers(l, f.line+1+i, r)
+		}
+		if o.Risk == "" && strayRisk().MatchString(l) {
+			r.report(orderUnclear, f.line+1+i, quote(strings.TrimSpace(l))+" is not read as the spec's risk",
+				`Name the key "risk", and put it at the top level of the front matter.`)
 		}
 	}
 }

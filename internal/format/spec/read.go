@@ -24,13 +24,16 @@ var markdownReaders = []reader{hoyeonReader{}, openSpecReader{}, specKitReader{}
 
 // reading is what has been found in one file.
 type reading struct {
-	path     string
-	format   Format
-	text     string
-	criteria []Criterion
-	findings []Finding
-	order    Order
-	passages []Passage
+	path         string
+	format       Format
+	text         string
+	criteria     []Criterion
+	findings     []Finding
+	order        Order
+	requirements []Requirement
+	passages     []Passage
+	// whole is a BMAD story with its status and record, which text lacks, and notes is the record's free text.
+	whole, notes string
 	// taken holds the numbers of the lines that the reader has accounted for.
 	taken map[int]bool
 	// retires is set for a delta that removes or renames a requirement, which
@@ -100,7 +103,7 @@ func read(files []File) (s Spec, failed bool) {
 	}
 	retires, first := false, ""
 	for i, f := range files {
-		r := readFile(f.Path, texts[i])
+		r := readFile(f.Path, texts[i], len(files) == 1)
 		if i == 0 {
 			first = f.Path
 		}
@@ -112,7 +115,11 @@ func read(files []File) (s Spec, failed bool) {
 				`Write each one under "#### Scenario: NAME".`)
 		}
 		r.mergeOrder(s.Order, 1)
-		s.Order, s.Passages = r.order, append(s.Passages, r.passages...)
+		s.Order, s.Requirements = r.order, append(s.Requirements, r.requirements...)
+		s.Passages = append(s.Passages, r.passages...)
+		if r.whole != "" {
+			s.FormerDigest, s.Notes = digestOf(r.whole), r.notes
+		}
 		texts[i], retires, failed = r.text, retires || r.retires, failed || r.failed
 		s.Criteria, s.Findings = append(s.Criteria, r.criteria...), append(s.Findings, r.findings...)
 	}
@@ -159,19 +166,48 @@ func decode(files []File) ([]string, *Finding) {
 	return texts, nil
 }
 
-func readFile(path, source string) *reading {
-	r := &reading{path: path, format: Markdown, text: source, taken: map[int]bool{}}
+// readFile reads one file. Only one that is a spec by itself can be a BMAD story.
+func readFile(path, source string, alone bool) *reading {
 	d := parseMarkdown(path, source)
 	if feature := (gherkinReader{}); feature.detect(d) {
-		r.format = feature.format()
+		r := &reading{path: path, format: feature.format(), text: source, taken: map[int]bool{}}
 		feature.read(d, r)
-		return r
+		if len(r.criteria) > 0 || !translate(d).isFeature(path) {
+			lintConflict(d, r)
+			return r
+		}
 	}
 	if d.tooDeep > 0 {
+		r := &reading{path: path, format: Markdown, text: source}
 		r.fail(tooLarge, d.tooDeep, fmt.Sprintf("lists or quotes are nested more than %d deep", maxNesting), "Flatten them.")
 		return r
 	}
-	r.text = d.text
+	if story, ok := splitStory(d); ok && alone {
+		// With no criteria outside its record, it is some other document, and all of it is approved.
+		if r := readMarkdown(parseMarkdown(path, story.padded)); len(r.criteria) > 0 {
+			r.text, r.whole, r.notes = story.text, d.text, story.notes
+			lintConflict(d, r)
+			return r
+		}
+	}
+	r := readMarkdown(d)
+	lintConflict(d, r)
+	return r
+}
+
+func readMarkdown(d *document) *reading {
+	r := readCriteria(d)
+	readOrder(d, r)
+	lintDocument(d, r)
+	if r.format == SpecKit {
+		r.requirements = readRequirements(d, r)
+	}
+	r.passages = passages(d, r)
+	return r
+}
+
+func readCriteria(d *document) *reading {
+	r := &reading{path: d.path, format: Markdown, text: d.text, taken: map[int]bool{}}
 	for _, format := range markdownReaders {
 		if format.detect(d) {
 			r.format = format.format()
@@ -179,9 +215,10 @@ func readFile(path, source string) *reading {
 			break
 		}
 	}
-	readOrder(d, r)
-	lintDocument(d, r)
-	r.passages = passages(d, r)
+	// This comes last because the other formats have "Scenario:" headings too, and ids of their own for them.
+	if len(r.criteria) == 0 && !r.retires {
+		readMarkdownFeature(d, r)
+	}
 	return r
 }
 

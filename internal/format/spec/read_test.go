@@ -180,6 +180,9 @@ func TestRefusals(t *testing.T) {
 		"broken yaml":  {file("a", "---\ntype: bug\nrisk: a: b\n---\n"+list), "spec-unreadable@3"},
 		"repeated key": {file("a", "---\nrisk: high\nrisk: low\n---\n"+list), "spec-unreadable@3"},
 		"negated path": {file("a", "---\npaths: [\"!api/**\"]\n---\n"+list), "spec-unreadable@2"},
+		"open toml":    {file("a", "+++\nrisk = 'high'\n"+list), "spec-unreadable@1"},
+		"broken toml":  {file("a", "+++\ntype = 'bug'\nrisk = high\n+++\n"+list), "spec-unreadable@3"},
+		"deep toml":    {file("a", "+++\nrisk = "+strings.Repeat("[", 9000)+"\n+++\n"+list), "spec-unreadable@1"},
 		"open yaml":    {file("a", "---\nrisk: high\n\n"+list), "spec-unreadable@1"},
 	} {
 		if got := blockers(spec.Read(c.File)); !slices.Equal(got, []string{c.want}) {
@@ -195,8 +198,10 @@ func TestOrder(t *testing.T) {
 			Type: "bug", Risk: "medium", Disposition: "needs-clarification", Paths: []string{"src/**", "a/*.{c,h}"},
 			Approach: "Cache", Risks: []string{"cache: stale"}, Questions: []string{"Why?"},
 		},
-		"# Title\n\n---\nrisk: high\n---\n":          {Risk: "high"},
-		"---\nrisk: lowish\ndisposition: '?'\n---\n": {Risk: "high", Disposition: "unknown"},
+		"+++\nrisk = 'high'\npaths = ['a/**']\n[extra]\nb = 1\n+++\n": {Risk: "high", Paths: []string{"a/**"}},
+		"---\nrisk_level: high\n---\n":                                {Risk: "high"},
+		"# Title\n\n---\nrisk: high\n---\n":                           {Risk: "high"},
+		"---\nrisk: lowish\ndisposition: '?'\n---\n":                  {Risk: "high", Disposition: "unknown"},
 		"---\ntype: bug\nrisk: low\npaths: [src/**]\n---\n## Type\nPublic API\n## Risk\n**High**: billing\n" +
 			"## Paths\n- `src/a/**` for it\n- docs/a.md\n": {
 			Type: "public-api", Risk: "high", Paths: []string{"src/a/**"},

@@ -49,6 +49,19 @@ type Spec struct {
 	Passages []Passage `json:"-"`
 	// Text is the canonical text that Digest covers.
 	Text string `json:"-"`
+	// Requirements holds Spec Kit's numbered items, which are approved with the criteria and need no evidence.
+	Requirements []Requirement `json:"requirements,omitempty"`
+	// FormerDigest is the digest that the first release gave this text, if that differs. Its warrants still count.
+	FormerDigest string `json:"-"`
+	// Notes is the free text of a BMAD story's record, which is outside Digest.
+	Notes string `json:"-"`
+}
+
+// Requirement is an item such as "FR-001".
+type Requirement struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	Line int    `json:"line"`
 }
 
 // NoCriteriaCode is the code of the finding for a spec that can be read and has no criteria.

@@ -87,6 +87,35 @@ func (specKitReader) read(d *document, out *reading) {
 	}
 }
 
+var numberedRequirement = lazy(`^[*_\[]{0,2}((?:N?FR|SC)-\d+(?:\.\d+)*[a-z]?)\b[*_\]]{0,2}\s*[:：.–—-]?[*_]{0,2}\s*`)
+
+// readRequirements returns the numbered requirements and success criteria, each with what is nested under it.
+func readRequirements(d *document, r *reading) []Requirement {
+	var all []Requirement
+	for i, l := range d.lines {
+		m := numberedRequirement().FindStringSubmatch(l.text)
+		if m == nil || l.code || r.taken[l.no] || len(all) == MaxCriteria {
+			continue
+		}
+		isDefinition := strings.ContainsAny(m[0], ":：*_") || l.heading > 0
+		if !isDefinition {
+			continue
+		}
+		end := i + 1
+		for ; end < len(d.lines); end++ {
+			next := d.lines[end]
+			isBelow := l.heading > 0 || !next.opens || next.depth > l.depth
+			if !isBelow || next.heading > 0 || numberedRequirement().MatchString(next.text) {
+				break
+			}
+		}
+		r.take(d.lines[i:end])
+		l.text = l.text[len(m[0]):]
+		all = append(all, Requirement{ID: m[1], Text: joinLines(append([]line{l}, d.lines[i+1:end]...)), Line: l.no})
+	}
+	return all
+}
+
 // isScenario reports whether an entry is a criterion even outside an acceptance list.
 func (it item) isScenario() bool {
 	if requirementN().MatchString(it.lines[0].text) {

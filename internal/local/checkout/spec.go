@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,14 +48,15 @@ func ClaimedSpec(root, name string) (spec.Spec, string, error) {
 	if !filepath.IsLocal(name) {
 		return spec.Spec{}, name, fmt.Errorf("%s is outside the repository: %w", name, fs.ErrNotExist)
 	}
-	if place := spec.Locate(name, nil); place.Role == spec.Source {
+	named := name
+	if place := cmp.Or(spec.Locate(name, nil), spec.LocateInChange(name)); place.Role == spec.Source {
 		name = place.Root
 	} else if place.Role == spec.Companion {
 		name = place.Dir
 	}
-	if _, err := os.Stat(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "openspec/changes" {
+	if _, err := os.Stat(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix("/"+path.Dir(name), "/openspec/changes") {
 		// A name that is no pattern matches nothing, which is the answer.
-		archived, _ := fs.Glob(os.DirFS(root), "openspec/changes/archive/????-??-??-"+path.Base(name))
+		archived, _ := fs.Glob(os.DirFS(root), path.Dir(name)+"/archive/????-??-??-"+path.Base(name))
 		if len(archived) > 0 {
 			name = archived[len(archived)-1]
 		}
@@ -66,7 +68,12 @@ func ClaimedSpec(root, name string) (spec.Spec, string, error) {
 	case len(files) == 1:
 		return spec.ReadProse(files[0]), name, nil
 	}
-	return spec.Read(files...), name, nil
+	s := spec.Read(files...)
+	// A delta in a package is a spec by itself where the policy does not name the package, and always was in the first release.
+	if i := slices.IndexFunc(files, func(f spec.File) bool { return f.Path == named }); i >= 0 && !strings.HasPrefix(named, "openspec/") {
+		s.FormerDigest = spec.Read(files[i]).Digest
+	}
+	return s, name, nil
 }
 
 // SpecFiles reads a spec's file, or the files of the one spec in a folder.
@@ -99,6 +106,12 @@ func SpecFiles(root, name string) ([]spec.File, error) {
 	return files, nil
 }
 
+// noSpecError says more about a folder that holds no spec. It is an fs.ErrNotExist.
+type noSpecError string
+
+func (e noSpecError) Error() string { return "this folder holds no spec; " + string(e) }
+func (noSpecError) Unwrap() error   { return fs.ErrNotExist }
+
 // sourcesIn finds a folder's spec by asking what its files would be if the
 // folder lay in each format's usual place.
 func sourcesIn(folder fs.FS) ([]string, error) {
@@ -128,10 +141,17 @@ func sourcesIn(folder fs.FS) ([]string, error) {
 	}
 	if len(named) == 0 {
 		named = loose
+		isChange := slices.Contains(loose, "proposal.md")
+		if isChange || len(loose) > 1 {
+			named = slices.DeleteFunc(loose, func(name string) bool { return spec.Locate("specs/x/"+name, nil).Role == spec.Companion })
+		}
+		if isChange && len(named) == 0 {
+			return nil, noSpecError("the change has no delta at specs/CAPABILITY/spec.md")
+		}
 	}
 	switch len(named) {
 	case 0:
-		return nil, fmt.Errorf("this folder holds no spec; name the spec's file: %w", fs.ErrNotExist)
+		return nil, noSpecError("name the spec's file")
 	case 1:
 		return named, err
 	}

@@ -194,7 +194,7 @@ func (b *branch) approved(ctx context.Context, s claimState) error {
 			Next: "a maintainer must add what `specwarrant keys` prints to `keys` in " + config.PolicyPath + ".",
 		}
 	}
-	signed, err := warrant.Check(s.Warrant, b.policy.Keys, warrant.Expect{Claim: s.ID, Digest: s.Digest})
+	signed, err := warrant.Check(s.Warrant, b.policy.Keys, warrant.Expect{Claim: s.ID, Digest: s.Digest, FormerDigest: s.FormerDigest})
 	switch {
 	case errors.Is(err, warrant.ErrOtherClaim):
 		return &Refusal{Why: fmt.Sprintf("the warrant in claim %s was signed for claim %s.", s.ID, signed.Claim), Next: ask}

@@ -28,7 +28,7 @@ func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
 	merged, _ := claim.Parse(claimPath, files[claimPath].Data)
 	results, _ := coverage.Parse(files[evidencePath].Data)
 	signed, _ := warrant.Verify(merged.Warrant, b.policy.Keys)
-	if signed.Digest != s.Digest {
+	if signed.Digest != s.Digest && (s.FormerDigest == "" || signed.Digest != s.FormerDigest) {
 		return false, nil
 	}
 	cited := map[[2]string]bool{}

@@ -19,6 +19,8 @@ type Expect struct {
 	Claim  string
 	// Digest is the spec's as it stands. An empty one matches no warrant.
 	Digest string
+	// FormerDigest is the one that an earlier release gave the same text, if that differs.
+	FormerDigest string
 }
 
 // Check verifies a warrant and compares it with what is expected. It returns the statement whenever the signature holds.
@@ -32,7 +34,7 @@ func Check(envelope []byte, keys []string, want Expect) (Statement, error) {
 		return s, fmt.Errorf("%w %s", ErrOtherRepo, s.Repo)
 	case s.Claim != want.Claim:
 		return s, fmt.Errorf("%w `%s`", ErrOtherClaim, s.Claim)
-	case s.Digest != want.Digest:
+	case s.Digest != want.Digest && (want.FormerDigest == "" || s.Digest != want.FormerDigest):
 		return s, ErrOtherText
 	}
 	return s, nil

@@ -157,7 +157,7 @@ func (c claimCommitter) editClaims(entries []ledger.Entry) (files []github.File,
 		for _, e := range entries {
 			// A scope belongs to the claim, and an approval or its end to one text.
 			sameScope := e.Scope != nil && e.Claim == s.ID && entries[0].Kind != ledger.Warrant
-			applies := e.Digest == s.Digest || sameScope
+			applies := e.Digest == s.Digest || (s.FormerDigest != "" && e.Digest == s.FormerDigest) || sameScope
 			approvesAnother := e.Kind == ledger.Warrant && e.Claim != s.ID
 			if s.Broken || !applies || approvesAnother {
 				continue
