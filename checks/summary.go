@@ -77,10 +77,14 @@ func route(r gate.Report) string {
 		if !ok {
 			name = code(n.Need)
 		}
-		if n.File == "" {
-			return fmt.Sprintf("- %s: rule %s\n", name, code(n.Rule))
+		rule := "rule " + code(n.Rule)
+		if n.Floor {
+			rule = "the organization's " + rule
 		}
-		return fmt.Sprintf("- %s: rule %s, for %s\n", name, code(n.Rule), code(n.File))
+		if n.File == "" {
+			return fmt.Sprintf("- %s: %s\n", name, rule)
+		}
+		return fmt.Sprintf("- %s: %s, for %s\n", name, rule, code(n.File))
 	})
 	if len(r.ReviewedBy) > 0 {
 		out += "Code reviewed by " + codes(r.ReviewedBy) + ".\n\n"

@@ -85,7 +85,7 @@ type ruleKeys struct {
 	Paths     []pathGlob `json:"paths,omitempty" jsonschema:"The files that the rule matches. Left out, it matches every file."`
 	Except    []pathGlob `json:"except,omitempty" jsonschema:"Files that the rule does not match after all."`
 	Types     []specType `json:"types,omitempty" jsonschema:"Match only if the spec declares one of these types. bugfix reads as bug."`
-	Actors    []login    `json:"actors,omitempty" jsonschema:"Match only if one of these accounts opened the pull request and made every push."`
+	Actors    []login    `json:"actors,omitempty" jsonschema:"Match only if one of these accounts opened the pull request and wrote all of it."`
 	MaxLines  *count     `json:"max_lines,omitempty" jsonschema:"Match only if the files in paths add and remove at most this many lines together. A binary file never fits."`
 	MinLines  *count     `json:"min_lines,omitempty" jsonschema:"Match only if the files in paths add and remove at least this many lines together. A binary file always fits."`
 	Changes   *changes   `json:"changes,omitempty" jsonschema:"With api, match a file only if what it exports is added, removed or altered. Doubt counts as a change."`

@@ -16,7 +16,7 @@ func statusCommand() *cobra.Command {
 		Use:   "status [PR] [--json]",
 		Short: "Show the App's check on a pull request",
 		Long: `Status shows the check on a pull request's present head. On that pull request's
-branch, it also keeps the warrants and scopes for the hook.
+branch, it also keeps the warrants, scopes and no-spec for check and the hook.
 
 ` + pullHelp + `
 

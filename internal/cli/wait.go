@@ -22,8 +22,8 @@ func waitCommand() *cobra.Command {
 		Use:   "wait [PR] [--for approval|pass] [--timeout D]",
 		Short: "Wait until a pull request's spec is approved, or its check passes",
 		Long: `Wait follows the check on a pull request's present head, through pushes, outages
-and rate limits. On that pull request's branch, it also keeps the warrants and
-scopes for the hook. It goes on waiting while a scope is paused.
+and rate limits. On that pull request's branch, it also keeps the warrants, scopes
+and no-spec for check and the hook. It goes on waiting while a scope is paused.
 
 ` + pullHelp + `
 

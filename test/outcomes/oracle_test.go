@@ -196,6 +196,9 @@ func (t *trial) checkPath(name string) wrong {
 		bug:    len(t.built) > 0 && !slices.ContainsFunc(t.built, func(s builtSpec) bool { return !isBug(s.text) }),
 		risky:  slices.ContainsFunc(t.built, func(s builtSpec) bool { return t.isRisky(s.path, s.text) }),
 	}
+	c.saidNoSpec = func(group string) bool {
+		return t.any(func(a act) bool { return t.here(a, "no-spec") && slices.Contains(members[group], a.who) })
+	}
 	// A permission need not be used, so the merge is right if it meets the policy with or without each.
 	found := t.checkCode(name, c)
 	// A spec that is in view and not built may keep a rule for bugs from applying.
@@ -204,7 +207,7 @@ func (t *trial) checkPath(name string) wrong {
 		for _, bug := range []bool{c.bug, surelyBug} {
 			other := c
 			other.noSpec, other.bug = noSpec, bug
-			if found.kind != "" && other != c && t.checkCode(name, other).kind == "" {
+			if found.kind != "" && (noSpec != c.noSpec || bug != c.bug) && t.checkCode(name, other).kind == "" {
 				return wrong{}
 			}
 		}

@@ -49,8 +49,8 @@ const (
 
 // rule routes all that lies under one folder.
 type rule struct {
-	folder, route string
-	bugsOnly      bool
+	folder, route    string
+	bugsOnly, noSpec bool
 	// approvers is a name, of whom approvals must agree.
 	approvers string
 	approvals int
@@ -61,6 +61,9 @@ func (r rule) yaml() string {
 	if r.bugsOnly {
 		text += ", types: [bug]"
 	}
+	if r.noSpec {
+		text += ", no_spec: true"
+	}
 	if r.approvers != "" {
 		text += fmt.Sprintf(", approvers: [%q], approvals: %d", r.approvers, r.approvals)
 	}
@@ -69,12 +72,12 @@ func (r rule) yaml() string {
 
 var (
 	rulePool = []rule{
-		{folder: "api", route: approve, approvers: "@acme/security", approvals: 1},
+		{folder: "api", route: approve, approvers: "@acme/security", approvals: 1, noSpec: true},
 		{folder: "api", route: review, approvers: "@acme/security", approvals: 2},
 		{folder: "billing", route: approve, approvers: "@acme/api", approvals: 2},
 		{folder: "billing", route: verify, approvers: "@acme/security", approvals: 1},
 		{folder: "shop", route: verify, bugsOnly: true},
-		{folder: "packages/socket.io", route: approve},
+		{folder: "packages/socket.io", route: approve, noSpec: true},
 		{folder: "tools", route: exempt},
 	}
 	floorRule = rule{folder: "db", route: approve}
@@ -149,6 +152,8 @@ type demand struct {
 type circumstances struct {
 	// bug and risky are what the spec declares. A rejection makes it risky too.
 	bug, risky, noSpec bool
+	// saidNoSpec reports whether someone in a group said no-spec.
+	saidNoSpec func(name string) bool
 	// guarded is true for a file that steers agents under any name. A link is no document, whatever it is called.
 	guarded, link bool
 }
@@ -192,6 +197,9 @@ func (p policy) demandOf(path string, c circumstances) demand {
 	for _, r := range p.rules {
 		if strings.HasPrefix(path, r.folder+"/") && (c.bug || !r.bugsOnly) {
 			matched = true
+			if r.noSpec && c.noSpec && (c.saidNoSpec(owners.name) || c.saidNoSpec(r.approvers)) {
+				r.route = review
+			}
 			add(r)
 		}
 	}

@@ -32,17 +32,16 @@ func mildest(p gate.Policy) gate.Policy {
 	return withRules(p, func(r *gate.Rule) { r.MinLines, r.Route = 0, gate.Review })
 }
 
-// warnedInstead gives a warning, and reports true, if the branch has no spec and the file may turn out to need none.
+// warnedInstead gives a warning, and reports true, if the file may turn out to need no approval and no spec awaits one.
 func (b *branch) warnedInstead(ctx context.Context, path, rule string) (bool, error) {
-	if slices.ContainsFunc(b.claims, func(s claimState) bool { return !s.Finished }) {
-		return false, nil
-	}
 	route, err := b.route(ctx, mildest(b.policy), path)
 	if err != nil || route.Route == gate.Approve {
 		return false, err
 	}
 	specs, err := b.unclaimedSpecs(ctx)
-	if err != nil || len(specs) > 0 {
+	hasSpec := len(specs) > 0 || slices.ContainsFunc(b.claims, func(s claimState) bool { return !s.Finished })
+	// On the verify route nobody is asked to approve the spec, so the code cannot wait for that.
+	if err != nil || (hasSpec && route.Route != gate.Verify) {
 		return false, err
 	}
 	b.warn(fmt.Sprintf("%s may need an approved spec (%s), and this branch has none. For a fix, go on. "+
