@@ -1,6 +1,7 @@
 package tags
 
 import (
+	"slices"
 	"sort"
 	"strings"
 
@@ -63,7 +64,7 @@ func (o outline) skip(at int, set string) int {
 
 var goTest = lazy(`(?m)^func[ \t]+(?:\((?:\w+ +)?\*?(\w+)\) *)?((?:Test|Fuzz|Example)(?:[^\p{Ll}\s(][\pL\pN_]*)?) *\([^(){}]*\)\s*\{`)
 
-// goBlocks finds the top-level test functions. The method of a suite comes inside a suite named for its type.
+// goBlocks finds the top-level test functions and their subtests. The method of a suite comes inside a suite named for its type.
 func goBlocks(o outline) []block {
 	var blocks []block
 	end := -1
@@ -78,6 +79,31 @@ func goBlocks(o outline) []block {
 			blocks = append(blocks, block{name: clip(o.code[m[2]:m[3]]), suite: true, first: b.first, head: b.head, last: b.last})
 		}
 		blocks = append(blocks, b)
+		if m[2] < 0 && strings.HasPrefix(name, "Test") {
+			blocks = append(blocks, goSubtests(o, b, m[1], end)...)
+		}
 	}
 	return blocks
+}
+
+var goSubtest = lazy(`^\.Run\(\s*"([^"\\/#\n]+)"\s*,`)
+
+// goSubtests finds the subtests that a test's body, between two offsets, starts by a fixed name and outside any loop.
+// Those can be run alone, so that one does not get the credit for what its neighbour asserts.
+func goSubtests(o outline, test block, from, to int) []block {
+	var blocks []block
+	uses := map[string]int{}
+	reported := func(b block) string { return strings.ReplaceAll(b.name, " ", "_") }
+	for at := from; at < to; at = max(at, o.closes[at]) + 1 {
+		if !strings.HasPrefix(o.code[at:], ".Run(") {
+			continue
+		}
+		if m := goSubtest().FindStringSubmatch(o.text[at:min(at+maxName, to)]); m != nil && o.lineOf(at) > test.head {
+			b := block{name: m[1], parent: test.name, first: o.lineOf(at), head: o.lineOf(at), last: o.lineOf(o.closes[at+len(".Run")])}
+			blocks = append(blocks, b)
+			uses[reported(b)]++
+		}
+	}
+	// Go numbers the subtests that share a name, so the name would find only the first.
+	return slices.DeleteFunc(blocks, func(b block) bool { return uses[reported(b)] > 1 })
 }

@@ -45,6 +45,8 @@ type Tag struct {
 type block struct {
 	name  string
 	suite bool
+	// parent names the Go test that holds a subtest. Its tags stay its own, since running it runs the subtest too.
+	parent string
 	// head is the line that names it, which lies past first if it has decorators.
 	first, head, last int
 }
@@ -109,6 +111,9 @@ func attach(file string, split []source.Line, blocks []block, found []Tag) []Tes
 			continue
 		}
 		test := Test{File: file, Name: b.name, Line: b.first + 1, End: b.last + 1}
+		if b.parent != "" {
+			test.Suites = []string{b.parent}
+		}
 		for _, suite := range around {
 			test.Suites, test.Tags, used[suite] = append(test.Suites, blocks[suite].name), append(test.Tags, own[suite]...), true
 		}
@@ -157,7 +162,7 @@ func ownersOf(split []source.Line, blocks []block) []int {
 			owners[n] = i
 		}
 		for n := b.first - 1; n >= 0 && !hasCode(split[n]) && !split[n].Docstring; n-- {
-			if other := owners[n]; other >= 0 && endsComment(blocks[other], split[n]) {
+			if other := owners[n]; other >= 0 && endsComment(blocks[other], b, split[n]) {
 				break
 			}
 			owners[n] = i
@@ -167,9 +172,10 @@ func ownersOf(split []source.Line, blocks []block) []int {
 }
 
 // endsComment reports whether a line that b owns cannot also be above the next block.
-// A blank line sets a comment at the top of a suite apart from its first test.
-func endsComment(b block, line source.Line) bool {
-	return !b.suite || (line.Comment == "" && !line.Continues)
+// A blank line sets a comment in a suite apart from its first test, and one in a test apart from a subtest.
+func endsComment(b, next block, line source.Line) bool {
+	holdsNext := b.suite || (next.parent != "" && b.parent == "")
+	return !holdsNext || (line.Comment == "" && !line.Continues)
 }
 
 func hasCode(line source.Line) bool { return strings.TrimSpace(line.Code) != "" }

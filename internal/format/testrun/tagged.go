@@ -15,9 +15,12 @@ func (r *Report) TaggedTest(file, name string) Status {
 	if worst := r.Test(name); worst != Absent || r == nil || len(name) > maxName {
 		return worst
 	}
-	// Go reports a suite's method under the function that runs the suite, and not under its type.
-	if _, method, inSuite := strings.Cut(name, " > "); inSuite && strings.HasSuffix(file, "_test.go") {
-		return r.worstMatch(`Test\S* ` + regexp.QuoteMeta(method))
+	if outer, inner, isNested := strings.Cut(name, " > "); isNested && strings.HasSuffix(file, "_test.go") {
+		if !strings.HasPrefix(inner, "Test") {
+			return r.Test(outer + "/" + strings.ReplaceAll(inner, " ", "_"))
+		}
+		// Go reports a suite's method under the function that runs the suite, and not under its type.
+		return r.worstMatch(`Test\S* ` + regexp.QuoteMeta(inner))
 	}
 	fixed := Placeholder.Split(name, -1)
 	for i := range fixed {

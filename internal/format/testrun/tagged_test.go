@@ -11,6 +11,7 @@ func TestATaggedTestIsFoundByItsNameInTheSource(t *testing.T) {
 		<testcase classname="pay.test.js" name="refunds &gt; takes 30 from 1.5"/>
 		<testcase classname="pay.test.js" name="refunds &gt; rounds up"/>
 		<testcase classname="pay.test.js" name="refunds &gt; rounds down"><skipped/></testcase>
+		<testcase classname="shop/pay" name="TestRefund/in_full"/>
 		<testcase classname="shop/pay" name="TestRefundSuite/TestPart"/></testsuite>`)
 	for _, c := range []struct {
 		file, name string
@@ -21,6 +22,8 @@ func TestATaggedTestIsFoundByItsNameInTheSource(t *testing.T) {
 		{"pay.test.js", "fees > takes %i from %d", testrun.Absent},
 		{"pay.test.js", "refunds > takes", testrun.Absent},
 		{"pay.test.js", "%s", testrun.Absent},
+		{"pay_test.go", "TestRefund > in full", testrun.Passed},
+		{"pay_test.go", "TestFee > in full", testrun.Absent},
 		{"pay_test.go", "refundSuite > TestPart", testrun.Passed},
 		{"pay_test.go", "refundSuite > TestPar", testrun.Absent},
 	} {
