@@ -32,7 +32,7 @@ func unreachedByTests(v *snapshot, found ciEvidence) []proof.Range {
 			ranges = append(ranges, proof.Range{File: path})
 			continue
 		}
-		inFile := append(missed[path], unknownToProof(path, v.lazy.source(path), known)...)
+		inFile := slices.Concat(missed[path], unknownToProof(path, v.lazy.source(path), known))
 		slices.SortStableFunc(inFile, func(a, b proof.Range) int { return cmp.Compare(a.Line, b.Line) })
 		ranges = append(ranges, inFile...)
 	}
