@@ -40,7 +40,7 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 	}{
 		"a review binds to its own commit": {
 			"pull_request_review", review("submitted", "approved"), true,
-			event.Signal{Source: "review:9", Kind: event.Approved, Actor: dev, Head: "seen", Bound: true},
+			event.Signal{Source: "review:9", Kind: event.Approved, Actor: dev, Head: "seen", Bound: true, AsSubmitted: true},
 		},
 		"a dismissal names its review": {
 			"pull_request_review", review("dismissed", "dismissed"), true,

@@ -15,7 +15,7 @@ const (
 )
 
 // compareAPIs sets SameAPI on the files that a rule asks about.
-func (l *loader) compareAPIs(ctx context.Context) error {
+func compareAPIs(ctx context.Context, l *loader) error {
 	if l.opts.CompareAPI == nil {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (l *loader) compareAPIs(ctx context.Context) error {
 		}
 	}
 	for batch := range slices.Chunk(files, comparedAtOnce) {
-		if err := l.compareBatch(ctx, batch); err != nil {
+		if err := compareBatch(ctx, l, batch); err != nil {
 			return err
 		}
 	}
@@ -39,7 +39,7 @@ func (l *loader) compareAPIs(ctx context.Context) error {
 }
 
 // compareBatch forgets the blobs that it had to fetch.
-func (l *loader) compareBatch(ctx context.Context, files []*File) error {
+func compareBatch(ctx context.Context, l *loader, files []*File) error {
 	batch := loader{blobs: l.blobs, diff: l.diff, read: map[string]Blob{}}
 	var shas []string
 	for _, f := range files {

@@ -93,7 +93,7 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	if err := l.readCode(ctx, cited, l.testBlobs(len(l.out.Specs) > 0)...); err != nil {
 		return Change{}, err
 	}
-	if err := l.compareAPIs(ctx); err != nil {
+	if err := compareAPIs(ctx, l); err != nil {
 		return Change{}, err
 	}
 	l.readTests()

@@ -47,11 +47,11 @@ func (s checkStatus) keepNoSpec(ctx context.Context, local *checkout.Repo) error
 	switch {
 	case !s.pull.Open:
 		// The decision was for that pull request, and not for more work on its branch.
-		return local.KeepNoSpec(ctx, nil)
+		return checkout.KeepNoSpec(ctx, local, nil)
 	case s.report.Route == "":
 		return nil
 	}
-	return local.KeepNoSpec(ctx, s.report.NoSpecGrant())
+	return checkout.KeepNoSpec(ctx, local, s.report.NoSpecGrant())
 }
 
 func (f *follower) read(ctx context.Context) (s checkStatus, err error) {

@@ -25,14 +25,14 @@ type keptNoSpec struct {
 	Commit string `json:"commit"`
 }
 
-func (r *Repo) noSpecPath() string {
+func noSpecPath(r *Repo) string {
 	return filepath.Join(r.CommonDir, NotesDir, fmt.Sprintf("%.6x.no-spec", sha256.Sum256([]byte(r.Branch))))
 }
 
 // KeepNoSpec stores the current branch's no-spec decision, or forgets it if grant is nil.
-func (r *Repo) KeepNoSpec(ctx context.Context, grant *gate.NoSpecGrant) error {
+func KeepNoSpec(ctx context.Context, r *Repo, grant *gate.NoSpecGrant) error {
 	if grant == nil {
-		return WriteNote(r.noSpecPath(), nil)
+		return WriteNote(noSpecPath(r), nil)
 	}
 	commit, err := r.git(ctx, "rev-parse", "HEAD")
 	if err != nil {
@@ -42,12 +42,12 @@ func (r *Repo) KeepNoSpec(ctx context.Context, grant *gate.NoSpecGrant) error {
 	if err != nil {
 		return err
 	}
-	return WriteNote(r.noSpecPath(), data)
+	return WriteNote(noSpecPath(r), data)
 }
 
 // NoSpec returns the decision that was kept for the current branch, or nil.
-func (r *Repo) NoSpec(ctx context.Context, base Ref) (*gate.NoSpecGrant, error) {
-	data, err := os.ReadFile(r.noSpecPath())
+func NoSpec(ctx context.Context, r *Repo, base Ref) (*gate.NoSpecGrant, error) {
+	data, err := os.ReadFile(noSpecPath(r))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -55,7 +55,7 @@ func (r *Repo) NoSpec(ctx context.Context, base Ref) (*gate.NoSpecGrant, error) 
 	}
 	var kept keptNoSpec
 	if err := json.Unmarshal(data, &kept); err != nil {
-		return nil, fmt.Errorf("%s: %w; delete the file and run `specwarrant status`", r.noSpecPath(), err)
+		return nil, fmt.Errorf("%s: %w; delete the file and run `specwarrant status`", noSpecPath(r), err)
 	}
 	own, err := r.git(ctx, "rev-list", base.Commit+"..HEAD")
 	if err != nil || !slices.Contains(strings.Fields(own), kept.Commit) {

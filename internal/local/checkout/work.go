@@ -72,7 +72,7 @@ func (w *Work) load(ctx context.Context, body string) error {
 		return err
 	}
 	w.Facts = localFacts(w.Base.Rules, w.Diff.Head)
-	w.Facts.NoSpec, err = w.NoSpec(ctx, w.Base.Ref)
+	w.Facts.NoSpec, err = NoSpec(ctx, w.Repo, w.Base.Ref)
 	if err != nil {
 		return err
 	}

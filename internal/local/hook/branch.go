@@ -125,7 +125,7 @@ func (b *branch) route(ctx context.Context, policy gate.Policy, path string) (ga
 		}
 		c.Specs = append(c.Specs, unclaimed...)
 	}
-	granted, err := b.repo.NoSpec(ctx, b.base)
+	granted, err := checkout.NoSpec(ctx, b.repo, b.base)
 	return gate.Decide(gate.Facts{Now: b.now, Local: true, Policy: policy, Change: c, NoSpec: granted}).Files[0], err
 }
 
