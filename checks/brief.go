@@ -39,18 +39,15 @@ func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) strin
 	top := fmt.Sprintf("### Spec %s: %s\n\n", code(s.ID), state(s)) +
 		fmt.Sprintf("An approval covers all of %s, at version %s.\n\n", fullText(s, at), code(shortDigest(s.Digest))) +
 		plan(s.Plan, at, room/8)
-	// A check names a lone approver in its first lines. The comment, which has no links, has no such lines either.
-	if len(s.Waiting) > 1 || at == (links{}) {
-		top += waitingFor(s.Waiting, room/8)
+	// A finding has named a lone approver already.
+	if len(s.Waiting) > 1 {
+		top += list(room/8, "**Waiting for**\n\n", s.Waiting, bullet)
 	}
 	top += workOrder(s.Order, room/4)
 
-	own, _ := partition(findings, func(f gate.Finding) bool { return reviews(f, s) })
-	blocking, notes := partition(own, isBlocking)
-	if at != (links{}) {
-		blocking = nil // They are among the check's next steps.
-	}
-	bottom := at.findings(room/6, "**Problems in the spec**\n\n", append(blocking, notes...)) + pins(s.Pins, at, room/5) +
+	// Those that block are among the next steps.
+	notes, _ := partition(findings, func(f gate.Finding) bool { return reviews(f, s) && !f.Blocking })
+	bottom := at.findings(room/6, "**Problems in the spec**\n\n", notes) + pins(s.Pins, at, room/5) +
 		list(room/8, fmt.Sprintf("**Left for a later pull request (%d)**\n\n", len(s.Later)), s.Later, func(c gate.CriterionReport) string {
 			return "- " + code(c.Name()) + " " + prose(c.Criterion.Then) + "\n"
 		})
@@ -67,7 +64,9 @@ func brief(s gate.SpecReport, findings []gate.Finding, at links, room int) strin
 	heading := fmt.Sprintf("**Criteria (%d)**\n\n", len(s.Criteria))
 	criteria := list(room-len(top)-len(bottom)-2*omissionRoom, heading, append(failed, rest...), criterion)
 	criteria += requirements(s.Requirements, room-len(top)-len(criteria)-len(bottom)-2*omissionRoom)
-	return top + criteria + list(room-len(top)-len(criteria)-len(bottom), "**The rest of the spec**\n\n", s.Passages, passage) + bottom
+	// The prose is read first, but the criteria have the first claim on the room.
+	return top + list(room-len(top)-len(criteria)-len(bottom), "**What it says besides its criteria**\n\n", s.Passages, passage) +
+		criteria + bottom
 }
 
 // fullText links a spec's files, or their folder if they are many.
@@ -103,13 +102,6 @@ func passage(p spec.Passage) string {
 		return bullet(p.Text)
 	}
 	return "- " + prose(p.Heading) + ": " + whole(p.Text) + "\n"
-}
-
-func waitingFor(who []string, room int) string {
-	if len(who) == 1 {
-		return list(room, "**Waiting for:** ", who, func(s string) string { return prose(s) + "\n" })
-	}
-	return list(room, "**Waiting for**\n\n", who, bullet)
 }
 
 func shortDigest(digest string) string {
@@ -162,7 +154,11 @@ func clauses(c spec.Criterion) []clause {
 }
 
 func criterion(c gate.CriterionReport) string {
-	out := strings.TrimSpace("- "+code(c.Name())+" "+prose(c.Criterion.Title)) + "\n"
+	title := c.Criterion.Title
+	if strings.EqualFold(strings.ReplaceAll(title, " ", "-"), c.Name()) {
+		title = "" // The id says it already.
+	}
+	out := strings.TrimSpace("- "+code(c.Name())+" "+prose(title)) + "\n"
 	for _, cl := range clauses(c.Criterion) {
 		out += "  - **" + cl.keyword + "** " + whole(cl.text) + "\n"
 	}

@@ -17,9 +17,12 @@ func Comment(d gate.Decision, c Context) string {
 		return ""
 	}
 	refusals, bottom := replies(d.Replies)
-	// What has changed in the code differs with every push, so only the check lists it.
+	// What is said of the code differs with every push, so only the check has it.
+	asks, _ := partition(d.Report.Findings, func(f gate.Finding) bool {
+		return f.Blocking && (strings.HasPrefix(f.Code, "approval-") || strings.HasPrefix(f.Code, "spec-"))
+	})
 	toSpecs, _ := partition(d.Revisions, func(r gate.Revision) bool { return r.Act != gate.Reviewed })
-	top := commentHeading + prose(d.Title) + "\n\n" + refusals + twin(c) + revisions(toSpecs, links{}, changesRoom)
+	top := commentHeading + prose(d.Title) + "\n\n" + refusals + twin(c) + steps(asks, links{}) + revisions(toSpecs, links{}, changesRoom)
 	if c.RepoURL != "" {
 		bottom += "The [check](" + c.pullURL() + "/checks) has the details. "
 	}

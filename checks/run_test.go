@@ -255,7 +255,8 @@ func TestComment(t *testing.T) {
 		d.Replies = append(d.Replies, gate.Reply{To: "dev", Text: fmt.Sprintf("answer %d\n/specwarrant approve", i)})
 	}
 	body := checks.Comment(d, where)
-	wantInOrder(t, body, d.Title, "Reverse the charge.", "the balance is zero", "answer 6", "> /specwarrant approve", "answer 2")
+	wantInOrder(t, body, d.Title, "Ask `@acme/leads`", "+quickly",
+		"Reverse the charge.", "the balance is zero", "answer 6", "> /specwarrant approve", "answer 2")
 	if strings.Contains(body, "answer 1") {
 		t.Error("an old reply is still shown")
 	}
@@ -283,7 +284,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	run := checks.Render(d, where)
 	withinLimits(t, d, run)
 	wantInOrder(t, run.Summary,
-		"LAST", "Cut short", "The rest of the spec", "Limits: At most 500 EUR.", "of 100 not shown", "Not shown: 4 of its criteria")
+		"Limits: At most 500 EUR.", "of 100 not shown", "LAST", "Cut short", "Not shown: 4 of its criteria")
 }
 
 func TestALongListLeavesRoomForTheNextInstruction(t *testing.T) {

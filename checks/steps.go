@@ -58,8 +58,11 @@ func (l links) step(alike []gate.Finding, room int) string {
 		return "- " + l.message(alike[0]) + "  \n  " + instruction + "\n"
 	}
 	out, shown := "- "+instruction+"\n", 0
-	for _, f := range first(alike, maxAlike) {
+	for i, f := range first(alike, maxAlike) {
 		line := "  - " + l.message(f) + "\n"
+		if i > 0 && f.Line > 1 && f.File == alike[i-1].File {
+			line = fmt.Sprintf("  - %s (%s)\n", prose(f.Message), l.link(fmt.Sprint("line ", f.Line), f.File, fmt.Sprint("#L", f.Line)))
+		}
 		if len(out)+len(line) > room-2*omissionRoom {
 			break
 		}

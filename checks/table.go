@@ -18,6 +18,11 @@ func (l links) line(path string, line int) string {
 	if line > 0 {
 		label, anchor = fmt.Sprintf("%s:%d", label, line), fmt.Sprintf("#L%d", line)
 	}
+	return l.link(label, path, anchor)
+}
+
+// link shows label, and leads to a file at the head.
+func (l links) link(label, path, anchor string) string {
 	segments := strings.Split(l.head+"/"+path, "/")
 	// A browser resolves "..", which would lead out of the repository.
 	if l.repo == "" || label == "" || len(path) > maxName*2 || slices.Contains(segments, "..") {

@@ -86,7 +86,8 @@ func (p people) setsFor(files []FileRoute, need needs) []ownerSet {
 		if _, known := lines[line]; !known {
 			lines[line] = add(ownerSet{names: names, count: 1, why: "for `" + f.Path + "`", line: line})
 		}
-		if sets[lines[line]].isOwners() {
+		// An approval is of the spec, however many files lead to its owners.
+		if need != needApproval && sets[lines[line]].isOwners() {
 			sets[lines[line]].files++
 		}
 		for _, r := range f.matched {
