@@ -67,7 +67,9 @@ func TestRevisions(t *testing.T) {
 }
 
 func TestShortIDsStayUnambiguous(t *testing.T) {
-	scenario := func(name string) string { return "#### Scenario: " + name + "\n- **WHEN** asked\n- **THEN** " + name + " works\n\n" }
+	scenario := func(name string) string {
+		return "#### Scenario: " + name + "\n- **WHEN** asked\n- **THEN** " + name + " works\n\n"
+	}
 	delta := "## ADDED Requirements\n\n### Requirement: Refund\n" + scenario("Empty") + scenario("Too much") +
 		"### Requirement: Charge\n" + scenario("Empty")
 	d := newRepo(t, "").open(author, files{"openspec/changes/money/specs/pay/spec.md": delta}, "").decide()

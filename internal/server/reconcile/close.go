@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"specwarrant/checks"
 	"specwarrant/gate"
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
@@ -38,16 +37,10 @@ func (p *pullSync) close(ctx context.Context) error {
 	if err := p.check().wakeDependents(ctx, was, others); err != nil {
 		return err
 	}
-	return p.sayMerged(ctx)
-}
-
-// sayMerged keeps the App's comment from asking for a merge that has happened.
-func (p *pullSync) sayMerged(ctx context.Context) error {
-	body := checks.MergedComment(p.pr.CommentBody)
-	if p.pr.State != "merged" || p.state.Mode != modeEnforce || p.pr.Comment == 0 || body == p.pr.CommentBody {
+	if p.pr.State != "merged" || p.state.Mode != modeEnforce {
 		return nil
 	}
-	if _, err := p.gh.PutComment(ctx, p.pr.Number, p.pr.Comment, body); unlessRefused(err) != nil {
+	if err := (conversation{gh: p.gh, pr: p.pr}).sayMerged(ctx); err != nil {
 		return afterVerdictError{err}
 	}
 	return nil

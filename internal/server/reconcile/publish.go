@@ -93,6 +93,16 @@ func (c conversation) comment(ctx context.Context, d gate.Decision) error {
 	return unlessRefused(err)
 }
 
+// sayMerged keeps the App's comment from asking for a merge that has happened.
+func (c conversation) sayMerged(ctx context.Context) error {
+	body := checks.MergedComment(c.pr.CommentBody)
+	if c.pr.Comment == 0 || body == c.pr.CommentBody {
+		return nil
+	}
+	_, err := c.gh.PutComment(ctx, c.pr.Number, c.pr.Comment, body)
+	return unlessRefused(err)
+}
+
 // requestReviews asks each owner for a review once, and returns those who are new.
 func (c conversation) requestReviews(ctx context.Context, d gate.Decision, asked []string) ([]string, error) {
 	fresh := slices.DeleteFunc(slices.Clone(d.Request), func(name string) bool { return slices.Contains(asked, name) })
