@@ -67,7 +67,8 @@ var noSpecRows = []row{
 	}},
 	{name: "a body that is not as submitted", policy: lowerable, want: "spec-missing", play: func(r *repo) *pull {
 		p := opens(codeOnly)(r)
-		return p.act(event.Signal{Kind: event.Approved, Actor: owner.Actor, Head: p.facts.Pull.Head, Bound: true, Text: "/specwarrant no-spec X"})
+		const text = "/specwarrant no-spec A typo"
+		return p.act(event.Signal{Kind: event.Approved, Actor: owner.Actor, Head: p.facts.Pull.Head, Bound: true, Text: text})
 	}},
 	{name: "no reason", policy: lowerable, want: "spec-missing", says: "a reason is required", play: func(r *repo) *pull {
 		return opens(codeOnly)(r).submit(owner, event.Approved, "no-spec")

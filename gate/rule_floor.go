@@ -32,8 +32,9 @@ func checkFloor(v *snapshot) []Finding {
 func overruled(rule Rule, files, by string) Finding {
 	return Finding{
 		Code: codeRuleOverruled, Who: Human,
-		Message: fmt.Sprintf("The repository's rule `%s` cannot put %s on the %s route: %s asks for more.", rule.Name, files, rule.Route, by),
-		Next:    "Take the rule out of the policy, or ask the organization's admins to change theirs.",
+		Message: fmt.Sprintf("The repository's rule `%s` cannot put %s on the %s route: %s asks for more.",
+			rule.Name, files, rule.Route, by),
+		Next: "Take the rule out of the policy, or ask the organization's admins to change theirs.",
 	}
 }
 

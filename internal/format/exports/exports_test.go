@@ -194,7 +194,8 @@ if os.name == "nt":
 
 func TestPython(t *testing.T) {
 	checkEdits(t, "shop/cart.py", pythonSample, []edit{
-		{"The shop", "A shop", same}, {"import os", "import os, sys", same}, {"cache = {}", "cache = []", same}, {"quoted()", "other()", same},
+		{"The shop", "A shop", same}, {"import os", "import os, sys", same}, {"cache = {}", "cache = []", same},
+		{"quoted()", "other()", same},
 		{"inner(a)", "inner()", same}, {"return 1", "return 2", same}, {"_own(a)", "_own()", same}, {"_seen = 6", "_seen = 7", same},
 		{"= owner", "= None", same}, {"return 7", "return 8", same}, {"_sum(self)", "_sum(self, a)", same}, {"run(self)", "go(self)", same},
 		{",\n           reason=\"none\"", ", reason='none',", same}, {"Money, log", "Money", same},
@@ -216,7 +217,8 @@ func TestWholeFiles(t *testing.T) {
 	}{
 		{"a.go", "package a\nfunc A() {}", changed}, {"a.go", "package a\nfunc a() {}", same}, {"a.go", "package main\nfunc A() {}", same},
 		{"a_test.go", "package a\nfunc A() {}", same}, {"x/internal/a/a.go", "package a\nfunc A() {}", same},
-		{"internals/a.go", "package a\nfunc A() {}", changed}, {"a.test.ts", "export const a = 1", same}, {"test_a.py", "def a(): pass", same},
+		{"internals/a.go", "package a\nfunc A() {}", changed}, {"a.test.ts", "export const a = 1", same},
+		{"test_a.py", "def a(): pass", same},
 		{"a.d.ts", "interface A {}", changed}, {"a.rs", "// Nothing", changed}, {"a.js", "a\x00", changed},
 		{"a.js", strings.Repeat("(", 1000) + strings.Repeat(")", 1000), changed},
 		{"a.go", "package a\n" + strings.Repeat("\n", exports.MaxSize), changed},
