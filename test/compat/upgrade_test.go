@@ -45,6 +45,7 @@ func TestUpgradeOnPostgres(t *testing.T) {
 func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 	opts.Sandbox.Dir = f.path("data")
 	f.expectLedger(t, opts.Sandbox.Dir)
+	upgraded := time.Now().Truncate(time.Second)
 	a := start(t, opts)
 	ctx, owner, dev := t.Context(), user.New(a.URL(), "owner"), user.New(a.URL(), "dev")
 
@@ -54,7 +55,8 @@ func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 		a.do(owner.Rerun(ctx, before.GetID()))
 		after, err := owner.Check(ctx, user.Head(pr), "specwarrant")
 		check(t, err)
-		if after.GetID() == before.GetID() {
+		// The App may have judged it again as it started, so before need not be the release's run.
+		if after.GetCompletedAt().Before(upgraded) {
 			t.Fatalf("#%d still shows the run that the release posted", pr)
 		}
 	}
