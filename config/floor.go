@@ -65,6 +65,7 @@ func mergeCoverage(p *gate.CoveragePolicy, f, r coverageKeys) {
 	p.Review = pick(p.Review, f.Review, r.Review, prefer(true))
 	p.Executed = pick(p.Executed, f.Executed, r.Executed, prefer(true))
 	p.Proven = pick(p.Proven, f.Proven, r.Proven, prefer(true))
+	p.BlockDrift = pick(note, f.Drift, r.Drift, prefer(block)) == block
 	p.Artifacts = pickList(p.Artifacts, f.Artifacts, r.Artifacts, moreArtifacts)
 	p.Verifiers = pickList(p.Verifiers, f.Verifiers, r.Verifiers, intersection)
 	for _, c := range union(f.Checks, r.Checks) {

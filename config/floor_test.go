@@ -67,6 +67,7 @@ func floorKeys() []floorKey {
 		flag("coverage.review", true, func(p P) bool { return p.Coverage.Review }),
 		flag("coverage.executed", true, func(p P) bool { return p.Coverage.Executed }),
 		flag("coverage.proven", true, func(p P) bool { return p.Coverage.Proven }),
+		ordered("coverage.drift", []string{`"note"`, `"block"`}, func(p P) bool { return p.Coverage.BlockDrift }, stays),
 		ordered("coverage.artifacts", listsOf(`"a*"`, `"b"`), func(p P) []string { return p.Coverage.Artifacts },
 			func(floor, got []string) bool { return len(got) == 0 || (len(floor) > 0 && within(floor, got)) }),
 		ordered("coverage.verifiers", listsOf(`"a"`, "7"), func(p P) []string { return p.Coverage.Verifiers }, fewer),

@@ -110,6 +110,7 @@ type coverageKeys struct {
 	Review    *bool       `json:"review,omitempty" jsonschema:"The approve route also needs an owner's review of the code."`
 	Executed  *bool       `json:"executed,omitempty" jsonschema:"Cited lines must have run under passing tests."`
 	Proven    *bool       `json:"proven,omitempty" jsonschema:"Tests are approved with the spec, and CI must show that they notice changes to the code."`
+	Drift     *drift      `json:"drift,omitempty" jsonschema:"What a change to a delivered criterion's evidence gets: a note, or a block until an owner of the spec reviews."`
 	Artifacts []pathGlob  `json:"artifacts,omitempty" jsonschema:"Globs on the names of the artifacts that hold reports. The default is all."`
 	Checks    []checkKeys `json:"checks,omitempty" jsonschema:"Other check runs that must pass."`
 	Verifiers []appName   `json:"verifiers,omitempty" jsonschema:"The Apps, by slug or id, whose VerifyResults are trusted."`

@@ -21,6 +21,7 @@ type enum interface{ values() []string }
 
 type (
 	changes  string
+	drift    string
 	mode     string
 	route    string
 	signal   string
@@ -28,6 +29,8 @@ type (
 )
 
 const (
+	note     drift    = "note"
+	block    drift    = "block"
 	enforce  mode     = "enforce"
 	observe  mode     = "observe"
 	optional trailers = "optional"
@@ -35,6 +38,7 @@ const (
 )
 
 func (changes) values() []string  { return []string{gate.ChangesAPI} }
+func (drift) values() []string    { return []string{string(note), string(block)} }
 func (mode) values() []string     { return []string{string(enforce), string(observe)} }
 func (trailers) values() []string { return []string{string(optional), string(required)} }
 func (signal) values() []string   { return []string{"review", "label", "button", "command"} }

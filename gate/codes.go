@@ -49,6 +49,7 @@ const (
 	codeBadLine         = "coverage-line-invalid"
 	codeTagInvalid      = "coverage-tag-invalid"
 	codeTooManyTests    = "coverage-too-many-tests"
+	codeDrift           = "coverage-drift"
 	codeHollow          = "coverage-hollow"
 	codeProofMissing    = "coverage-proof-missing"
 	codeProofFailed     = "coverage-proof-failed"
@@ -135,6 +136,8 @@ func Codes() []Code {
 		{codeTagInvalid, "A test's tag names no claim, no criterion or several, or its id now has other words.", "Fix the tests' tags"},
 		{codeHollow, "A criterion's only evidence is an import, a lone bracket, or one line that is cited for many.",
 			"Cite the code that does the work"},
+		{codeDrift, "The pull request changes or removes a cited line or a tagged test of a criterion that was delivered earlier.",
+			"The spec's owner must review the change to delivered code"},
 		{codeProofMissing, "CI has yet to give a proof of this content, or could not run a criterion's tests.",
 			"CI must prove the criteria"},
 		{codeProofFailed, "A criterion's test fails, or notices none of the changes that were made to the code.",

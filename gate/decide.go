@@ -50,7 +50,7 @@ func (d *Decision) applyRules(v *snapshot) {
 	specs.buttons = askForOneReview(v, found, review.findings, specs.buttons)
 
 	r := &d.Report
-	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, review.findings)...)
+	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, checkDrift(v), review.findings)...)
 	r.Route, r.Needs = v.route, v.needList()
 	for i, report := range specs.reports {
 		report.Criteria = covered.criteria[v.specs[i]]

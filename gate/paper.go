@@ -27,6 +27,11 @@ func routePaper(v *snapshot, r *router) needs {
 	for _, effect := range v.change.SideEffects {
 		review(effect.Path, string(effect.Kind))
 	}
+	for _, d := range v.change.Drift {
+		if v.Policy.Coverage.BlockDrift {
+			review(d.SpecFile, driftCause)
+		}
+	}
 	for _, c := range v.change.Companions {
 		if !slices.ContainsFunc(v.specs, func(s *specState) bool { return s.Dir == c.Dir && coversCompanion(v, s, c) }) {
 			review(c.Path, "no approval covers this companion")

@@ -89,6 +89,8 @@ type CoveragePolicy struct {
 	Executed bool
 	// Proven asks for approved tests, and for CI's proof that they notice changes to the code.
 	Proven bool
+	// BlockDrift asks a spec's owner to review a change to the evidence of its delivered criteria.
+	BlockDrift bool
 	// Artifacts holds globs on the names of the artifacts that are read. Empty, it stands for all.
 	Artifacts []string
 	Checks    []RequiredCheck

@@ -66,6 +66,8 @@ type Change struct {
 	Specs       []Spec
 	// Ties holds the specs that only signs of building them point at. They are among Specs if the change has code.
 	Ties []Tie
+	// Drift is not set by Load. It is found only for the head that is judged.
+	Drift []Drift
 	// Deleted holds the paths of the specs that the change removes.
 	Deleted []string
 	// DeletedTexts holds their digests, sorted.

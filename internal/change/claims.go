@@ -141,10 +141,13 @@ func (l *loader) current(id string) *linkedClaim {
 	return &l.claims[i]
 }
 
-func (l *loader) placeID(root string) string {
+func (l *loader) placeID(root string) string { return PlaceID(l.defaultID(root), root) }
+
+// PlaceID is the id that the spec at root takes when another spec has its usual one.
+func PlaceID(usual, root string) string {
 	var h hasher
 	h.add(root)
-	return l.defaultID(root) + "-" + h.hex()[:6]
+	return usual + "-" + h.hex()[:6]
 }
 
 // IsAt reports whether root is the spec's place, or was before it was moved or archived.

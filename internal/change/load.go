@@ -25,6 +25,8 @@ type Options struct {
 	CompareAPI func(path string) bool
 	// PinTests asks for Change.Pins.
 	PinTests bool
+	// ReadAhead holds blobs that the caller will read next. They join any round trip that is made anyway.
+	ReadAhead []string
 }
 
 // readAhead is the most code files that are fetched on a guess.
@@ -98,7 +100,7 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	}
 	l.readTests()
 	for i, s := range l.out.Specs {
-		l.out.Specs[i].Unstarted = l.isUnstarted(s)
+		l.out.Specs[i].Unstarted = tieReader{l}.isUnstarted(s)
 	}
 	return l.out, nil
 }
@@ -170,7 +172,8 @@ func (l *loader) firstBatch(touched, named []string) []string {
 		shas = append(shas, l.specBlobs(l.resolve(name))...)
 	}
 	// New evidence mostly cites the changed files, so guessing saves a round trip.
-	if newEvidence && len(l.out.Code) <= readAhead {
+	newTests := slices.ContainsFunc(l.out.Paper, isCoverage) && slices.ContainsFunc(blobsOf(l.taggable()), l.uncached)
+	if (newEvidence || newTests) && len(l.out.Code) <= readAhead {
 		for _, f := range l.out.Code {
 			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
 		}
@@ -198,6 +201,11 @@ func (l *loader) fetch(ctx context.Context, shas []string) error {
 	})
 	if len(shas) == 0 {
 		return nil
+	}
+	if slices.ContainsFunc(shas, l.uncached) {
+		shas, l.opts.ReadAhead = append(shas, slices.DeleteFunc(slices.Clone(l.opts.ReadAhead), func(sha string) bool {
+			return !l.uncached(sha)
+		})...), nil
 	}
 	slices.Sort(shas)
 	got, err := l.blobs.Blobs(ctx, slices.Compact(shas))

@@ -102,10 +102,11 @@ func ReadSpec(files []ledger.Blob, blobs map[string]Blob, prose bool) spec.Spec 
 func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 	described := l.namedRoots(named)
 	claimed := l.claimedRoots(len(touched)+len(described) > 0)
-	if err := l.readTies(ctx, slices.Concat(touched, claimed, described)); err != nil {
+	ties := tieReader{l}
+	if err := ties.readTies(ctx, slices.Concat(touched, claimed, described)); err != nil {
 		return err
 	}
-	roots := slices.Concat(touched, claimed, described, l.tiedRoots())
+	roots := slices.Concat(touched, claimed, described, ties.tiedRoots())
 	slices.Sort(roots)
 	roots = slices.Compact(roots)
 	if len(roots) > MaxSpecs {

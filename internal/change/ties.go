@@ -24,6 +24,9 @@ type Tie struct {
 	Tagged []string
 }
 
+// tieReader reads the signs of which specs a change builds.
+type tieReader struct{ *loader }
+
 // signs is what a change does that points at one spec.
 type signs struct {
 	ticks bool
@@ -41,13 +44,13 @@ func isTaskList(file string) bool {
 	return slices.Contains([]string{"tasks.md", "plan.md", "plan.json"}, strings.ToLower(path.Base(file)))
 }
 
-func (l *loader) ticksIn(sha string) int {
+func (l tieReader) ticksIn(sha string) int {
 	data := l.read[sha].Data
 	return len(tickedBox.FindAllIndex(data, -1)) + len(doneTask.FindAllIndex(data, -1))
 }
 
 // readTies sets the change's Ties. known holds the roots that are in the change anyway.
-func (l *loader) readTies(ctx context.Context, known []string) error {
+func (l tieReader) readTies(ctx context.Context, known []string) error {
 	found := l.findSigns()
 	maps.DeleteFunc(found, func(root string, _ *signs) bool { return root == "" || slices.Contains(known, root) })
 	roots := slices.Sorted(maps.Keys(found))
@@ -69,7 +72,7 @@ func (l *loader) readTies(ctx context.Context, known []string) error {
 	return nil
 }
 
-func (l *loader) findSigns() map[string]*signs {
+func (l tieReader) findSigns() map[string]*signs {
 	found := map[string]*signs{}
 	at := func(root string) *signs {
 		if found[root] == nil {
@@ -97,7 +100,7 @@ func (l *loader) findSigns() map[string]*signs {
 }
 
 // newTags returns, by claim, the ids that the changed tests name and did not name before. A tag that only moves is not new.
-func (l *loader) newTags() map[string][]string {
+func (l tieReader) newTags() map[string][]string {
 	before, after := map[tags.Tag]bool{}, map[tags.Tag]bool{}
 	collect := func(into map[tags.Tag]bool, file, sha string) {
 		for _, test := range l.tagged(file, sha) {
@@ -120,7 +123,7 @@ func (l *loader) newTags() map[string][]string {
 }
 
 // rootOfID returns the spec at the head that has a claim id, or "" if there is none or several.
-func (l *loader) rootOfID(id string) string {
+func (l tieReader) rootOfID(id string) string {
 	if c := l.current(id); c != nil && c.root != "" {
 		return c.root
 	}
@@ -140,7 +143,7 @@ func (l *loader) rootOfID(id string) string {
 	return roots[0]
 }
 
-func (l *loader) claimIDs(root string) []string {
+func (l tieReader) claimIDs(root string) []string {
 	var ids []string
 	for _, c := range l.claims {
 		if c.root == root && !c.past {
@@ -151,7 +154,7 @@ func (l *loader) claimIDs(root string) []string {
 }
 
 // coverageFiles lists the names that the coverage file of the spec at root can have.
-func (l *loader) coverageFiles(root string) []string {
+func (l tieReader) coverageFiles(root string) []string {
 	files := []string{coverage.Path(l.placeID(root))}
 	for _, id := range l.claimIDs(root) {
 		files = append(files, coverage.Path(id))
@@ -163,7 +166,7 @@ func (l *loader) coverageFiles(root string) []string {
 }
 
 // citedIDs returns the criteria that a coverage file cites. One that cannot be read cites none.
-func (l *loader) citedIDs(sha string) map[string]bool {
+func (l tieReader) citedIDs(sha string) map[string]bool {
 	ids := map[string]bool{}
 	results, _ := coverage.Parse(l.read[sha].Data)
 	for _, r := range results {
@@ -175,7 +178,7 @@ func (l *loader) citedIDs(sha string) map[string]bool {
 }
 
 // tie weighs the signs. Mending a citation or adding a test for what is already cited builds nothing.
-func (l *loader) tie(root string, s *signs) (Tie, bool) {
+func (l tieReader) tie(root string, s *signs) (Tie, bool) {
 	cited := map[string]bool{}
 	for _, file := range l.coverageFiles(root) {
 		maps.Copy(cited, l.citedIDs(l.base.Blob(file)))
@@ -200,7 +203,7 @@ func (l *loader) tie(root string, s *signs) (Tie, bool) {
 }
 
 // tiedRoots returns the specs that the ties bring in. With no code, nothing is built.
-func (l *loader) tiedRoots() []string {
+func (l tieReader) tiedRoots() []string {
 	var roots []string
 	for _, tie := range l.out.Ties {
 		if len(l.out.Code) > 0 {
@@ -220,7 +223,7 @@ func (l *loader) taskList(root string) string {
 
 // isUnstarted reports whether the change proposes s and shows no sign of building it.
 // A spec with no task list cannot show that, so it is taken to be for the code beside it.
-func (l *loader) isUnstarted(s Spec) bool {
+func (l tieReader) isUnstarted(s Spec) bool {
 	proposed := (s.Added || s.Edited) && len(s.Applies) == 0 && s.Format != spec.Prose
 	if !proposed || s.described || s.EvidenceBlob != "" || len(l.out.Covers) > 0 {
 		return false

@@ -11,6 +11,7 @@ import (
 	"specwarrant/config"
 	"specwarrant/gate"
 	"specwarrant/internal/change"
+	"specwarrant/internal/facts/trace"
 	"specwarrant/internal/format/text"
 )
 
@@ -22,14 +23,32 @@ const (
 
 // LoadChange reads a diff as the policy sees it. The branch and the description say which specs belong to it.
 func LoadChange(ctx context.Context, blobs change.Blobs, d change.Diff, p gate.Policy, branch, body string) (change.Change, error) {
-	opts := change.Options{Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines, PinTests: p.Coverage.Proven}
-	opts.CompareAPI = p.ComparesAPI
-	return change.Load(ctx, blobs, d, opts)
+	return change.Load(ctx, blobs, d, loadOptions(p, branch, body))
+}
+
+func loadOptions(p gate.Policy, branch, body string) change.Options {
+	return change.Options{
+		Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines, PinTests: p.Coverage.Proven, CompareAPI: p.ComparesAPI,
+	}
+}
+
+// loadWithDrift reads a change, and what it does to the evidence of merged specs, in the same round trips where it can.
+func loadWithDrift(ctx context.Context, blobs change.Blobs, d change.Diff, opts change.Options) (change.Change, error) {
+	watch, err := trace.NewWatch(ctx, blobs, d, opts.SpecGlobs)
+	if err != nil {
+		return change.Change{}, err
+	}
+	opts.ReadAhead = watch.ReadAhead()
+	c, err := change.Load(ctx, blobs, d, opts)
+	if err == nil {
+		c.Drift, err = watch.Drift(ctx, c)
+	}
+	return c, err
 }
 
 // LoadHead sets f.Change under f.Policy, and brings f.Faults up to date with it. It may be called again for a later head.
 func LoadHead(ctx context.Context, f *gate.Facts, blobs change.Blobs, d change.Diff, branch, body string) (err error) {
-	f.Change, err = LoadChange(ctx, blobs, d, f.Policy, branch, body)
+	f.Change, err = loadWithDrift(ctx, blobs, d, loadOptions(f.Policy, branch, body))
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (r gitClient) Blobs(ctx context.Context, shas []string) (map[string]change.
 	found := make(map[string]change.Blob, len(shas))
 	var missing []string
 	for _, sha := range shas {
-		if b, ok := r.app.blobs.GetIfPresent(r.key(sha)); ok {
+		if b, ok := r.cachedBlob(sha); ok {
 			found[sha] = b
 			continue
 		}
@@ -54,7 +54,7 @@ func (r gitClient) Blobs(ctx context.Context, shas []string) (map[string]change.
 
 // Cached reports whether Blobs can return a blob without a call.
 func (r gitClient) Cached(sha string) bool {
-	_, ok := r.app.blobs.GetIfPresent(r.key(sha))
+	_, ok := r.cachedBlob(sha)
 	return ok
 }
 

@@ -18,6 +18,7 @@ const (
 	blobBytes   = 10 << 20
 	treeBytes   = 16 << 20
 	diffBytes   = 6 << 20
+	patchBytes  = 2 << 20
 	reportBytes = 4 << 20
 	smallBytes  = 1 << 20
 
@@ -37,6 +38,7 @@ type key struct {
 type caches struct {
 	identity *fetchCache[Identity]
 	blobs    *fetchCache[change.Blob]
+	patches  *fetchCache[filePatch]
 	trees    *fetchCache[recentTrees]
 	// treesMu makes reading and replacing an entry of trees one step.
 	treesMu  *sync.Mutex
@@ -53,6 +55,7 @@ func newCaches() caches {
 	return caches{
 		identity: newCache(smallBytes, 0, weightless[Identity]),
 		blobs:    newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
+		patches:  newCache(patchBytes, 0, func(p filePatch) int { return len(p.hunks) }),
 		trees:    newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
 		treesMu:  &sync.Mutex{},
 		diffs:    newCache(diffBytes, 0, (*comparison).bytes),

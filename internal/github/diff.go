@@ -53,8 +53,8 @@ type compareCommit struct {
 }
 
 type compareFile struct {
-	SHA, Filename, Status string
-	Previous              string `json:"previous_filename"`
+	SHA, Filename, Status, Patch string
+	Previous                     string `json:"previous_filename"`
 }
 
 // Diff compares head, a full commit id, with its merge base in base, a branch
@@ -142,6 +142,7 @@ func (r gitClient) compare(ctx context.Context, base, head string) (*comparison,
 // The trees themselves are compared then.
 func (r gitClient) findFiles(ctx context.Context, c *comparison, base *tree.Tree, listed []compareFile, headTreeID string) error {
 	c.files = listedChanges(base, listed)
+	r.keepPatches(base, listed)
 	if headTreeID != "" && treeID(base.Apply(c.files), base) == headTreeID {
 		return nil
 	}

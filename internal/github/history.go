@@ -30,6 +30,14 @@ func (r gitClient) History(ctx context.Context, ref, path string, most int) ([]s
 	return commits[:min(len(commits), most)], nil
 }
 
+// LastChange returns the last commit up to commit that changed a file, or "". The answer is kept while the file's id is blob.
+func (r gitClient) LastChange(ctx context.Context, commit, path, blob string) (string, error) {
+	return r.app.messages.load(ctx, r.key("last change "+blob+path), func(ctx context.Context) (string, error) {
+		commits, err := r.History(ctx, commit, path, 1)
+		return strings.Join(commits, ""), err
+	})
+}
+
 var shortID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 
 // CommitMessage takes a full or shortened id, and returns "" if no commit has it.

@@ -33,6 +33,8 @@ type Work struct {
 	// Facts is ready for Decide.
 	Facts   gate.Facts
 	scratch string
+	// treeID is the id of the working tree.
+	treeID string
 }
 
 // Load reads the working tree that holds dir.
@@ -66,7 +68,7 @@ func (w *Work) load(ctx context.Context, body string) error {
 	if err != nil {
 		return err
 	}
-	w.Repo = staged
+	w.Repo, w.treeID = staged, treeID
 	w.Diff, err = w.diff(ctx, w.Base.Ref, treeID)
 	if err != nil {
 		return err
