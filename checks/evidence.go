@@ -16,7 +16,8 @@ func doubts(r gate.Report, at links, room int) string {
 		for _, l := range c.Citations {
 			if l.Hollow != "" {
 				place := at.line(l.File, l.Line)
-				hollow = append(hollow, fmt.Sprintf("- %s cites %s, which is %s: %s\n", code(c.Name()), place, prose(l.Hollow), code(l.Quote)))
+				line := fmt.Sprintf("- %s cites %s, which is %s: %s\n", code(c.Name()), place, prose(l.Hollow), code(l.Quote))
+				hollow = append(hollow, line)
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func TestRevisions(t *testing.T) {
 			var got []string
 			for _, revision := range tt.play(newRepo(t, "")).decide().Revisions {
 				for _, f := range revision.Files {
-					isContext := func(line string) bool { return line == "" || !strings.Contains("+-", line[:1]) }
+					isContext := func(line string) bool { return !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "-") }
 					got = append(got, fmt.Sprint(revision.By, " ", revision.Act, " ", f.Path))
 					got = append(got, slices.DeleteFunc(strings.Split(f.Diff, "\n"), isContext)...)
 				}

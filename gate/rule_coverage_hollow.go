@@ -89,7 +89,8 @@ func (r *coverageResult) checkHollow(v *snapshot, all []*criterion, personReview
 		f := Finding{
 			Code: codeHollow, Who: Author, File: l.File, Line: l.Line,
 			Message: fmt.Sprintf("%s cites `%s:%d`, which is %s.", c.ID, l.File, l.Line, l.Hollow),
-			Next: "Tag a test with `Validates: " + c.spec.ID + ":ID`, or cite the line that does it with `specwarrant cite ID PATH:LINE`. " +
+			Next: "Tag a test with `Validates: " + c.spec.ID + ":ID`, " +
+				"or cite the line that does it with `specwarrant cite ID PATH:LINE`. " +
 				"If that line is the whole change, a code owner can comment " + c.waiveCommand() + ".",
 		}
 		if v.Policy.Coverage.Proven || !personReviews {

@@ -83,7 +83,8 @@ func checkReview(v *snapshot, covered coverageResult, reported []string) reviewR
 		if !isCurrentReview(v, e) {
 			stale, r.revisions = append(stale, e.Actor.Login), append(r.revisions, codeRevision(v, e))
 		} else if !hasActor(t.actors(), e.Actor) {
-			text := "Your review is recorded, but it does not count for this code, which needs one by " + joinCapped(t.waiting(), " and ") + "."
+			text := "Your review is recorded, but it does not count for this code, which needs one by " +
+				joinCapped(t.waiting(), " and ") + "."
 			r.replies = append(r.replies, Reply{Source: e.Source, To: e.Actor.Login, Text: text, Refused: true, Standing: true})
 		}
 	}

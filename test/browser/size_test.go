@@ -57,7 +57,8 @@ func TestMissingCitationsShareOneInstruction(t *testing.T) {
 	summary := run.GetOutput().GetSummary()
 	t.Logf("the summary takes %d bytes, and shows %d", len(summary), len(s.text(".summary")))
 	s.shot("missing-citations")
-	if findings, steps := strings.Count(summary, "has no citation"), strings.Count(summary, "specwarrant cite"); findings != 22 || steps != 1 {
+	findings, steps := strings.Count(summary, "has no citation"), strings.Count(summary, "specwarrant cite")
+	if findings != 22 || steps != 1 {
 		t.Errorf("%d findings under %d instructions:\n%s", findings, steps, summary)
 	}
 	s.shows(".summary", "coverage.partial", "Covers:")
