@@ -229,7 +229,8 @@ func (l tieReader) isUnstarted(s Spec) bool {
 		return false
 	}
 	isFor := func(tag Tag) bool {
-		return slices.ContainsFunc(append([]string{"", s.ID}, s.Aliases...), func(id string) bool { return strings.EqualFold(id, tag.Claim) })
+		ids := append([]string{"", s.ID}, s.Aliases...)
+		return slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, tag.Claim) })
 	}
 	tasks := l.taskList(s.Path)
 	tagged := slices.ContainsFunc(l.out.Tests, func(t Test) bool { return slices.ContainsFunc(t.Tags, isFor) })

@@ -103,7 +103,11 @@ func driftOf(t *testing.T, source trace.Source, base, head files) string {
 	var said []string
 	for _, d := range drift {
 		for _, l := range d.Losses {
-			said = append(said, fmt.Sprintf("%s %s:%d", map[bool]trace.Status{true: trace.Gone, false: trace.Changed}[l.Gone], l.File, l.Line))
+			status := trace.Changed
+			if l.Gone {
+				status = trace.Gone
+			}
+			said = append(said, fmt.Sprintf("%s %s:%d", status, l.File, l.Line))
 		}
 	}
 	return strings.Join(said, "; ")
@@ -158,7 +162,8 @@ func TestFollowingALine(t *testing.T) {
 		"one of two alike":    {"a.go", goCode, 5, files{"a.go": edit("return nil", "return err")}, "changed a.go:5"},
 		"the other of two":    {"a.go", goCode, 8, files{"a.go": edit("return nil", "return err")}, "intact a.go:8"},
 		"its like elsewhere": {
-			"a.go", goCode, 5, files{"a.go": edit("return nil", "return err"), "b.go": "func b() error {\n\treturn nil\n}\n"}, "changed a.go:5",
+			"a.go", goCode, 5, files{"a.go": edit("return nil", "return err"), "b.go": "func b() error {\n\treturn nil\n}\n"},
+			"changed a.go:5",
 		},
 
 		"commented out": {"a.go", goCode, 7, files{"a.go": edit("send(", "// send(")}, "gone a.go:7"},
@@ -224,9 +229,10 @@ func TestDriftOfTestsAndSpecs(t *testing.T) {
 
 func TestStatusesWithNoHistory(t *testing.T) {
 	const (
-		requirement = "### Requirement: Pay\nThe shop SHALL take payment.\n\n#### Scenario: Paid\n- **WHEN** it is paid\n- **THEN** it ships\n"
-		livingPath  = "openspec/specs/shop/spec.md"
-		living      = "# Shop\n\n## Purpose\nSelling.\n\n## Requirements\n\n" + requirement
+		requirement = "### Requirement: Pay\nThe shop SHALL take payment.\n\n" +
+			"#### Scenario: Paid\n- **WHEN** it is paid\n- **THEN** it ships\n"
+		livingPath = "openspec/specs/shop/spec.md"
+		living     = "# Shop\n\n## Purpose\nSelling.\n\n## Requirements\n\n" + requirement
 	)
 	cited := delivered("a.go", goCode, 7, true)
 	archived := files{
@@ -237,17 +243,18 @@ func TestStatusesWithNoHistory(t *testing.T) {
 		head files
 		want string
 	}{
-		"no spec":            {files{"a.go": goCode}, ""},
-		"no evidence":        {files{specPath: specText}, "uncovered"},
-		"a tag":              {files{specPath: specText, "a_test.go": goTest}, "intact a_test.go:4"},
-		"renamed":            {cited.with(files{"a.go": "", "b.go": goCode}), "intact b.go:7"},
-		"changed":            {cited.with(files{"a.go": strings.Replace(goCode, "o.Total", "o.Net", 1)}), "changed a.go:7"},
-		"deleted":            {cited.with(files{"a.go": ""}), "gone a.go:7"},
-		"renumbered":         {cited.with(files{specPath: strings.Replace(specText, "- ", "- It is new\n- ", 1)}), "uncovered; intact a.go:7"},
-		"its spec is gone":   {cited.with(files{specPath: "", "a.go": ""}), "retired"},
-		"a broken file":      {cited.with(files{cites: "{"}), "unknown"},
-		"archived":           {archived, "intact a.go:1"},
-		"modified afterward": {archived.with(files{"a.go": "", livingPath: strings.Replace(living, "ships", "waits", 1)}), "retired; uncovered"},
+		"no spec":          {files{"a.go": goCode}, ""},
+		"no evidence":      {files{specPath: specText}, "uncovered"},
+		"a tag":            {files{specPath: specText, "a_test.go": goTest}, "intact a_test.go:4"},
+		"renamed":          {cited.with(files{"a.go": "", "b.go": goCode}), "intact b.go:7"},
+		"changed":          {cited.with(files{"a.go": strings.Replace(goCode, "o.Total", "o.Net", 1)}), "changed a.go:7"},
+		"deleted":          {cited.with(files{"a.go": ""}), "gone a.go:7"},
+		"renumbered":       {cited.with(files{specPath: strings.Replace(specText, "- ", "- New\n- ", 1)}), "uncovered; intact a.go:7"},
+		"its spec is gone": {cited.with(files{specPath: "", "a.go": ""}), "retired"},
+		"a broken file":    {cited.with(files{cites: "{"}), "unknown"},
+		"archived":         {archived, "intact a.go:1"},
+		"modified later": {archived.with(files{"a.go": "", livingPath: strings.Replace(living, "ships", "waits", 1)}),
+			"retired; uncovered"},
 	} {
 		if got := statusOf(t, contents{}, c.head); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
