@@ -113,7 +113,7 @@ func (l *loader) addNotes(s Spec, before []ledger.Blob) {
 	}
 	c := Companion{Path: s.Path, Dir: s.Dir, Name: s.ID + "#notes", After: identify(s.Notes)}
 	if len(before) > 0 {
-		c.Before = identify(ReadSpec(before, l.read, false).Notes)
+		c.Before, c.BaseBlob = identify(ReadSpec(before, l.read, false).Notes), before[0].SHA
 	}
 	if c.Before != c.After {
 		l.out.Companions = append(l.out.Companions, c)

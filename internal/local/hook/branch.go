@@ -48,8 +48,8 @@ func (b *branch) mayEdit(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	// The owner approves the tests with the spec, so they are written first.
-	if b.policy.Coverage.Proven && tags.IsTest(path) {
+	// The owner approves the tests and the plan with the spec, so they are written first.
+	if spec.IsPlan(path) || (b.policy.Coverage.Proven && tags.IsTest(path)) {
 		return nil
 	}
 	route, err := b.route(ctx, strictest(b.policy), path)

@@ -136,7 +136,7 @@ func checkEdit(ctx context.Context, c call, target string, now time.Time, warn f
 		return guardClaim(c, target, path)
 	}
 	// Spec tools write some companions before the spec. One that is still alone when it is pushed is code to the check.
-	if spec.Locate(path, base.Policy.Specs).Role == spec.Companion || spec.IsPlan(path) {
+	if spec.Locate(path, base.Policy.Specs).Role == spec.Companion {
 		return nil
 	}
 	if paper, err := repo.IsPaper(ctx, base, path); paper || err != nil {
