@@ -23,7 +23,8 @@ func inCart(content files) files {
 var (
 	cartMain   = inCart(files{livingPath: proposed[livingPath]})
 	cartChange = inCart(files{
-		deltaPath: anyAmount, "openspec/changes/limit/.openspec.yaml": "schema: spec-driven\n", "openspec/changes/limit/tasks.md": "- [ ] Do\n",
+		deltaPath: anyAmount, "openspec/changes/limit/.openspec.yaml": "schema: spec-driven\n",
+		"openspec/changes/limit/tasks.md": "- [ ] Do\n",
 	})
 	cartDelta = inCart(files{deltaPath: anyAmount})
 )

@@ -31,7 +31,8 @@ func lintConflict(d *document, r *reading) {
 		}
 	}
 	if inCode > 0 {
-		r.report(strayMarkup, inCode, "a code block holds the markers of a merge conflict", "Unless they are an example, resolve the conflict.")
+		r.report(strayMarkup, inCode, "a code block holds the markers of a merge conflict",
+			"Unless they are an example, resolve the conflict.")
 	}
 }
 

@@ -19,7 +19,7 @@ var (
 	noOutcome          = Code{"spec-no-outcome", P0, "A criterion does not say what must happen."}
 	duplicateID        = Code{"spec-duplicate-id", P0, "Two criteria have one id."}
 	needsClarification = Code{"spec-needs-clarification", P0, "A NEEDS CLARIFICATION marker is still open."}
-	unreadable         = Code{"spec-unreadable", P0, "The file, its front matter or its Gherkin cannot be read, or it holds a merge conflict."}
+	unreadable         = Code{"spec-unreadable", P0, "The file, its front matter or its Gherkin cannot be read, or it holds a conflict."}
 	tooLarge           = Code{"spec-too-large", P0, "The spec is past a limit."}
 	criterionUnread    = Code{"spec-criterion-unread", P1, "Text that looks like a criterion was not counted as one."}
 	missingClause      = Code{"spec-missing-clause", P1, "A criterion lacks a clause that its format asks for."}

@@ -63,7 +63,8 @@ func TestStoryDigest(t *testing.T) {
 
 func TestLintDelta(t *testing.T) {
 	main := []byte("## Requirements\n" + requirement("Sum", "a"))
-	const modify, rename = "## MODIFIED Requirements\n", "## RENAMED Requirements\n- FROM: `### Requirement: %s`\n- TO: `### Requirement: %s`\n"
+	const modify = "## MODIFIED Requirements\n"
+	const rename = "## RENAMED Requirements\n- FROM: `### Requirement: %s`\n- TO: `### Requirement: %s`\n"
 	for delta, want := range map[string][]int{
 		modify + requirement("Sum", "b"):                                         nil,
 		modify + requirement("Sums", "b"):                                        {2},

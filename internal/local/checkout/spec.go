@@ -54,7 +54,8 @@ func ClaimedSpec(root, name string) (spec.Spec, string, error) {
 	} else if place.Role == spec.Companion {
 		name = place.Dir
 	}
-	if _, err := os.Stat(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix("/"+path.Dir(name), "/openspec/changes") {
+	isChange := strings.HasSuffix("/"+path.Dir(name), "/openspec/changes")
+	if _, err := os.Stat(filepath.Join(root, name)); errors.Is(err, fs.ErrNotExist) && isChange {
 		// A name that is no pattern matches nothing, which is the answer.
 		archived, _ := fs.Glob(os.DirFS(root), path.Dir(name)+"/archive/????-??-??-"+path.Base(name))
 		if len(archived) > 0 {
