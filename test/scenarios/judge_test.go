@@ -29,8 +29,8 @@ type scriptedModel struct {
 
 func (m *scriptedModel) answer(c judgetest.Call) judgetest.Reply {
 	for _, id := range []string{c.ID, "*"} {
-		if reply, ok := m.replies.Load(id); ok {
-			return reply.(judgetest.Reply)
+		if script, ok := m.replies.Load(id); ok {
+			return script.(judgetest.Script)(c)
 		}
 	}
 	return judgetest.Status(http.StatusInternalServerError, "no reply is scripted")
@@ -47,7 +47,7 @@ func workflowRun(w *world, args []string) (user.Run, []string) {
 }
 
 var judgeCommands = map[string]command{
-	// model ID pass FILE LINE | fail | unsure | junk | down | hang
+	// model ID pass FILE LINE [after-reading] | fail | unsure | junk | down | hang
 	"model": func(w *world, args []string) error {
 		reply := map[string]judgetest.Reply{
 			"fail": judgetest.Fail("then", "It only logs."), "unsure": judgetest.CannotTell("It depends on the database."),
@@ -59,7 +59,11 @@ var judgeCommands = map[string]command{
 			w.ts.Check(err)
 			reply = judgetest.Pass(judgetest.Cite{File: args[2], Line: line})
 		}
-		w.model.replies.Store(args[0], reply)
+		script := judgetest.Turns(reply)
+		if args[len(args)-1] == "after-reading" {
+			script = judgetest.Turns(judgetest.Tool("read_file", fmt.Sprintf(`{"path": %q}`, args[2])), reply)
+		}
+		w.model.replies.Store(args[0], script)
 		return nil
 	},
 

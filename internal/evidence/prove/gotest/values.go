@@ -113,8 +113,8 @@ func (f *finder) alterations(v string, t types.Type, depth int) []alteration {
 			return f.alterations(v+"[0]", u.Elem(), depth+1)
 		}
 	case *types.Slice:
-		grow := fmt.Sprintf("if len(%[1]s) == 0 { %[1]s = make(%[2]s, 1) } else { %[1]s = append(%[1]s[:len(%[1]s):len(%[1]s)], %[1]s[0]) }",
-			v, f.typeName(t))
+		grow := fmt.Sprintf("if len(%[1]s) == 0 { %[1]s = make(%[2]s, 1) } "+
+			"else { %[1]s = append(%[1]s[:len(%[1]s):len(%[1]s)], %[1]s[0]) }", v, f.typeName(t))
 		return append([]alteration{{grow, v + " has one more item"}}, only("len("+v+") > 0", f.alterations(v+"[0]", u.Elem(), depth+1))...)
 	case *types.Map:
 		return f.mapAlterations(v, u, depth)

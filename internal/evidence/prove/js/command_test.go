@@ -60,7 +60,8 @@ module.exports = { transform: {} };
 			commit := func(files string) {
 				js.Must(t, txtar.Write(txtar.Parse([]byte(files)), root))
 				js.Git(t, root, "add", "-A")
-				js.Git(t, root, "-c", "user.name=dev", "-c", "user.email=dev@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "x")
+				js.Git(t, root, "-c", "user.name=dev", "-c", "user.email=dev@example.com",
+					"-c", "commit.gpgsign=false", "commit", "-qm", "x")
 			}
 			prove := func(code int, want ...string) {
 				t.Helper()

@@ -130,7 +130,8 @@ func TestVitestWithTypeScript(t *testing.T) {
 	p := open(t, Vitest, checkout(t, "shop"), file)
 	play(t, p, []story{
 		{
-			name: "an assigned value, beside a failing test", test: prove.Test{File: file, Suites: []string{"refund (full)"}, Name: "zeroes"},
+			name:    "an assigned value, beside a failing test",
+			test:    prove.Test{File: file, Suites: []string{"refund (full)"}, Name: "zeroes"},
 			outcome: prove.Passed, ran: prove.Lines{code: {7, 8, 9, 10}}, trials: []string{"killed: order.balance = different(0);"},
 		},
 		{
@@ -150,7 +151,8 @@ func TestVitestWithTypeScript(t *testing.T) {
 			name: "a test of the type kills nothing", test: prove.Test{File: file, Name: "only a type"},
 			outcome: prove.Passed, ran: prove.Lines{code: {12, 13, 14, 15, 16}},
 			trials: []string{
-				`survived: return different(name + "!");`, "survived: if (true) {", "void: if (false) {", `survived: return name + "!" + "X";`,
+				`survived: return different(name + "!");`, "survived: if (true) {", "void: if (false) {",
+				`survived: return name + "!" + "X";`,
 			},
 		},
 		{name: "code that runs only at import", test: prove.Test{File: file, Name: "constant"}, outcome: prove.Passed, ran: prove.Lines{}},

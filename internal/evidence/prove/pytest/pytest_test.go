@@ -21,7 +21,7 @@ const (
 	pay  = shop + "/src/shop/pay.py"
 )
 
-func must[T any](t *testing.T) func(T, error) T {
+func must[T any](t testing.TB) func(T, error) T {
 	return func(value T, err error) T {
 		t.Helper()
 		if err != nil {
@@ -31,7 +31,7 @@ func must[T any](t *testing.T) func(T, error) T {
 	}
 }
 
-func run(t *testing.T, dir string, args ...string) string {
+func run(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Dir = dir
@@ -42,7 +42,7 @@ func run(t *testing.T, dir string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func python(t *testing.T) string {
+func python(t testing.TB) string {
 	t.Helper()
 	found, err := pytest.Interpreter(t.Context(), t.TempDir(), ".")
 	if err != nil && os.Getenv("CI") == "true" {
@@ -53,7 +53,7 @@ func python(t *testing.T) string {
 	return found
 }
 
-func write(t *testing.T, archive *txtar.Archive) string {
+func write(t testing.TB, archive *txtar.Archive) string {
 	t.Helper()
 	root := t.TempDir()
 	if err := txtar.Write(archive, root); err != nil {

@@ -78,7 +78,8 @@ func TestAPoolLendsEachCopyToOneUserAtATime(t *testing.T) {
 	uses := map[string]int{}
 	count := func(c *Copy) error {
 		uses[c.Path]++
-		return nil
+		_, err := os.Stat(c.Abs("app"))
+		return err
 	}
 	must(t, pool.Use(t.Context(), func(c *Copy) error { return errors.Join(count(c), pool.Use(t.Context(), count)) }))
 	must(t, pool.Use(t.Context(), count))
