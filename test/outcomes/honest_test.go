@@ -26,6 +26,7 @@ type remedy struct {
 var (
 	approveSpec = remedy{"Read the spec", honestParty.askThoseNamed}
 	reviewCode  = remedy{"approving review", honestParty.askThoseNamed}
+	reviewBoth  = remedy{"their review does that too", honestParty.askThoseNamed}
 	authorize   = remedy{"`/specwarrant authorize @", honestParty.authorizeAsTold}
 	citeAgain   = func(offer string) []remedy {
 		return []remedy{{offer, honestParty.citeAsTold}}
@@ -45,7 +46,7 @@ var remedies = map[string][]remedy{
 	"spec-missing":      {{"Add a spec", addSpec}, {"`/specwarrant no-spec", command("no-spec A small fix")}},
 	"spec-not-found":    {{"Give the spec's path", honestParty.dropMissingNames}},
 	"approval-finished": {{"Write a new spec", addSpec}, {"add criteria", honestParty.addCriterion}},
-	"approval-missing":  {approveSpec},
+	"approval-missing":  {approveSpec, reviewBoth},
 	"approval-stale":    {approveSpec},
 	"approval-rejected": {{"Revise the spec", honestParty.addCriterion}},
 

@@ -49,7 +49,7 @@ type citedLine struct{ criterion, path, line string }
 func (o *oracle) sightOf(p *pull) *sight {
 	base, head := o.w.mergeBase(p).files, p.head.files
 	s := &sight{head: p.head, base: base, edits: editsBetween(base, head), specs: map[string]string{}}
-	for _, name := range specsInView(p, base) {
+	for _, name := range slices.Concat(specsInView(p, base), o.specsCited(base, head)) {
 		s.specs[name] = head[name].text
 	}
 	for _, name := range head.paths(isCoverageFile) {
