@@ -251,7 +251,7 @@ func (r *Reconciler) baseMoved(ctx context.Context, t store.Task) error {
 }
 
 // baseChanged reports whether the pass found another merge base, footing or stack than the last one did.
-func (p *pullSync) baseChanged() bool {
+func (p publisher) baseChanged() bool {
 	last, err := stateOf(p.record.PullState)
 	same := func(a, b baseWatch) bool { return a.Digest == b.Digest && slices.Equal(a.Roots, b.Roots) }
 	return err != nil || !slices.EqualFunc(last.Bases, p.state.Bases, same) || last.Stack != stackDigest(p.facts.Base.Stack)
@@ -259,7 +259,7 @@ func (p *pullSync) baseChanged() bool {
 
 // historyRewritten reports whether a force-push has dropped commits that the last pass watched.
 // Nothing would then notice the merge base of an earlier head moving, so its success cannot stay.
-func (p *pullSync) historyRewritten() bool {
+func (p publisher) historyRewritten() bool {
 	last, err := stateOf(p.record.PullState)
 	if err != nil || len(last.Bases) == 0 || len(p.state.Bases) == 0 {
 		return false
@@ -268,7 +268,7 @@ func (p *pullSync) historyRewritten() bool {
 }
 
 // recheckBases covers a push to the base that came during the pass, before there was a verdict for baseMoved to test.
-func (p *pullSync) recheckBases(ctx context.Context) error {
+func (p publisher) recheckBases(ctx context.Context) error {
 	for _, w := range p.state.Bases {
 		tip, err := p.Store.Value(ctx, baseTipKey(p.gh.ID, w.Branch))
 		if err == nil && len(tip) > 0 && string(tip) != w.Tip {

@@ -51,7 +51,7 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 			return d, nil
 		}
 		if p.check().revokesSuccess(d) {
-			if err := p.postVerdict(ctx, d); err != nil {
+			if err := (publisher{p}).postVerdict(ctx, d); err != nil {
 				return d, err
 			}
 		}

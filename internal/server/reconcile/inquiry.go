@@ -43,7 +43,7 @@ func (r *Reconciler) modelName() string {
 }
 
 // startModelReviews gives each new criterion a task. A task whose key has left the state stops.
-func (p *pullSync) startModelReviews(ctx context.Context, open []gate.Inquiry) error {
+func (p publisher) startModelReviews(ctx context.Context, open []gate.Inquiry) error {
 	started := p.state.Inquiries
 	// Tasks that an unfinished pass meant to start may never have been.
 	if before, err := stateOf(p.record.PullState); err != nil || !before.complete {

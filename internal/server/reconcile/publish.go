@@ -20,8 +20,11 @@ type afterVerdictError struct{ error }
 
 func (e afterVerdictError) Unwrap() error { return e.error }
 
+// publisher is the last step of a pass. It shows a decision on GitHub, and arranges the work that follows from it.
+type publisher struct{ *pullSync }
+
 // publish writes whatever differs from the decision.
-func (p *pullSync) publish(ctx context.Context, d gate.Decision) error {
+func (p publisher) publish(ctx context.Context, d gate.Decision) error {
 	check := p.check()
 	talk := conversation{p.gh, p.pr, check.context(p.checkName())}
 	known, label := p.state.Asked, p.facts.Policy.Approval.Label
@@ -67,7 +70,7 @@ func (p *pullSync) publish(ctx context.Context, d gate.Decision) error {
 	return nil
 }
 
-func (p *pullSync) postVerdict(ctx context.Context, d gate.Decision) error {
+func (p publisher) postVerdict(ctx context.Context, d gate.Decision) error {
 	return p.check().postVerdict(ctx, d, func(run checks.Run) {
 		p.metrics.posted(d.Report, p.task.Since)
 		p.log.WithField("head", p.pr.Head).WithField("verdict", d.Report.Verdict).Info(run.Title)
@@ -126,7 +129,7 @@ func unlessRefused(err error) error {
 }
 
 // schedule sets the timer on which the decision lapses, and starts the model's work.
-func (p *pullSync) schedule(ctx context.Context, d gate.Decision) error {
+func (p publisher) schedule(ctx context.Context, d gate.Decision) error {
 	if !d.Recheck.IsZero() && !d.Recheck.Equal(p.state.Recheck) {
 		if err := p.Store.Enqueue(ctx, store.Job{JobKey: p.task.JobKey, At: d.Recheck.Add(10 * time.Millisecond)}); err != nil {
 			return err

@@ -89,7 +89,7 @@ func (p *pullSync) run(ctx context.Context) error {
 	if unwritten != nil && !commitKeepsFailing {
 		return unwritten
 	}
-	if err := p.publish(ctx, d); err != nil {
+	if err := (publisher{p}).publish(ctx, d); err != nil {
 		return err
 	}
 	if unwritten != nil {
@@ -148,7 +148,7 @@ func (p *pullSync) publishOverride(ctx context.Context, cause error) error {
 	if err != nil || d.Report.Verdict != gate.Pass {
 		return cause
 	}
-	if err := p.publish(ctx, d); err != nil {
+	if err := (publisher{p}).publish(ctx, d); err != nil {
 		return err
 	}
 	return afterVerdictError{cause}
