@@ -40,13 +40,13 @@ func compareAPIs(ctx context.Context, l *loader) error {
 
 // compareBatch forgets the blobs that it had to fetch.
 func compareBatch(ctx context.Context, l *loader, files []*File) error {
-	batch := loader{blobs: l.blobs, diff: l.diff, read: map[string]Blob{}}
+	batch := newContents(l.files.blobs, l.files.head)
 	var shas []string
 	for _, f := range files {
 		shas = append(shas, f.Base, f.Head)
 	}
 	for _, sha := range shas {
-		if b, ok := l.read[sha]; ok {
+		if b, ok := l.files.read[sha]; ok {
 			batch.read[sha] = b
 		}
 	}

@@ -41,9 +41,9 @@ func isRepurposed(s Spec, before []ledger.Blob) bool {
 // explain reports whether root is a living OpenSpec spec that changes only as this pull request's deltas say,
 // and if so adds it to their Applies. A delta that was in the archive already has had its effect, and explains nothing.
 // The placeholder of its Purpose may be filled in as well, which a reviewer must see.
-func (l *loader) explain(root string, isNamed bool) bool {
+func (l specReader) explain(root string, isNamed bool) bool {
 	f, changed := l.changed[root]
-	if !changed || l.read[f.Base].Size > MaxBlob || l.read[f.Head].Size > MaxBlob {
+	if !changed || l.files.read[f.Base].Size > MaxBlob || l.files.read[f.Head].Size > MaxBlob {
 		return false
 	}
 	var deltas [][]byte
@@ -56,11 +56,11 @@ func (l *loader) explain(root string, isNamed bool) bool {
 		}
 		for _, file := range s.Blobs {
 			if spec.LocateInChange(file.Path).Living == root {
-				deltas, from = append(deltas, l.read[file.SHA].Data), append(from, s)
+				deltas, from = append(deltas, l.files.read[file.SHA].Data), append(from, s)
 			}
 		}
 	}
-	before, after := l.read[f.Base].Data, l.read[f.Head].Data
+	before, after := l.files.read[f.Base].Data, l.files.read[f.Head].Data
 	if !spec.Archives(before, after, deltas...) {
 		if (isNamed && len(deltas) == 0) || !spec.FillsPurpose(before, after, deltas...) {
 			return false
@@ -74,15 +74,15 @@ func (l *loader) explain(root string, isNamed bool) bool {
 }
 
 // lintDeltas adds a finding for each part of an open change that does not fit its living spec.
-func (l *loader) lintDeltas(s *Spec) {
+func (l specReader) lintDeltas(s *Spec) {
 	for _, f := range s.Blobs {
 		place := spec.LocateInChange(f.Path)
 		if place.Living == "" || place.Archived {
 			continue
 		}
 		sha := l.head.Blob(place.Living)
-		if main, fetched := l.read[sha]; sha == "" || (fetched && main.Size <= MaxBlob) {
-			s.Findings = append(s.Findings, spec.LintDelta(spec.File{Path: f.Path, Data: l.read[f.SHA].Data}, main.Data)...)
+		if main, fetched := l.files.read[sha]; sha == "" || (fetched && main.Size <= MaxBlob) {
+			s.Findings = append(s.Findings, spec.LintDelta(spec.File{Path: f.Path, Data: l.files.read[f.SHA].Data}, main.Data)...)
 		}
 	}
 }

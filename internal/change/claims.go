@@ -25,7 +25,7 @@ func (l *loader) readClaims() {
 		if _, ok := claim.IDOf(it.Path); !ok {
 			continue
 		}
-		c, err := l.parseClaim(it.Path, l.head.Blob(it.Path))
+		c, err := l.files.parseClaim(it.Path, l.head.Blob(it.Path))
 		if err == nil {
 			l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c)})
 		} else if _, changed := l.changed[it.Path]; changed {
@@ -34,22 +34,22 @@ func (l *loader) readClaims() {
 	}
 	for _, p := range l.out.Paper {
 		if _, ok := claim.IDOf(p); ok && l.changed[p].Base != "" {
-			if c, err := l.parseClaim(p, l.changed[p].Base); err == nil {
+			if c, err := l.files.parseClaim(p, l.changed[p].Base); err == nil {
 				l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c), past: true})
 			}
 		}
 	}
 }
 
-func (l *loader) parseClaim(path, sha string) (claim.Claim, error) {
-	data, err := l.content(sha)
+func (c *contents) parseClaim(path, sha string) (claim.Claim, error) {
+	data, err := c.content(sha)
 	if err != nil {
 		return claim.Claim{}, err
 	}
 	return claim.Parse(path, data)
 }
 
-func (l *loader) rootOfClaim(c claim.Claim) string {
+func (l *layout) rootOfClaim(c claim.Claim) string {
 	if c.SpecFile != "" {
 		if roots := l.resolve(path.Clean(c.SpecFile)); len(roots) > 0 {
 			return roots[0]
@@ -70,7 +70,7 @@ func (l *loader) rootOfClaim(c claim.Claim) string {
 
 // claimFor names the claim of the spec at root, and sets its aliases. taken
 // holds the ids that this change's other specs have.
-func (l *loader) claimFor(s *Spec, taken map[string]bool) {
+func (l specReader) claimFor(s *Spec, taken map[string]bool) {
 	own := l.defaultID(s.Path)
 	s.PlaceID = l.placeID(s.Path)
 	s.Aliases = append(s.Aliases, s.PlaceID)
@@ -109,14 +109,14 @@ func (l *loader) claimFor(s *Spec, taken map[string]bool) {
 	_, s.ClaimChanged = l.changed[file]
 	if sha := l.head.Blob(file); s.Claim == nil && sha != "" {
 		s.Broken = true
-		if _, err := l.parseClaim(file, sha); !s.ClaimChanged && err != nil {
+		if _, err := l.files.parseClaim(file, sha); !s.ClaimChanged && err != nil {
 			l.fault(BadClaim, file, err)
 		}
 	}
 }
 
 // rank orders the claims that point at one spec.
-func (l *loader) rank(c *linkedClaim, own, placeID string) int {
+func (l specReader) rank(c *linkedClaim, own, placeID string) int {
 	_, changed := l.changed[claim.Path(c.ID)]
 	switch {
 	case c.ID == placeID && changed:
@@ -141,8 +141,6 @@ func (l *loader) current(id string) *linkedClaim {
 	return &l.claims[i]
 }
 
-func (l *loader) placeID(root string) string { return PlaceID(l.defaultID(root), root) }
-
 // PlaceID is the id that the spec at root takes when another spec has its usual one.
 func PlaceID(usual, root string) string {
 	var h hasher
@@ -157,23 +155,4 @@ func (s Spec) IsAt(root string) bool {
 		root = change
 	}
 	return root == s.MovedFrom || spec.Unarchived(root) == spec.Unarchived(s.Path)
-}
-
-// defaultID is the spec's folder or file name, or a stand-in where that could
-// not name a claim file.
-func (l *loader) defaultID(root string) string {
-	id := strings.TrimSuffix(path.Base(root), path.Ext(root))
-	for _, file := range append(l.sources(l.head, root), l.sources(l.base, root)...) {
-		// As a glob, "**" gives a spec outside the usual places its id.
-		if found := spec.Locate(file.Path, []string{"**"}).ID; found != "" {
-			id = found
-			break
-		}
-	}
-	if claim.ValidID(id) {
-		return id
-	}
-	var h hasher
-	h.add(id)
-	return "spec-" + h.hex()[:12]
 }

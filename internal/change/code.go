@@ -49,14 +49,14 @@ func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) e
 	for _, f := range counted {
 		shas = append(shas, f.Base, f.Head)
 	}
-	if err := l.fetch(ctx, shas); err != nil {
+	if err := l.files.fetch(ctx, shas); err != nil {
 		return err
 	}
 	for _, path := range usable {
 		l.out.Sources[path] = l.source(CleanPath(path))
 	}
 	for _, f := range counted {
-		if edits, ok := l.edits(f.Change); ok {
+		if edits, ok := l.files.edits(f.Change); ok {
 			f.Lines = 0
 			for _, e := range edits {
 				f.Lines += len(e.added) + len(e.removed)
@@ -69,7 +69,7 @@ func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) e
 // CleanPath is a cited path as the repository spells it.
 func CleanPath(path string) string { return strings.TrimPrefix(path, "./") }
 
-func (l *loader) unusable(path string) string {
+func (l *layout) unusable(path string) string {
 	switch {
 	case path == "":
 		return "names no file"
@@ -122,7 +122,7 @@ func SplitLines(data []byte) []string {
 }
 
 func (l *loader) source(path string) Source {
-	b := l.read[l.head.Blob(path)]
+	b := l.files.read[l.head.Blob(path)]
 	if !isText(b) {
 		return Source{Unusable: fmt.Sprintf("is binary or over %d MB", MaxBlob>>20), Oversized: true}
 	}
@@ -131,9 +131,9 @@ func (l *loader) source(path string) Source {
 	s.index = sync.OnceValue(s.linesByText)
 	s.Changed = make([]bool, len(s.Lines))
 	f := l.changed[path]
-	edits, _ := l.edits(f)
+	edits, _ := l.files.edits(f)
 	before := sync.OnceValue(func() Source {
-		lines := SplitLines(l.read[f.Base].Data)
+		lines := SplitLines(l.files.read[f.Base].Data)
 		return Source{Lines: lines, Code: source.CodeLines(path, lines)}
 	})
 	for _, e := range edits {
@@ -163,8 +163,8 @@ type edit struct {
 }
 
 // edits returns what f does to a file's lines. It is false for a file that is not text.
-func (l *loader) edits(f tree.Change) (edits []edit, ok bool) {
-	before, after := l.read[f.Base], l.read[f.Head]
+func (c *contents) edits(f tree.Change) (edits []edit, ok bool) {
+	before, after := c.read[f.Base], c.read[f.Head]
 	if !isText(before) || !isText(after) {
 		return nil, false
 	}
@@ -200,19 +200,19 @@ func (l *loader) edits(f tree.Change) (edits []edit, ok bool) {
 
 // Patch returns the files' changes as a unified diff, and says which it left out.
 func Patch(ctx context.Context, blobs Blobs, files []File) (unified string, unread []string, err error) {
-	l := loader{blobs: blobs, read: map[string]Blob{}}
+	c := newContents(blobs, "")
 	var shas []string
 	for i, f := range files {
 		if i < MaxSources && !f.Submodule {
 			shas = append(shas, f.Base, f.Head)
 		}
 	}
-	if err := l.fetch(ctx, shas); err != nil {
+	if err := c.fetch(ctx, shas); err != nil {
 		return "", nil, err
 	}
 	var out strings.Builder
 	for i, f := range files {
-		before, after := l.read[f.Base], l.read[f.Head]
+		before, after := c.read[f.Base], c.read[f.Head]
 		switch {
 		case i >= MaxSources:
 			unread = append(unread, fmt.Sprintf("%s: past the first %d files of the diff", f.Path, MaxSources))

@@ -37,13 +37,13 @@ var (
 )
 
 // unticked identifies a file's mode and content, whatever its boxes say.
-func (l *loader) unticked(t *tree.Tree, file string) string {
+func (c *contents) unticked(t *tree.Tree, file string) string {
 	entry := t.Find(file)
 	if t.Blob(file) == "" {
 		return ""
 	}
 	var h hasher
-	blob, fetched := l.read[entry.SHA]
+	blob, fetched := c.read[entry.SHA]
 	switch {
 	case !fetched || !isText(blob):
 		h.add(entry.Mode, "blob", entry.SHA)
@@ -84,12 +84,12 @@ func (l *loader) readCompanions() {
 		place := spec.Locate(file, l.opts.SpecGlobs)
 		inner := strings.TrimPrefix(file, place.Dir)
 		c := Companion{Path: file, Dir: place.Dir, Name: place.ID + inner, BaseBlob: l.base.Blob(file)}
-		c.Before, c.After = l.unticked(l.base, file), l.unticked(l.head, file)
+		c.Before, c.After = l.files.unticked(l.base, file), l.files.unticked(l.head, file)
 		if to := wentTo[place.Dir]; to != "" && l.isMove(file, to+inner) {
 			continue
 		}
 		if from := cameFrom[place.Dir]; from != "" && l.isMove(from+inner, file) {
-			c.Before, c.BaseBlob = l.unticked(l.base, from+inner), l.base.Blob(from+inner)
+			c.Before, c.BaseBlob = l.files.unticked(l.base, from+inner), l.base.Blob(from+inner)
 		}
 		if c.Before != c.After {
 			l.out.Companions = append(l.out.Companions, c)
@@ -99,7 +99,7 @@ func (l *loader) readCompanions() {
 }
 
 // addNotes makes a companion of the notes in a BMAD story, since its digest leaves them out. before holds its file at the base.
-func (l *loader) addNotes(s Spec, before []ledger.Blob) {
+func (l specReader) addNotes(s Spec, before []ledger.Blob) {
 	if s.FormerDigest == "" || slices.Equal(before, s.Blobs) {
 		return
 	}
@@ -113,7 +113,7 @@ func (l *loader) addNotes(s Spec, before []ledger.Blob) {
 	}
 	c := Companion{Path: s.Path, Dir: s.Dir, Name: s.ID + "#notes", After: identify(s.Notes)}
 	if len(before) > 0 {
-		c.Before, c.BaseBlob = identify(ReadSpec(before, l.read, false).Notes), before[0].SHA
+		c.Before, c.BaseBlob = identify(ReadSpec(before, l.files.read, false).Notes), before[0].SHA
 	}
 	if c.Before != c.After {
 		l.out.Companions = append(l.out.Companions, c)
@@ -121,19 +121,8 @@ func (l *loader) addNotes(s Spec, before []ledger.Blob) {
 }
 
 // isMove reports whether the change removes one companion and adds the other.
-func (l *loader) isMove(from, to string) bool {
+func (l *layout) isMove(from, to string) bool {
 	removed, added := l.changed[from], l.changed[to]
-	isCompanion := func(file string) bool { return spec.Locate(file, l.opts.SpecGlobs).Role == spec.Companion }
+	isCompanion := func(file string) bool { return spec.Locate(file, l.specGlobs).Role == spec.Companion }
 	return removed.Base != "" && removed.Head == "" && added.Base == "" && added.Head != "" && isCompanion(from) && isCompanion(to)
-}
-
-// folderOf returns the folder of the spec at root, or "" if it has none of its own.
-func (l *loader) folderOf(t *tree.Tree, root string) string {
-	if root == "" {
-		return ""
-	}
-	for _, file := range l.sources(t, root) {
-		return spec.Locate(file.Path, l.opts.SpecGlobs).Dir
-	}
-	return ""
 }

@@ -33,13 +33,12 @@ func (targets LinkTargets) Hold(file string) bool {
 
 // GuardedTargets follows the guarded links of a tree. It reads nothing if there are none.
 func GuardedTargets(ctx context.Context, blobs Blobs, t *tree.Tree) (LinkTargets, error) {
-	l := loader{blobs: blobs, read: map[string]Blob{}}
-	return l.followLinks(ctx, t)
+	return newContents(blobs, "").followLinks(ctx, t)
 }
 
-func (l *loader) followLinks(ctx context.Context, t *tree.Tree) (LinkTargets, error) {
+func (c *contents) followLinks(ctx context.Context, t *tree.Tree) (LinkTargets, error) {
 	links := t.Links()
-	if err := l.fetch(ctx, linkBlobs(links)); err != nil {
+	if err := c.fetch(ctx, linkBlobs(links)); err != nil {
 		return nil, err
 	}
 	var targets LinkTargets
@@ -49,7 +48,7 @@ func (l *loader) followLinks(ctx context.Context, t *tree.Tree) (LinkTargets, er
 		if i < 0 {
 			return targets, nil
 		}
-		targets = append(targets, l.follow(t, links[i].Path)...)
+		targets = append(targets, c.follow(t, links[i].Path)...)
 		links = slices.Delete(links, i, i+1)
 	}
 }
@@ -67,7 +66,7 @@ func linkBlobs(links []tree.Item) []string {
 }
 
 // follow returns the links on the way from a path to its file, and that file unless it lies outside the repository.
-func (l *loader) follow(t *tree.Tree, file string) (way []string) {
+func (c *contents) follow(t *tree.Tree, file string) (way []string) {
 	at, ahead := ".", strings.Split(file, "/")
 	for len(ahead) > 0 {
 		next := path.Join(at, ahead[0])
@@ -78,7 +77,7 @@ func (l *loader) follow(t *tree.Tree, file string) (way []string) {
 			continue
 		}
 		way = append(way, next)
-		target := string(l.read[entry.SHA].Data)
+		target := string(c.read[entry.SHA].Data)
 		if len(way) > maxLinkHops || target == "" || path.IsAbs(target) {
 			return way
 		}
@@ -92,7 +91,7 @@ func (l *loader) follow(t *tree.Tree, file string) (way []string) {
 
 // guardLinkTargets marks the changed files that a guarded link leads to.
 func (l *loader) guardLinkTargets(ctx context.Context) error {
-	targets, err := l.followLinks(ctx, l.head)
+	targets, err := l.files.followLinks(ctx, l.head)
 	for i, f := range l.out.Code {
 		l.out.Code[i].Linked = targets.Hold(f.Path)
 		l.out.Code[i].Test = f.Test && !l.out.Code[i].Linked

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -35,24 +34,16 @@ const readAhead = 40
 // loader reads one change. Its methods ask for files in as few batches as
 // they can, because each batch may be a round trip.
 type loader struct {
-	blobs      Blobs
-	diff       Diff
-	opts       Options
-	base, head *tree.Tree
-	changed    map[string]tree.Change
-	read       map[string]Blob
-	claims     []linkedClaim
-	out        Change
+	layout
+	files  *contents
+	opts   Options
+	claims []linkedClaim
+	out    Change
 }
 
 func newLoader(blobs Blobs, d Diff, o Options) *loader {
-	l := &loader{
-		blobs: blobs, diff: d, opts: o, base: d.Base, head: d.HeadTree(),
-		changed: make(map[string]tree.Change, len(d.Files)), read: map[string]Blob{},
-	}
-	for _, f := range d.Files {
-		l.changed[f.Path] = f
-	}
+	l := &loader{layout: newLayout(d, o.SpecGlobs), files: newContents(blobs, d.Head), opts: o}
+	l.files.ahead = o.ReadAhead
 	return l
 }
 
@@ -60,6 +51,7 @@ func newLoader(blobs Blobs, d Diff, o Options) *loader {
 // means that the content could not be fetched.
 func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	l := newLoader(blobs, d, o)
+	specs, tests := specReader{l}, testReader{l}
 	named, covers := directives(o.Body)
 	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, specGlobs: o.SpecGlobs, head: l.head}
 	l.out.proofDigest = proofDigest(d)
@@ -75,11 +67,11 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 		l.fault(TooManySpecs, "", fmt.Errorf("it has more than %d specs", MaxSpecs))
 		return l.out, nil
 	}
-	if err := l.fetch(ctx, l.firstBatch(touched, named)); err != nil {
+	if err := l.files.fetch(ctx, l.firstBatch(touched, named)); err != nil {
 		return Change{}, err
 	}
 	l.readClaims()
-	if err := l.readSpecs(ctx, touched, named); err != nil {
+	if err := specs.readSpecs(ctx, touched, named); err != nil {
 		return Change{}, err
 	}
 	cited, err := l.readEvidence(ctx)
@@ -92,13 +84,13 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	if err := l.guardLinkTargets(ctx); err != nil {
 		return Change{}, err
 	}
-	if err := l.readCode(ctx, cited, l.testBlobs(len(l.out.Specs) > 0)...); err != nil {
+	if err := l.readCode(ctx, cited, tests.testBlobs(len(l.out.Specs) > 0)...); err != nil {
 		return Change{}, err
 	}
 	if err := compareAPIs(ctx, l); err != nil {
 		return Change{}, err
 	}
-	l.readTests()
+	tests.readTests()
 	for i, s := range l.out.Specs {
 		l.out.Specs[i].Unstarted = tieReader{l}.isUnstarted(s)
 	}
@@ -113,20 +105,6 @@ func lastMode(f tree.Change) string {
 		return f.BaseMode
 	}
 	return f.HeadMode
-}
-
-func (l *loader) paper(file string) bool {
-	return IsPaper(file, l.opts.SpecGlobs, func(dir string) iter.Seq[string] {
-		return func(yield func(string) bool) {
-			for _, t := range []*tree.Tree{l.head, l.base} {
-				for it := range t.Files(dir) {
-					if !isLink(it.Mode) && !yield(it.Path) {
-						return
-					}
-				}
-			}
-		}
-	})
 }
 
 // demoteStrays makes code of each claim or coverage file that is written for no spec.
@@ -159,20 +137,20 @@ func (l *loader) firstBatch(touched, named []string) []string {
 			shas = append(shas, l.head.Blob(it.Path))
 		}
 	}
-	newEvidence := false
+	tests, newEvidence := testReader{l}, false
 	for _, path := range l.out.Paper {
 		if _, ok := claim.IDOf(path); ok {
 			shas = append(shas, l.base.Blob(path))
 		} else if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
 			shas = append(shas, sha, l.base.Blob(path))
-			newEvidence = newEvidence || l.uncached(sha)
+			newEvidence = newEvidence || l.files.uncached(sha)
 		}
 	}
 	for _, name := range named {
 		shas = append(shas, l.specBlobs(l.resolve(name))...)
 	}
 	// New evidence mostly cites the changed files, so guessing saves a round trip.
-	newTests := slices.ContainsFunc(l.out.Paper, isCoverage) && slices.ContainsFunc(blobsOf(l.taggable()), l.uncached)
+	newTests := slices.ContainsFunc(l.out.Paper, isCoverage) && slices.ContainsFunc(blobsOf(tests.taggable()), l.files.uncached)
 	if (newEvidence || newTests) && len(l.out.Code) <= readAhead {
 		for _, f := range l.out.Code {
 			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
@@ -180,49 +158,12 @@ func (l *loader) firstBatch(touched, named []string) []string {
 	}
 	shas = slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
 	// A new tag can bring in a spec, so the tests are read first.
-	shas = slices.Concat(shas, blobsOf(l.taggable()), blobsOf(l.removedTests()))
+	shas = slices.Concat(shas, blobsOf(tests.taggable()), blobsOf(tests.removedTests()))
 	// The pinned files join a round trip that is made anyway: this one, or else the one for the cited files.
-	if slices.ContainsFunc(shas, l.uncached) {
-		shas = append(shas, l.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
+	if slices.ContainsFunc(shas, l.files.uncached) {
+		shas = append(shas, tests.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
 	}
 	return shas
-}
-
-// uncached reports whether reading a blob is known to take a round trip.
-func (l *loader) uncached(sha string) bool {
-	cache, ok := l.blobs.(interface{ Cached(sha string) bool })
-	return ok && sha != "" && !cache.Cached(sha)
-}
-
-func (l *loader) fetch(ctx context.Context, shas []string) error {
-	shas = slices.DeleteFunc(shas, func(sha string) bool {
-		_, ok := l.read[sha]
-		return ok || sha == ""
-	})
-	if len(shas) == 0 {
-		return nil
-	}
-	if slices.ContainsFunc(shas, l.uncached) {
-		shas, l.opts.ReadAhead = append(shas, slices.DeleteFunc(slices.Clone(l.opts.ReadAhead), func(sha string) bool {
-			return !l.uncached(sha)
-		})...), nil
-	}
-	slices.Sort(shas)
-	got, err := l.blobs.Blobs(ctx, slices.Compact(shas))
-	if err != nil {
-		return fmt.Errorf("read files at %.12s: %w", l.diff.Head, err)
-	}
-	maps.Copy(l.read, got)
-	return nil
-}
-
-// content returns a fetched file, or an error for one that is over MaxBlob.
-func (l *loader) content(sha string) ([]byte, error) {
-	b := l.read[sha]
-	if b.Size > MaxBlob {
-		return nil, fmt.Errorf("the file is over %d MB", MaxBlob>>20)
-	}
-	return b.Data, nil
 }
 
 func (l *loader) fault(kind FaultKind, file string, err error) {
@@ -268,12 +209,12 @@ func (l *loader) readEvidence(ctx context.Context) ([]string, error) {
 	for _, path := range paths {
 		shas = append(shas, l.head.Blob(path))
 	}
-	if err := l.fetch(ctx, shas); err != nil {
+	if err := l.files.fetch(ctx, shas); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
 		var results []coverage.Result
-		data, err := l.content(l.head.Blob(path))
+		data, err := l.files.content(l.head.Blob(path))
 		if err == nil {
 			results, err = coverage.Parse(data)
 		}

@@ -31,12 +31,12 @@ func proofDigest(d Diff) string {
 
 // TestPins returns the pins of a diff's test files, whether or not it has a spec.
 func TestPins(ctx context.Context, blobs Blobs, d Diff) ([]ledger.Pin, error) {
-	l := loader{blobs: blobs, diff: d, read: map[string]Blob{}}
+	c := newContents(blobs, d.Head)
 	files := slices.DeleteFunc(slices.Clone(d.Files), func(f tree.Change) bool { return !isTest(f) })
-	if err := l.fetch(ctx, blobsOf(toCompare(files))); err != nil {
+	if err := c.fetch(ctx, blobsOf(toCompare(files))); err != nil {
 		return nil, err
 	}
-	return l.pins(files), nil
+	return c.pins(files), nil
 }
 
 // toCompare returns the files whose pins need their lines. The patch that adds or removes a whole file is known without them.
@@ -45,7 +45,7 @@ func toCompare(files []tree.Change) []tree.Change {
 	return files[:min(len(files), MaxSources)]
 }
 
-func (l *loader) pins(files []tree.Change) []ledger.Pin {
+func (c *contents) pins(files []tree.Change) []ledger.Pin {
 	compared := map[string]bool{}
 	for _, f := range toCompare(files) {
 		compared[f.Path] = true
@@ -57,7 +57,7 @@ func (l *loader) pins(files []tree.Change) []ledger.Pin {
 		if f.Head != "" && f.BaseMode != f.HeadMode {
 			h.add("mode", f.HeadMode)
 		}
-		if before, after := l.read[f.Base], l.read[f.Head]; compared[f.Path] && isText(before) && isText(after) {
+		if before, after := c.read[f.Base], c.read[f.Head]; compared[f.Path] && isText(before) && isText(after) {
 			for _, edit := range editsBetween(before.Data, after.Data) {
 				h.add(append([]string{"lines"}, edit...)...)
 			}

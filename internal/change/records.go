@@ -78,7 +78,7 @@ func (l *loader) readRecords() {
 
 // onlyFollowsMove reports whether a claim changes in nothing but the path of its moved spec.
 func (l *loader) onlyFollowsMove(f tree.Change, s Spec) bool {
-	before, after := l.read[f.Base].Data, l.read[f.Head].Data
+	before, after := l.files.read[f.Base].Data, l.files.read[f.Head].Data
 	if s.MovedFrom == "" || len(before) == 0 {
 		return false
 	}
@@ -88,7 +88,7 @@ func (l *loader) onlyFollowsMove(f tree.Change, s Spec) bool {
 
 // isProse reports whether s is a document that only lies among specs, such as a glossary. before holds its files at the base.
 // A file that had criteria there stays a spec, and so does a new one that looks meant as a spec.
-func (l *loader) isProse(s Spec, before []ledger.Blob) bool {
+func (l specReader) isProse(s Spec, before []ledger.Blob) bool {
 	isDelta := spec.LocateInChange(s.Blobs[0].Path).Living != ""
 	if isDelta || !s.LacksCriteria() {
 		return false
@@ -96,5 +96,5 @@ func (l *loader) isProse(s Spec, before []ledger.Blob) bool {
 	if s.Added {
 		return s.Dir == "" && s.Format == spec.Markdown && s.Order.Type == ""
 	}
-	return s.Edited && ReadSpec(before, l.read, false).LacksCriteria()
+	return s.Edited && ReadSpec(before, l.files.read, false).LacksCriteria()
 }

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/spec"
 	"specwarrant/internal/record/ledger"
 )
 
-// A spec's root is its file, or the folder of an OpenSpec change.
+// specReader finds the specs of a change, and compares each with the base's.
+type specReader struct{ *loader }
 
 func (l *loader) touchedRoots() []string {
 	var roots []string
@@ -25,63 +25,6 @@ func (l *loader) touchedRoots() []string {
 	}
 	slices.Sort(roots)
 	return slices.Compact(roots)
-}
-
-func (l *loader) rootsIn(t *tree.Tree, dir string) []string {
-	var roots []string
-	for it := range t.Files(dir) {
-		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && !isLink(it.Mode) {
-			roots = append(roots, place.Root)
-		}
-	}
-	return slices.Compact(roots)
-}
-
-// resolve returns the roots that a path at the head stands for. A file outside
-// the usual places can be a spec too, but it does not stop being code.
-func (l *loader) resolve(path string) []string {
-	place := spec.Locate(path, l.opts.SpecGlobs)
-	switch {
-	case isLink(l.head.Find(path).Mode):
-		return nil
-	case l.head.Blob(path) == "":
-		return l.rootsIn(l.head, path)
-	case place.Role == spec.Source:
-		return []string{place.Root}
-	case place.Role == spec.Companion && l.paper(path):
-		return l.rootsIn(l.head, place.Dir)
-	case readable(path):
-		return []string{path}
-	}
-	return nil
-}
-
-func (l *loader) sources(t *tree.Tree, root string) []ledger.Blob {
-	if sha := t.Blob(root); sha != "" && !isLink(t.Find(root).Mode) {
-		return []ledger.Blob{{Path: root, SHA: sha}}
-	}
-	var files []ledger.Blob
-	for it := range t.Files(root) {
-		if place := spec.Locate(it.Path, l.opts.SpecGlobs); place.Role == spec.Source && place.Root == root && !isLink(it.Mode) {
-			files = append(files, ledger.Blob{Path: it.Path, SHA: it.SHA})
-		}
-	}
-	return files
-}
-
-// specBlobs lists what reading the specs at roots takes.
-func (l *loader) specBlobs(roots []string) []string {
-	var shas []string
-	for _, root := range roots {
-		shas = append(shas, l.taskList(root))
-		for _, f := range append(l.sources(l.head, root), l.sources(l.base, root)...) {
-			shas = append(shas, f.SHA)
-			if living := spec.LocateInChange(f.Path).Living; living != "" {
-				shas = append(shas, l.base.Blob(living))
-			}
-		}
-	}
-	return shas
 }
 
 // ReadSpec reads a spec from its files. prose lets a claim's specFile be free text.
@@ -99,10 +42,10 @@ func ReadSpec(files []ledger.Blob, blobs map[string]Blob, prose bool) spec.Spec 
 	return spec.Read(in...)
 }
 
-func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
+func (l specReader) readSpecs(ctx context.Context, touched, named []string) error {
 	described := l.namedRoots(named)
 	claimed := l.claimedRoots(len(touched)+len(described) > 0)
-	ties := tieReader{l}
+	ties := tieReader(l)
 	if err := ties.readTies(ctx, slices.Concat(touched, claimed, described)); err != nil {
 		return err
 	}
@@ -113,7 +56,7 @@ func (l *loader) readSpecs(ctx context.Context, touched, named []string) error {
 		l.fault(TooManySpecs, "", fmt.Errorf("it has more than %d specs", MaxSpecs))
 		return nil
 	}
-	if err := l.fetch(ctx, l.specBlobs(roots)); err != nil {
+	if err := l.files.fetch(ctx, l.specBlobs(roots)); err != nil {
 		return err
 	}
 	// The deltas come first, because they may explain what changes in the living specs.
@@ -144,13 +87,13 @@ type specOrigins struct {
 	taken map[string]bool
 }
 
-func (l *loader) addSpecs(roots []string, from specOrigins) {
+func (l specReader) addSpecs(roots []string, from specOrigins) {
 	roots = slices.DeleteFunc(roots, func(root string) bool {
 		if len(l.sources(l.head, root)) > 0 {
 			return false
 		}
 		if before := l.sources(l.base, root); len(before) > 0 {
-			digest := ReadSpec(before, l.read, false).Digest
+			digest := ReadSpec(before, l.files.read, false).Digest
 			from.gone[digest] = append(from.gone[digest], root)
 		}
 		return true
@@ -161,7 +104,7 @@ func (l *loader) addSpecs(roots []string, from specOrigins) {
 		s.Named = s.described && !touched && !claimed
 		l.claimFor(&s, from.taken)
 		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
-		s.Spec = ReadSpec(s.Blobs, l.read, prose)
+		s.Spec = ReadSpec(s.Blobs, l.files.read, prose)
 		before := l.sources(l.base, root)
 		// Only paper is touched, so a spec that goes where it is no longer one counts as deleted.
 		if old := from.gone[s.Digest]; touched && len(before) == 0 && len(old) > 0 {
@@ -187,7 +130,7 @@ func (l *loader) addSpecs(roots []string, from specOrigins) {
 
 // claimedRoots returns the specs whose claims name this branch. Branch names are used again, so
 // a claim that only came with the base counts only if the change has no other spec, or cites for it.
-func (l *loader) claimedRoots(hasOtherSpec bool) []string {
+func (l specReader) claimedRoots(hasOtherSpec bool) []string {
 	var roots []string
 	for _, c := range l.claims {
 		_, writesClaim := l.changed[claim.Path(c.ID)]
@@ -204,7 +147,7 @@ func (l *loader) claimedRoots(hasOtherSpec bool) []string {
 	return roots
 }
 
-func (l *loader) namedRoots(named []string) []string {
+func (l specReader) namedRoots(named []string) []string {
 	var roots []string
 	for _, name := range named {
 		found := l.resolve(name)
@@ -220,7 +163,7 @@ func (l *loader) namedRoots(named []string) []string {
 }
 
 // compare works out what is new in s, given its files at the base.
-func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
+func (l specReader) compare(s *Spec, before []ledger.Blob, prose bool) {
 	known := map[string]bool{}
 	learn := func(from spec.Spec) {
 		for _, c := range from.Criteria {
@@ -230,7 +173,7 @@ func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
 	for _, f := range s.Blobs {
 		living := spec.LocateInChange(f.Path).Living
 		if sha := l.base.Blob(living); living != "" && sha != "" {
-			learn(ReadSpec([]ledger.Blob{{Path: living, SHA: sha}}, l.read, false))
+			learn(ReadSpec([]ledger.Blob{{Path: living, SHA: sha}}, l.files.read, false))
 		}
 	}
 	for _, c := range s.Criteria {
@@ -243,7 +186,7 @@ func (l *loader) compare(s *Spec, before []ledger.Blob, prose bool) {
 	}
 	s.Added = len(before) == 0
 	if !s.Added {
-		old := ReadSpec(before, l.read, prose)
+		old := ReadSpec(before, l.files.read, prose)
 		s.Edited = old.Digest != s.Digest
 		learn(old)
 		if s.Edited {

@@ -33,14 +33,17 @@ func isTest(f tree.Change) bool {
 	return tags.IsTest(f.Path) && !isLink(f.BaseMode) && !isLink(f.HeadMode)
 }
 
+// testReader finds the tagged tests of a change.
+type testReader struct{ *loader }
+
 // taggable returns the changed files that are read for tags.
-func (l *loader) taggable() []tree.Change {
+func (l testReader) taggable() []tree.Change {
 	read, _ := l.splitTaggable()
 	return read
 }
 
 // splitTaggable parts the files that may hold tags at the limit. Test files come first, so it cuts the others.
-func (l *loader) splitTaggable() (read, unread []tree.Change) {
+func (l testReader) splitTaggable() (read, unread []tree.Change) {
 	var tests, others []tree.Change
 	for _, f := range l.out.Code {
 		switch {
@@ -57,7 +60,7 @@ func (l *loader) splitTaggable() (read, unread []tree.Change) {
 }
 
 // removedTests returns the removed files whose tags may have moved to another file.
-func (l *loader) removedTests() []tree.Change {
+func (l testReader) removedTests() []tree.Change {
 	var files []tree.Change
 	for _, f := range l.out.Code {
 		if f.Head == "" && !f.IsLink() && tags.MayHoldTests(f.Path) && len(files) < MaxTaggedFiles {
@@ -68,7 +71,7 @@ func (l *loader) removedTests() []tree.Change {
 }
 
 // testBlobs lists what readTests needs.
-func (l *loader) testBlobs(hasSpec bool) []string {
+func (l testReader) testBlobs(hasSpec bool) []string {
 	if !hasSpec {
 		return nil
 	}
@@ -83,7 +86,7 @@ func blobsOf(files []tree.Change) []string {
 	return shas
 }
 
-func (l *loader) pinned() []tree.Change {
+func (l testReader) pinned() []tree.Change {
 	var files []tree.Change
 	for _, f := range l.out.Code {
 		if f.Test && l.opts.PinTests {
@@ -94,24 +97,24 @@ func (l *loader) pinned() []tree.Change {
 }
 
 // readTests finds the tagged tests, and pins the test files.
-func (l *loader) readTests() {
+func (l testReader) readTests() {
 	if len(l.out.Specs) == 0 {
 		return
 	}
-	l.out.Pins = l.pins(l.pinned())
+	l.out.Pins = l.files.pins(l.pinned())
 	read, unread := l.splitTaggable()
 	for _, f := range unread {
 		l.out.UnreadForTags = append(l.out.UnreadForTags, f.Path)
 	}
 	for _, f := range read {
-		found := l.tagged(f.Path, f.Head)
+		found := l.files.tagged(f.Path, f.Head)
 		if len(found) == 0 {
 			continue
 		}
 		src := l.source(f.Path)
 		l.out.Sources[f.Path] = src
 		before := map[tagOnTest]bool{}
-		for _, t := range l.tagged(f.Path, f.Base) {
+		for _, t := range l.files.tagged(f.Path, f.Base) {
 			for _, key := range keysOf(t) {
 				before[key] = true
 			}
@@ -128,8 +131,8 @@ func (l *loader) readTests() {
 	slices.SortStableFunc(l.out.Tests, func(a, b Test) int { return strings.Compare(a.File, b.File) })
 }
 
-func (l *loader) tagged(path, sha string) []tags.Test {
-	if b := l.read[sha]; isText(b) {
+func (c *contents) tagged(path, sha string) []tags.Test {
+	if b := c.read[sha]; isText(b) {
 		return tags.Read(path, SplitLines(b.Data))
 	}
 	return nil

@@ -45,7 +45,7 @@ func isTaskList(file string) bool {
 }
 
 func (l tieReader) ticksIn(sha string) int {
-	data := l.read[sha].Data
+	data := l.files.read[sha].Data
 	return len(tickedBox.FindAllIndex(data, -1)) + len(doneTask.FindAllIndex(data, -1))
 }
 
@@ -60,7 +60,7 @@ func (l tieReader) readTies(ctx context.Context, known []string) error {
 			shas = append(shas, l.base.Blob(file))
 		}
 	}
-	if err := l.fetch(ctx, shas); err != nil {
+	if err := l.files.fetch(ctx, shas); err != nil {
 		return err
 	}
 	for _, root := range roots {
@@ -103,13 +103,14 @@ func (l tieReader) findSigns() map[string]*signs {
 func (l tieReader) newTags() map[string][]string {
 	before, after := map[tags.Tag]bool{}, map[tags.Tag]bool{}
 	collect := func(into map[tags.Tag]bool, file, sha string) {
-		for _, test := range l.tagged(file, sha) {
+		for _, test := range l.files.tagged(file, sha) {
 			for _, tag := range test.Tags {
 				into[tags.Tag{Claim: tag.Claim, ID: tag.ID}] = true
 			}
 		}
 	}
-	for _, f := range slices.Concat(l.taggable(), l.removedTests()) {
+	tests := testReader(l)
+	for _, f := range slices.Concat(tests.taggable(), tests.removedTests()) {
 		collect(before, f.Path, f.Base)
 		collect(after, f.Path, f.Head)
 	}
@@ -168,7 +169,7 @@ func (l tieReader) coverageFiles(root string) []string {
 // citedIDs returns the criteria that a coverage file cites. One that cannot be read cites none.
 func (l tieReader) citedIDs(sha string) map[string]bool {
 	ids := map[string]bool{}
-	results, _ := coverage.Parse(l.read[sha].Data)
+	results, _ := coverage.Parse(l.files.read[sha].Data)
 	for _, r := range results {
 		for _, c := range r.Citations {
 			ids[strings.ToLower(c.ID)] = true
@@ -185,7 +186,7 @@ func (l tieReader) tie(root string, s *signs) (Tie, bool) {
 	}
 	citedNow := l.citedIDs(l.head.Blob(s.coverageFile))
 	var all, open []string
-	for _, c := range ReadSpec(l.sources(l.head, root), l.read, false).Criteria {
+	for _, c := range ReadSpec(l.sources(l.head, root), l.files.read, false).Criteria {
 		all = append(all, c.ID)
 		if !cited[strings.ToLower(c.ID)] {
 			open = append(open, c.ID)
@@ -213,14 +214,6 @@ func (l tieReader) tiedRoots() []string {
 	return roots
 }
 
-// taskList is the id of the task list beside the spec at root, or "".
-func (l *loader) taskList(root string) string {
-	if dir := l.folderOf(l.head, root); dir != "" {
-		return l.head.Blob(dir + "/tasks.md")
-	}
-	return ""
-}
-
 // isUnstarted reports whether the change proposes s and shows no sign of building it.
 // A spec with no task list cannot show that, so it is taken to be for the code beside it.
 func (l tieReader) isUnstarted(s Spec) bool {
@@ -234,5 +227,5 @@ func (l tieReader) isUnstarted(s Spec) bool {
 	}
 	tasks := l.taskList(s.Path)
 	tagged := slices.ContainsFunc(l.out.Tests, func(t Test) bool { return slices.ContainsFunc(t.Tags, isFor) })
-	return !tagged && openBox.Match(l.read[tasks].Data) && l.ticksIn(tasks) == 0
+	return !tagged && openBox.Match(l.files.read[tasks].Data) && l.ticksIn(tasks) == 0
 }
