@@ -140,6 +140,8 @@ func (l specReader) claimedRoots(hasOtherSpec bool) []string {
 		case hasOtherSpec && !writesClaim && !cites:
 		case c.root != "":
 			roots = append(roots, c.root)
+		case slices.ContainsFunc(l.touchedRoots(), func(root string) bool { return spec.Unarchived(root) == c.SpecFile }):
+			// The change was archived after its approval. It is among the specs already, and keeps the claim by its id.
 		case c.SpecFile != "":
 			l.fault(MissingSpec, claim.Path(c.ID), fmt.Errorf("its specFile `%s` is not a spec on this branch", c.SpecFile))
 		}

@@ -15,7 +15,8 @@ var record = flag.Bool("record", false, "rewrite the gate's golden decisions wit
 // recording returns the context for a script's App. Under -record, the App's decisions are saved when the script passes.
 func recording(t testing.TB, group string) context.Context {
 	// The corpus holds other people's specs, which may not be copied into this repository.
-	if !*record || group == "corpus" {
+	// The month's script is played twice under one name.
+	if !*record || group == "corpus" || group == "month" {
 		return t.Context()
 	}
 	var recorder golden.Recorder

@@ -96,7 +96,8 @@ type command func(w *world, args []string) error
 
 func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	all := map[string]func(*testscript.TestScript, bool, []string){}
-	for _, group := range []map[string]command{gitCommands, userCommands, lookCommands, faultCommands, judgeCommands, proofCommands} {
+	groups := []map[string]command{gitCommands, userCommands, lookCommands, faultCommands, judgeCommands, proofCommands, monthCommands}
+	for _, group := range groups {
 		for name, do := range group {
 			all[name] = func(ts *testscript.TestScript, refused bool, args []string) {
 				w := ts.Value(worldKey{}).(*world)

@@ -17,13 +17,21 @@ type instructions struct {
 	Runners string
 }
 
-type specPlace struct{ Tool, Path, How string }
+// specPlace is where one tool keeps a new spec, in each of its homes.
+type specPlace struct {
+	Tool, How string
+	Paths     []string
+}
 
 func newInstructions(homes []specHome, runners []string) instructions {
 	in := instructions{Runners: strings.Join(runners, " and ")}
-	for _, h := range homes {
+	for i, h := range homes {
+		if i == 0 || homes[i-1].example != h.example {
+			in.Places = append(in.Places, specPlace{Tool: h.name, How: h.how})
+		}
 		// Agents obey this file, so a folder's name must not get out of its code span.
-		in.Places = append(in.Places, specPlace{h.name, strings.ReplaceAll(text.Squash(h.newSpec()), "`", "'"), h.how})
+		place := &in.Places[len(in.Places)-1]
+		place.Paths = append(place.Paths, strings.ReplaceAll(text.Squash(h.newSpec()), "`", "'"))
 	}
 	return in
 }

@@ -28,9 +28,7 @@ var specTools = []specTool{
 	{
 		name: "OpenSpec", sign: regexp.MustCompile(`^(|.*?/)openspec/(config\.ya?ml|project\.md|specs/.+\.md|changes/.+\.md)$`),
 		folders: []string{"openspec/changes", "openspec/specs"},
-		globs: []string{
-			"openspec/changes/*/specs/**/spec.md", "openspec/changes/archive/*/specs/**/spec.md", "openspec/specs/**/spec.md",
-		},
+		globs:   []string{"openspec/changes/*/specs/**/spec.md", "openspec/specs/**/spec.md"},
 		example: "openspec/changes/<id>/specs/<capability>/spec.md",
 		how: "a change's deltas, with a scenario for each requirement, beside its `proposal.md` and `tasks.md`. " +
 			"Leave the main specs to `openspec archive`",
@@ -43,7 +41,8 @@ var specTools = []specTool{
 	{
 		name: "Kiro", sign: regexp.MustCompile(`^(|.*?/)\.kiro/(specs|steering)/.+$`),
 		folders: []string{".kiro/specs", ".kiro/steering"}, globs: []string{".kiro/specs/*/requirements.md", ".kiro/specs/*/bugfix.md"},
-		example: ".kiro/specs/<id>/requirements.md", how: "requirements with numbered acceptance criteria, beside `design.md` and `tasks.md`",
+		example: ".kiro/specs/<id>/requirements.md",
+		how:     "requirements with numbered acceptance criteria, beside `design.md` and `tasks.md`",
 	},
 	{
 		name: "BMAD", sign: regexp.MustCompile(`^(|.*?/)_bmad(-output)?/.+$`),
