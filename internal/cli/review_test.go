@@ -183,6 +183,8 @@ func TestReviewAnswersAVerifyRequest(t *testing.T) {
 			t.Errorf("%+v after %d calls", r, len(b.Calls()))
 		}
 	}
+	// The diff given does not show the cited file, so the model must read it.
+	b.SetScript(jt.Turns(jt.Tool("read_file", `{"path": "pay/refund.go"}`), jt.Pass(reviewedLine)))
 	r := ask("R-B1.1", reviewedDir, 0, `"given": "a paid order"`)
 	if r.Verdict != coverage.Pass || !strings.Contains(b.Calls()[0].Prompt, "+the diff given") {
 		t.Errorf("%+v", r)
