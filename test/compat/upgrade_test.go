@@ -25,6 +25,8 @@ const (
 	pausedPR
 )
 
+var openPRs = []int{openPR, approvedPR, reviewedPR, pausedPR}
+
 func TestUpgradeOnSQLite(t *testing.T) {
 	testUpgrade(t, unpack(t, "sqlite"), harness.Options{})
 }
@@ -45,18 +47,17 @@ func TestUpgradeOnPostgres(t *testing.T) {
 func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 	opts.Sandbox.Dir = f.path("data")
 	f.expectLedger(t, opts.Sandbox.Dir)
-	upgraded := time.Now().Truncate(time.Second)
+	released := shownRuns(t, opts.Sandbox.Dir)
 	a := start(t, opts)
 	ctx, owner, dev := t.Context(), user.New(a.URL(), "owner"), user.New(a.URL(), "dev")
 
-	for _, pr := range []int{openPR, approvedPR, reviewedPR, pausedPR} {
+	for _, pr := range openPRs {
 		before, err := owner.Check(ctx, user.Head(pr), "specwarrant")
 		check(t, err)
 		a.do(owner.Rerun(ctx, before.GetID()))
 		after, err := owner.Check(ctx, user.Head(pr), "specwarrant")
 		check(t, err)
-		// The App may have judged it again as it started, so before need not be the release's run.
-		if after.GetCompletedAt().Before(upgraded) {
+		if after.GetID() == released[pr] {
 			t.Fatalf("#%d still shows the run that the release posted", pr)
 		}
 	}
@@ -88,6 +89,30 @@ func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 	run(t, 0, "audit", "--data", opts.Sandbox.Dir)
 }
 
+// shownRuns returns the id of each open pull request's check run. It reads them with no App
+// attached, because an App that starts sweeps its repositories and may replace them at once.
+func shownRuns(t *testing.T, dir string) map[int]int64 {
+	box, err := sandbox.New(sandbox.Options{Dir: dir, Log: testLog(t)})
+	check(t, err)
+	defer func() { check(t, box.Close()) }()
+	ids := map[int]int64{}
+	for _, pr := range openPRs {
+		shown, err := user.New(box.URL(), "owner").Check(t.Context(), user.Head(pr), "specwarrant")
+		check(t, err)
+		if shown.GetID() == 0 {
+			t.Fatalf("#%d shows no run", pr)
+		}
+		ids[pr] = shown.GetID()
+	}
+	return ids
+}
+
+func testLog(t *testing.T) *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(t.Output())
+	return log
+}
+
 // app is a sandbox with today's App attached.
 type app struct {
 	*harness.Harness
@@ -95,9 +120,7 @@ type app struct {
 }
 
 func start(t *testing.T, opts harness.Options) app {
-	log := logrus.New()
-	log.SetOutput(t.Output())
-	opts.Sandbox.Log = log
+	opts.Sandbox.Log = testLog(t)
 	h, err := harness.Start(t.Context(), opts)
 	check(t, err)
 	t.Cleanup(func() { check(t, h.Close()) })
