@@ -88,7 +88,8 @@ func (t *trial) bearsOn(a act) bool {
 
 func (t *trial) restarted(stop act) bool {
 	return t.any(func(a act) bool {
-		inReach := a.pull == stop.pull || a.pull == t.pull || a.seen.sharesSpec(stop.seen)
+		// A stop on a revision falls on the scope that was opened for the earlier text, so it shows wherever that text does.
+		inReach := a.pull == stop.pull || a.pull == t.pull || a.seen.sharesSpec(stop.seen) || stop.seen.revisesSpecOf(a.seen)
 		return a.at > stop.at && (a.verb == "resume" || a.verb == "authorize") && inReach
 	})
 }

@@ -94,6 +94,11 @@ func (s *sight) sharesSpec(other *sight) bool {
 	return false
 }
 
+// revisesSpecOf reports whether one of this sight's specs had, at its base, a text that the other shows.
+func (s *sight) revisesSpecOf(other *sight) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.specs)), func(name string) bool { return other.showsText(s.base[name].text) })
+}
+
 func (s *sight) onlySpecs() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Keys(s.edits)), func(name string) bool { return !isSpec(name) })
 }
