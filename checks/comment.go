@@ -24,7 +24,7 @@ func Comment(d gate.Decision, c Context) string {
 	toSpecs, _ := partition(d.Revisions, func(r gate.Revision) bool { return r.Act != gate.Reviewed })
 	top := commentHeading + prose(d.Title) + "\n\n" + refusals + twin(c) + steps(asks, links{}) + revisions(toSpecs, links{}, changesRoom)
 	if c.RepoURL != "" {
-		bottom += "The [check](" + c.pullURL() + "/checks) has the details. "
+		bottom += "The [check](" + c.checksURL() + ") has the details and any buttons. "
 	}
 	bottom += "For the commands, comment `/specwarrant help`.\n"
 	shown := d.Report.Specs

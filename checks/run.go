@@ -139,7 +139,7 @@ func wouldDo(r gate.Report) string {
 
 // seal fills in the fields that follow from the others.
 func (c Context) seal(run Run) Run {
-	run.Name, run.Status, run.DetailsURL = c.Name, "completed", c.pullURL()
+	run.Name, run.Status, run.DetailsURL = c.Name, "completed", c.checksURL()
 	if run.Conclusion == "" {
 		run.Status = "in_progress"
 	}
@@ -155,6 +155,25 @@ func (c Context) pullURL() string {
 		return c.RepoURL
 	}
 	return fmt.Sprintf("%s/pull/%d", c.RepoURL, c.PR)
+}
+
+// checksURL is the pull request's Checks tab, the only place where GitHub shows a run's buttons.
+func (c Context) checksURL() string {
+	if c.RepoURL == "" || c.PR == 0 {
+		return c.RepoURL
+	}
+	return c.pullURL() + checksTab
+}
+
+const checksTab = "/checks"
+
+// WithID returns the run with a link that opens it in the Checks tab. GitHub gives a run its id at the
+// first write, so only a later one can carry this link.
+func (r Run) WithID(id int64) Run {
+	if id != 0 && strings.HasSuffix(r.DetailsURL, checksTab) {
+		r.DetailsURL += fmt.Sprint("?check_run_id=", id)
+	}
+	return r
 }
 
 // ParseExternalID returns the pull request and framing that a run was rendered for.

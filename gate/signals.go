@@ -227,7 +227,7 @@ func tieRefusal(in inputs, sig signal, stop *ledger.Entry) *refusal {
 	place := func(source string) int {
 		return slices.IndexFunc(in.Signals, func(s event.Signal) bool { return s.Source == source })
 	}
-	cameFirst := stop.PR == in.Pull.Number && place(stop.Source) < place(sig.Source)
+	cameFirst := stop.PR == in.Pull.Number && !sig.Unordered && place(stop.Source) < place(sig.Source)
 	if stop.At.Unix() != sig.At.Unix() || cameFirst {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -14,14 +15,28 @@ import (
 // onHead is a check run, a check suite or a workflow run. They are matched to
 // pull requests by head, because their own list of them is empty for a fork.
 type onHead struct {
-	App         app
-	HeadSHA     string    `json:"head_sha"`
+	App        app
+	HeadSHA    string `json:"head_sha"`
+	HeadBranch string `json:"head_branch"`
+	Suite      struct {
+		HeadBranch string `json:"head_branch"`
+	} `json:"check_suite"`
 	ExternalID  string    `json:"external_id"`
 	CompletedAt time.Time `json:"completed_at"`
 }
 
 func (o onHead) wake(in *intake) bool {
 	in.EnqueueHeads = []string{o.HeadSHA}
+	return in.Repo.ID != 0 && o.HeadSHA != ""
+}
+
+// rerun has the App's check posted again on a head, which is a pull request's or a merge group's.
+func (o onHead) rerun(in *intake) bool {
+	if group, ok := github.GroupOn(cmp.Or(o.HeadBranch, o.Suite.HeadBranch)); ok {
+		group.Rerun = in.GUID
+		in.wakeGroup(o.HeadSHA, group)
+	}
+	in.Rerun, in.EnqueueHeads = true, []string{o.HeadSHA}
 	return in.Repo.ID != 0 && o.HeadSHA != ""
 }
 
@@ -33,9 +48,11 @@ type checkRunEvent struct {
 
 func (e checkRunEvent) effect(in *intake) bool {
 	own := e.Run.App.ID == in.appID
+	if own && e.Action == "rerequested" {
+		return e.Run.rerun(in)
+	}
 	if e.Action != "requested_action" {
-		matters := !own || e.Action == "rerequested"
-		return matters && e.Run.wake(in)
+		return !own && e.Run.wake(in)
 	}
 	number, framing, ok := checks.ParseExternalID(e.Run.ExternalID)
 	if !own || !ok || number == 0 || in.Repo.ID == 0 {
@@ -55,7 +72,7 @@ type checkSuiteEvent struct {
 }
 
 func (e checkSuiteEvent) effect(in *intake) bool {
-	return e.Action == "rerequested" && e.Suite.App.ID == in.appID && e.Suite.wake(in)
+	return e.Action == "rerequested" && e.Suite.App.ID == in.appID && e.Suite.rerun(in)
 }
 
 type workflowEvent struct {
@@ -75,11 +92,15 @@ type groupEvent struct {
 }
 
 func (e groupEvent) effect(in *intake) bool {
-	payload, _ := json.Marshal(github.GroupPayload{ // strings and a flag always encode
+	in.wakeGroup(e.Group.HeadSHA, github.GroupPayload{
 		Base:      strings.TrimPrefix(e.Group.BaseRef, branchPrefix),
 		Ref:       strings.TrimPrefix(e.Group.HeadRef, branchPrefix),
 		Destroyed: e.Action == "destroyed",
 	})
-	in.Jobs = []store.Job{{JobKey: store.JobKey{Repo: in.Repo.ID, Kind: store.Group, Key: e.Group.HeadSHA}, Payload: payload}}
 	return in.Repo.ID != 0 && e.Group.HeadSHA != ""
+}
+
+func (in *intake) wakeGroup(head string, group github.GroupPayload) {
+	payload, _ := json.Marshal(group) // strings and a flag always encode
+	in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Repo: in.Repo.ID, Kind: store.Group, Key: head}, Payload: payload})
 }

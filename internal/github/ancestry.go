@@ -78,6 +78,10 @@ func (r gitClient) advance(ctx context.Context, from, to string) (advance, error
 	return r.app.advances.load(ctx, r.key(from+to), func(ctx context.Context) (advance, error) {
 		var reply compareReply
 		_, err := r.api.get(ctx, r.path("compare/%s...%s", from, to), &reply)
+		if diffTooSlow(err) {
+			// Unless there are none, the commits are then cut short.
+			reply, err = r.laterPage(ctx, from, to, 1, 2)
+		}
 		if errors.Is(err, ErrNotFound) {
 			return advance{}, nil // they share no history, or one is lost
 		}

@@ -110,7 +110,7 @@ func (a *App) Identity(ctx context.Context) (Identity, error) {
 		}
 		for _, in := range active {
 			var bot account
-			_, err = a.installation(in.ID).get(ctx, "users/"+url.PathEscape(app.Slug+"[bot]"), &bot)
+			bot, err = a.installation(in.ID).botAccount(ctx, app.Slug+"[bot]")
 			if err == nil {
 				return Identity{ID: app.ID, Slug: app.Slug, Bot: bot.actor()}, nil
 			}
@@ -118,6 +118,20 @@ func (a *App) Identity(ctx context.Context) (Identity, error) {
 		// The error is not wrapped, or the caller would take another installation's failure for its own.
 		return Identity{}, errors.New("read the App's account: " + err.Error())
 	})
+}
+
+// botAccount asks GraphQL who is calling if REST does not show the account, as has happened to all bots at once.
+func (s *session) botAccount(ctx context.Context, login string) (account, error) {
+	var bot account
+	_, err := s.get(ctx, "users/"+url.PathEscape(login), &bot)
+	if !Denied(err) && !GaveUp(err) {
+		return bot, err
+	}
+	data, err := graph[struct{ Viewer actorNode }](ctx, s, viewerQuery, variables{})
+	if err == nil && data.Viewer.DatabaseID == 0 {
+		err = errIncomplete
+	}
+	return account{ID: data.Viewer.DatabaseID, Login: login, Type: "Bot"}, err
 }
 
 // activeInstallations lists those that are not suspended.

@@ -83,7 +83,7 @@ func (r checksClient) PostRun(ctx context.Context, head string, updateID int64, 
 		}
 		n := min(len(left), annotationsPerCall)
 		part.Annotations, left = left[:n], left[n:]
-		id, err := r.writeRun(ctx, head, updateID, part)
+		id, err := r.writeRun(ctx, head, updateID, part.WithID(updateID))
 		if err != nil {
 			return 0, fmt.Errorf("post the check on %s: %w", head, err)
 		}

@@ -97,7 +97,11 @@ func (r gitClient) cacheComparison(c *comparison) {
 
 func (r gitClient) compare(ctx context.Context, base, head string) (*comparison, error) {
 	var reply compareReply
-	if _, err := r.api.get(ctx, r.path("compare/%s...%s", url.PathEscape(base), head), &reply); err != nil {
+	_, err := r.api.get(ctx, r.path("compare/%s...%s", url.PathEscape(base), head), &reply)
+	if diffTooSlow(err) {
+		reply, err = r.compareWithoutFiles(ctx, base, head)
+	}
+	if err != nil {
 		return nil, err
 	}
 	c := &comparison{tip: reply.BaseCommit.SHA, head: head, mergeBase: reply.MergeBaseCommit.SHA}

@@ -1,8 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -13,6 +17,8 @@ var (
 	ErrNotFound = errors.New("not found on GitHub")
 	// ErrGone means that the installation is suspended or removed.
 	ErrGone = errors.New("the App's installation is suspended or removed")
+	// ErrNoToken means that an installation is in use, and that GitHub still keeps the App out of it.
+	ErrNoToken = errors.New("GitHub refused a token")
 	// ErrNotInstalled means that GitHub knows the App, but no account has it in use.
 	ErrNotInstalled = errors.New("the App is not installed anywhere")
 	// ErrHeadMoved means that a branch is no longer at the commit that a write expected.
@@ -43,6 +49,15 @@ func statusOf(err error) int {
 	return 0
 }
 
+// GaveUp reports whether GitHub broke off a request, or took too long over it. A smaller request may work.
+func GaveUp(err error) bool {
+	if e, ok := errors.AsType[*graphError](err); ok {
+		return len(e.Path) == 0
+	}
+	slow, ok := errors.AsType[net.Error](err)
+	return statusOf(err) >= http.StatusInternalServerError || ok && slow.Timeout()
+}
+
 // refusal turns GitHub's final answers to a write into a *Refused. Rate limits,
 // which share the status 403, never get here.
 func refusal(err error) error {
@@ -52,4 +67,16 @@ func refusal(err error) error {
 		return &Refused{Reason: reply.Message}
 	}
 	return err
+}
+
+// tokenRefusal reads a 403 to a request for a token. A suspension is one cause, and an IP allow list another.
+func tokenRefusal(installation int64, resp *http.Response) error {
+	reason := resp.Status
+	if reply, ok := errors.AsType[*github.ErrorResponse](github.CheckResponse(resp)); ok {
+		reason = cmp.Or(reply.Message, reason)
+	}
+	if strings.Contains(reason, "suspended") {
+		return fmt.Errorf("installation %d: %w", installation, ErrGone)
+	}
+	return fmt.Errorf("%w for installation %d: %s", ErrNoToken, installation, reason)
 }

@@ -2,6 +2,7 @@ package github
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -53,6 +54,7 @@ func TestFailuresOfAWrite(t *testing.T) {
 		"a new token that fails":    {replies: []answer{failure(401, "Bad credentials")}, want: "other", calls: 4},
 		"a wrong private key":       {token: []answer{failure(401, "Bad credentials")}, want: "credentials"},
 		"a removed installation":    {token: []answer{failure(404, "Not Found")}, want: "gone"},
+		"a suspended installation":  {token: []answer{failure(403, "This installation has been suspended")}, want: "gone"},
 		"a rate limit on the token": {token: []answer{failure(403, "API rate limit exceeded")}, want: "rate limited"},
 		"status 429":                {replies: []answer{failure(429, "")}, want: "rate limited", calls: 1},
 		"a secondary limit":         {replies: []answer{failure(403, "A secondary Rate Limit")}, want: "rate limited", calls: 1},
@@ -69,5 +71,14 @@ func TestFailuresOfAWrite(t *testing.T) {
 				t.Errorf("%d calls, want %d", got, tc.calls)
 			}
 		})
+	}
+}
+
+func TestARefusedTokenKeepsGitHubsReason(t *testing.T) {
+	const reason = "the organization has an IP allow list enabled"
+	repo, _ := stubbed(t, map[string][]answer{tokenRoute: {failure(403, reason)}})
+	_, err := repo.About(t.Context())
+	if !errors.Is(err, ErrNoToken) || errors.Is(err, ErrGone) || !strings.Contains(err.Error(), reason) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -37,8 +37,39 @@ func (e *graphError) Is(target error) bool {
 	return target == ErrNotFound && topMissing
 }
 
-// graph sends a document. Any error in the reply fails it, except that the
-// owner has no .github repository. It does not use githubv4's client, which
+// under reports whether the error is at, or below, a field of that name.
+func (e *graphError) under(field string) bool { return slices.Contains(e.Path, any(field)) }
+
+// itemOf reports whether the error has nulled one node of the connection in that field, and nothing else.
+func (e *graphError) itemOf(field string) bool {
+	i := slices.Index(e.Path, any(field))
+	if i < 0 {
+		return false
+	}
+	// An event's label cannot be null, so its event is null in its place.
+	below := e.Path[i+1:]
+	return len(below) == 2 && below[0] == "nodes" || len(below) == 3 && below[2] == "label"
+}
+
+// spareFields can be null without loosening a verdict. An unknown editor counts as somebody else, and an unknown
+// head repository as a deleted fork. The others only spare a write, or go on the record.
+var spareFields = []string{"reviewRequests", "editor", "mergedBy", "headRepository", "labels"}
+
+// harmless reports whether the rest of the reply can be used. The timeline's reader looks for its null items itself.
+func (e *graphError) harmless() bool {
+	// A pull request that the App may not see is in another repository.
+	foreignPull := e.itemOf("associatedPullRequests") && (e.Type == "FORBIDDEN" || e.Type == "NOT_FOUND")
+	return e.missing("floor") || foreignPull || slices.ContainsFunc(spareFields, e.under) || e.itemOf("timelineItems") || e.itemOf("latest")
+}
+
+// isRateLimit reads the message too, because a secondary limit has no documented type.
+func (e *graphError) isRateLimit() bool {
+	return strings.HasPrefix(e.Type, "RATE_LIMIT") || len(e.Path) == 0 && strings.Contains(strings.ToLower(e.Message), "rate limit") ||
+		strings.Contains(e.Message, "secondary rate limit") || strings.Contains(e.Message, "was submitted too quickly")
+}
+
+// graph sends a document. Any error in the reply fails it, unless it is
+// harmless. It does not use githubv4's client, which
 // drops the type and path that tell one error from another.
 func graph[Data any](ctx context.Context, s *session, document string, vars variables) (Data, error) {
 	var none Data
@@ -57,9 +88,9 @@ func graph[Data any](ctx context.Context, s *session, document string, vars vari
 	if err != nil {
 		return none, err
 	}
-	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || e.missing("floor") })
+	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || e.harmless() && !e.isRateLimit() })
 	switch {
-	case slices.ContainsFunc(faults, func(e *graphError) bool { return strings.HasPrefix(e.Type, "RATE_LIMIT") }):
+	case slices.ContainsFunc(faults, (*graphError).isRateLimit):
 		return none, s.limited(graphQL, resp.Header)
 	case len(faults) > 0:
 		return none, faults[0]

@@ -8,7 +8,7 @@ import (
 )
 
 func TestGraphQLReplies(t *testing.T) {
-	const data = `"data": {"repository": {}}`
+	const data, pull = `"data": {"repository": {}}`, `"repository", "pullRequest", `
 	fault := func(kind, path string) string {
 		return fmt.Sprintf(`{%s, "errors": [{"type": %q, "path": [%s]}]}`, data, kind, path)
 	}
@@ -16,18 +16,25 @@ func TestGraphQLReplies(t *testing.T) {
 		reply answer
 		want  string
 	}{
-		"data":                     {answer{body: "{" + data + "}"}, "none"},
-		"no .github repository":    {answer{body: fault("NOT_FOUND", `"floor"`)}, "none"},
-		"an unreadable floor":      {answer{body: fault("FORBIDDEN", `"floor"`)}, "other"},
-		"a missing repository":     {answer{body: fault("NOT_FOUND", `"repository"`)}, "not found"},
-		"a missing pull request":   {answer{body: fault("NOT_FOUND", `"repository", "pullRequest"`)}, "not found"},
-		"something missing deeper": {answer{body: fault("NOT_FOUND", `"repository", "pullRequest", "labels", 0`)}, "other"},
-		"a rate limit":             {answer{body: fault("RATE_LIMITED", "")}, "rate limited"},
-		"no data":                  {answer{body: `{"data": null}`}, "incomplete"},
-		"an empty body":            {answer{}, "incomplete"},
-		"a null repository":        {answer{body: `{"data": {"repository": null}}`}, "incomplete"},
-		"a body that is cut short": {answer{body: `{"data": {"repos`}, "other"},
-		"no GraphQL API":           {failure(404, "Not Found"), "other"},
+		"data":                      {answer{body: "{" + data + "}"}, "none"},
+		"no .github repository":     {answer{body: fault("NOT_FOUND", `"floor"`)}, "none"},
+		"an unreadable floor":       {answer{body: fault("FORBIDDEN", `"floor"`)}, "other"},
+		"a missing repository":      {answer{body: fault("NOT_FOUND", `"repository"`)}, "not found"},
+		"a missing pull request":    {answer{body: fault("NOT_FOUND", `"repository", "pullRequest"`)}, "not found"},
+		"something missing deeper":  {answer{body: fault("NOT_FOUND", `"repository", "pullRequest", "commits", 0`)}, "other"},
+		"a hidden reviewer":         {answer{body: fault("FORBIDDEN", pull+`"reviewRequests", "nodes", 0, "requestedReviewer"`)}, "none"},
+		"a null timeline item":      {answer{body: fault("NOT_FOUND", pull+`"timelineItems", "nodes", 3`)}, "none"},
+		"a hidden review's author":  {answer{body: fault("FORBIDDEN", pull+`"timelineItems", "nodes", 3, "author"`)}, "other"},
+		"a foreign pull request":    {answer{body: fault("FORBIDDEN", `"associatedPullRequests", "nodes", 0`)}, "none"},
+		"a pull request that fails": {answer{body: fault("INTERNAL", `"associatedPullRequests", "nodes", 0`)}, "other"},
+		"a limit in a spare field":  {answer{body: fault("RATE_LIMITED", pull+`"editor"`)}, "rate limited"},
+		"a limit with no type":      {answer{body: `{"errors": [{"message": "You have exceeded a secondary rate limit."}]}`}, "rate limited"},
+		"a rate limit":              {answer{body: fault("RATE_LIMITED", "")}, "rate limited"},
+		"no data":                   {answer{body: `{"data": null}`}, "incomplete"},
+		"an empty body":             {answer{}, "incomplete"},
+		"a null repository":         {answer{body: `{"data": {"repository": null}}`}, "incomplete"},
+		"a body that is cut short":  {answer{body: `{"data": {"repos`}, "other"},
+		"no GraphQL API":            {failure(404, "Not Found"), "other"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			repo, _ := stubbed(t, map[string][]answer{graphRoute: {tc.reply}})

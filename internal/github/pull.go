@@ -2,7 +2,9 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +57,8 @@ type Pull struct {
 	// Lagging is true when a review is dismissed and the timeline does not yet
 	// say by whom. Signals then lacks that review.
 	Lagging bool
+	// Unread says why a part of the timeline could not be read. Any signal, and Comment, may then be missing.
+	Unread error
 
 	// Runs holds the App's newest run of each name on Head.
 	Runs []Run
@@ -82,9 +86,14 @@ type pullNode struct {
 	Commits connection[struct{ Commit headNode }]
 }
 
-// Pull takes one call, and one more for each further 100 timeline items.
+// Pull takes one call, and one more for each further 100 timeline items. Where GraphQL
+// fails on a part of the pull request, it reads it as PullInParts does.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	p, err := r.pull(ctx, number)
+	partial, ok := errors.AsType[*graphError](err)
+	if ok && partial.under("pullRequest") && !errors.Is(err, ErrNotFound) || errors.Is(err, errIncomplete) {
+		return r.PullInParts(ctx, number)
+	}
 	if err != nil {
 		return Pull{}, fmt.Errorf("read %s#%d: %w", r.Repository, number, err)
 	}
@@ -106,6 +115,9 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	}
 	p := n.pull(r.Installation)
 	p.Repo, p.RepoURL, p.Floor = repo.repository(r.Installation), repo.URL, data.Floor.floor(r.Installation)
+	if !p.Fork {
+		p.HeadRepo = p.Repo
+	}
 	p.DefaultBranch, p.DefaultTip = repo.DefaultBranchRef.Name, repo.DefaultBranchRef.Target.OID
 
 	items, err := n.TimelineItems.all(func(cursor *githubv4.String) (connection[timelineItem], error) {
@@ -119,7 +131,12 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 	if err != nil {
 		return Pull{}, err
 	}
-	if err := p.readTimeline(items); err != nil {
+	if slices.ContainsFunc(items, timelineItem.isNull) {
+		err = r.readTimelineInParts(ctx, &p)
+	} else {
+		err = p.readTimeline(items)
+	}
+	if err != nil {
 		return Pull{}, err
 	}
 

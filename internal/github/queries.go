@@ -59,7 +59,7 @@ fragment timeline on PullRequest {
       __typename
       ... on PullRequestReview { fullDatabaseId state body submittedAt lastEditedAt author { ...actor } commit { oid } }
       ... on ReviewDismissedEvent {
-        createdAt actor { ...actor } previousReviewState review { fullDatabaseId } pullRequestCommit { id }
+        createdAt actor { ...actor } previousReviewState dismissalMessage review { fullDatabaseId } pullRequestCommit { id }
       }
       ... on LabeledEvent { id createdAt actor { ...actor } label { name } }
       ... on UnlabeledEvent { id createdAt actor { ...actor } label { name } }
@@ -139,6 +139,34 @@ const mergeQueueQuery = `query MergeQueue($owner: String!, $name: String!, $bran
     }
   }
 }`
+
+const reviewsQuery = `query Reviews($owner: String!, $name: String!, $number: Int!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      items: reviews(first: 100, after: $cursor) {
+        pageInfo { hasNextPage endCursor }
+        nodes { __typename fullDatabaseId state body submittedAt lastEditedAt author { ...actor } commit { oid } }
+      }
+    }
+  }
+}` + actorFragment
+
+const commentsQuery = `query Comments($owner: String!, $name: String!, $number: Int!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      items: comments(first: 100, after: $cursor) {
+        pageInfo { hasNextPage endCursor }
+        nodes { __typename fullDatabaseId createdAt lastEditedAt body viewerDidAuthor author { ...actor } }
+      }
+    }
+  }
+}` + actorFragment
+
+const lastEditQuery = `query LastEdit($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { lastEditedAt editor { ...actor } } }
+}` + actorFragment
+
+const viewerQuery = `query Viewer { viewer { databaseId } }`
 
 const commitMutation = `mutation Commit($input: CreateCommitOnBranchInput!) {
   createCommitOnBranch(input: $input) { commit { oid message } }

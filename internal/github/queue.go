@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/shurcooL/githubv4"
@@ -15,6 +16,19 @@ type GroupPayload struct {
 	Base      string `json:"base"`
 	Ref       string `json:"ref"`
 	Destroyed bool   `json:"destroyed,omitempty"`
+	// Rerun is the delivery that asked for the group's check to be run again, if one did.
+	Rerun string `json:"rerun,omitempty"`
+}
+
+var groupBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
+
+// GroupOn returns the merge group whose branch has that name, and false for any other branch.
+func GroupOn(branch string) (GroupPayload, bool) {
+	parts := groupBranch.FindStringSubmatch(branch)
+	if parts == nil {
+		return GroupPayload{}, false
+	}
+	return GroupPayload{Base: parts[1], Ref: branch}, true
 }
 
 // QueueEntry is a pull request in a merge queue.

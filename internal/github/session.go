@@ -129,8 +129,10 @@ func (s *session) classify(err error) error {
 		switch token.Response.StatusCode {
 		case http.StatusUnauthorized:
 			return ErrCredentials
-		case http.StatusForbidden, http.StatusNotFound:
+		case http.StatusNotFound:
 			return fmt.Errorf("installation %d: %w", s.id, ErrGone)
+		case http.StatusForbidden:
+			return tokenRefusal(s.id, token.Response)
 		}
 	}
 	switch status := statusOf(err); {

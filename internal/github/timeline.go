@@ -16,7 +16,7 @@ type timelineNode struct{ TimelineItems connection[timelineItem] }
 // timelineItem has the fields of every type of item that is asked for.
 type timelineItem struct {
 	Type                                 string `json:"__typename"`
-	ID, Body                             string
+	ID, Body, DismissalMessage           string
 	FullDatabaseID                       json.Number
 	State, PreviousReviewState           githubv4.PullRequestReviewState
 	CreatedAt, SubmittedAt, LastEditedAt time.Time
@@ -27,6 +27,19 @@ type timelineItem struct {
 	Commit                               objectNode
 	// PullRequestCommit is the commit that made a dismissed review stale.
 	PullRequestCommit *struct{}
+}
+
+// baseDismissals are GitHub's words for the dismissals that it makes with no push. Nothing else tells them from a
+// person's. Someone who types one only leaves the review standing.
+var baseDismissals = []string{"The merge-base changed after approval.", "The base branch was changed."}
+
+func (it timelineItem) isAutomatic() bool {
+	return it.PullRequestCommit != nil || slices.Contains(baseDismissals, it.DismissalMessage)
+}
+
+// isNull is true of an item that GitHub could not show, such as the event of a deleted label.
+func (it timelineItem) isNull() bool {
+	return it.Type == "" || (it.Type == "LabeledEvent" || it.Type == "UnlabeledEvent") && it.Label.Name == ""
 }
 
 var reviewKinds = map[githubv4.PullRequestReviewState]event.Kind{
@@ -50,7 +63,7 @@ func (p *Pull) readTimeline(items []timelineItem) error {
 			if id := it.Review.FullDatabaseID.String(); id != "" {
 				p.Signals = append(p.Signals, event.Signal{
 					Source: "dismissal:" + id, Kind: event.Dismissed, Actor: it.Actor.actor(), At: it.CreatedAt,
-					Target: "review:" + id, Automatic: it.PullRequestCommit != nil,
+					Target: "review:" + id, Automatic: it.isAutomatic(),
 				})
 			}
 		case "LabeledEvent":

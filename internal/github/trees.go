@@ -141,7 +141,7 @@ type treeListing struct {
 	Truncated bool
 }
 
-// fetchTree takes one call, unless GitHub truncates the listing. It then lists
+// fetchTree takes one call, unless GitHub truncates the listing or gives up on it. It then lists
 // the top level alone, and fetches each folder there that is not known.
 func (r gitClient) fetchTree(ctx context.Context, sha string, known subtrees) (*tree.Tree, error) {
 	list := func(query string) (treeListing, error) {
@@ -153,10 +153,10 @@ func (r gitClient) fetchTree(ctx context.Context, sha string, known subtrees) (*
 		return l, err
 	}
 	whole, err := list("?recursive=1")
-	if err != nil {
+	if err != nil && !GaveUp(err) {
 		return nil, err
 	}
-	if !whole.Truncated {
+	if err == nil && !whole.Truncated {
 		return known.reuse(tree.Build(sha, whole.Tree)), nil
 	}
 	top, err := list("")

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -27,6 +28,8 @@ type suite struct {
 	Branch    string // empty for a fork's commit
 	Created   time.Time
 	Runs      []*checkRun
+	// Rerequested puts the suite back in the queue until its App writes a run.
+	Rerequested bool
 }
 
 type checkRun struct {
@@ -204,7 +207,7 @@ func (s checkService) createRun(c *call) (any, error) {
 	if commit == nil {
 		return nil, noCommit(in.HeadSHA)
 	}
-	su, _ := s.suiteFor(r, c.who.app.ID, commit.Hash, "")
+	su, _ := s.suiteFor(r, c.who.app.ID, commit.Hash, r.groupBranch(commit.Hash))
 	if same := filter(su.Runs, func(run *checkRun) bool { return run.Name == in.Name }); len(same) >= maxSameName {
 		su.Runs = filter(su.Runs, func(run *checkRun) bool { return run != same[0] })
 		delete(r.runs, same[0].ID)
@@ -232,6 +235,7 @@ func (s checkService) updateRun(c *call, run *checkRun) (any, error) {
 }
 
 func (s checkService) applyRun(c *call, run *checkRun, in runRequest) {
+	run.suite.Rerequested = false
 	run.Name, run.Started = cmp.Or(in.Name, run.Name), cmp.Or(in.StartedAt, run.Started)
 	run.ExternalID, run.DetailsURL = cmp.Or(in.ExternalID, run.ExternalID), cmp.Or(in.DetailsURL, run.DetailsURL)
 	if in.Actions != nil {
@@ -305,17 +309,34 @@ func (s checkService) rerequestRun(c *call, run *checkRun) (any, error) {
 	if run.Status != statusCompleted {
 		return nil, unprocessable("This check run is not yet complete, so it cannot be rerequested.")
 	}
+	run.suite.Rerequested = true
 	s.emitRun(c.repo, c.who, run, payload{Action: "rerequested", onlyApp: run.suite.AppID})
 	return c.created(object{})
 }
 
-func (s checkService) rerequestSuite(c *call) (any, error) {
-	id := c.id("check_suite_id")
-	for _, suites := range c.repo.Suites {
-		if su := find(suites, func(su *suite) bool { return su.ID == id }); su != nil {
-			s.emitSuite(c.repo, c.who, su, "rerequested")
-			return c.created(object{})
+func (s checkService) inSuite(handle func(*call, *suite) (any, error)) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		id := c.id("check_suite_id")
+		for _, suites := range c.repo.Suites {
+			if su := find(suites, func(su *suite) bool { return su.ID == id }); su != nil {
+				return handle(c, su)
+			}
 		}
+		return nil, errNotFound
 	}
-	return nil, errNotFound
+}
+
+func (s checkService) getSuite(c *call, su *suite) (any, error) {
+	v := s.suiteView(c.repo, su)
+	v.HeadCommit = new(c.repo.simpleCommit(c.repo.db.Commit(su.Head)))
+	return struct {
+		*suiteView
+		Repository json.RawMessage `json:"repository"`
+	}{v, c.repo.json}, nil
+}
+
+func (s checkService) rerequestSuite(c *call, su *suite) (any, error) {
+	su.Rerequested = true
+	s.emitSuite(c.repo, c.who, su, "rerequested")
+	return c.created(object{})
 }

@@ -99,6 +99,9 @@ func (s checkService) suiteView(r *repo, su *suite) *suiteView {
 		Status: statusQueued, Pulls: r.pullRefs(su.Head), App: s.views.appJSON(su.AppID),
 		CreatedAt: stamp(su.Created), UpdatedAt: stamp(s.now()), Runs: len(runs), URL: api, RunsURL: api + "/check-runs",
 	}
+	if su.Rerequested {
+		return &suiteView{su.ID, v}
+	}
 	if find(runs, func(run *checkRun) bool { return run.Status != statusCompleted }) != nil {
 		v.Status = "in_progress"
 	} else if failed := find(runs, func(run *checkRun) bool { return !run.passes() }); failed != nil {

@@ -309,6 +309,9 @@ func (s contentService) compare(c *call) (any, error) {
 	}
 	v.Commits = s.commitViews(r, commits)
 	if number(c.query.Get("page")) <= 1 {
+		if c.faults.DiffTimeouts {
+			return nil, unprocessable("Server Error: Sorry, this diff is taking too long to generate.")
+		}
 		changes := r.db.Diff(diff.MergeBase.Tree, head.Tree)
 		v.Files = r.fileViews(head.Hash, changes[:min(len(changes), maxCompareFiles)])
 	}

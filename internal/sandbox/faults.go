@@ -31,6 +31,12 @@ type Faults struct {
 	StaleReadsMS int `json:"stale_reads_ms"`
 	// TreeLimit truncates recursive trees at this many entries, not 100,000.
 	TreeLimit int `json:"tree_limit"`
+	// DiffTimeouts fails each comparison's first page, which is the one with the files.
+	DiffTimeouts bool `json:"diff_timeouts"`
+	// ForbiddenFields get an error, beside the rest of a GraphQL reply. Each is one of forbiddable.
+	ForbiddenFields []string `json:"forbidden_fields"`
+	// HideViaApp leaves performed_via_github_app null where a person acts through an App.
+	HideViaApp bool `json:"hide_via_app"`
 
 	// DropWebhooks is the share that is not sent but listed as failed.
 	DropWebhooks Share `json:"drop_webhooks"`
@@ -45,7 +51,7 @@ type Faults struct {
 	// MuteEvents loses every webhook of these kinds: "event" or "event.action".
 	MuteEvents []string `json:"mute_events"`
 
-	// DismissStaleReviews dismisses approvals when a push changes the diff.
+	// DismissStaleReviews dismisses approvals when a push changes the diff, or the base or the merge base changes.
 	DismissStaleReviews bool `json:"dismiss_stale_reviews"`
 	// MoveReviewCommits points approvals at the new head after a force-push.
 	MoveReviewCommits bool `json:"move_review_commits"`
@@ -66,17 +72,20 @@ type Faults struct {
 	RateInstallation int64 `json:"rate_installation"`
 }
 
-// CallFault applies to calls that match all of Method, Path and Body. Empty
-// ones match anything; Path and Body match any part.
+// CallFault applies to calls that match all of Method, Path, Query and Body.
+// Empty ones match anything; all but Method match any part.
 type CallFault struct {
 	Method string `json:"method"`
 	Path   string `json:"path"`
+	Query  string `json:"query"`
 	Body   string `json:"body"`
 	// Times is how many calls it applies to: one if zero, all if negative.
 	Times   int `json:"times"`
 	DelayMS int `json:"delay_ms"`
 	// Status, if set, replaces the reply with an error.
 	Status int `json:"status"`
+	// Message replaces the error's usual text.
+	Message string `json:"message"`
 	// After lets the call take effect before the delay and the error.
 	After bool `json:"after"`
 }
@@ -123,6 +132,7 @@ func (s *Server) Faults() Faults { return s.faults.get().clone() }
 func (f *Faults) clone() Faults {
 	out := *f
 	out.Calls, out.MuteEvents = slices.Clone(f.Calls), slices.Clone(f.MuteEvents)
+	out.ForbiddenFields = slices.Clone(f.ForbiddenFields)
 	return out
 }
 
@@ -161,6 +171,9 @@ func (s apiService) changeFaults(c *call) (any, error) {
 	if slices.ContainsFunc(f.Calls, func(cf CallFault) bool { return cf.Status != 0 && (cf.Status < 400 || cf.Status > 599) }) {
 		return nil, fail(http.StatusBadRequest, "A call's status must be from 400 to 599.")
 	}
+	if slices.ContainsFunc(f.ForbiddenFields, func(name string) bool { return !slices.Contains(forbiddable, name) }) {
+		return nil, fail(http.StatusBadRequest, "forbidden_fields takes %s.", strings.Join(forbiddable, ", "))
+	}
 	s.setFaults(f)
 	return f, nil
 }
@@ -185,7 +198,8 @@ func (b *faultBox) take(c *call) CallFault {
 	defer b.mu.Unlock()
 	i := slices.IndexFunc(b.current.Calls, func(f CallFault) bool {
 		return (f.Method == "" || strings.EqualFold(f.Method, c.r.Method)) &&
-			strings.Contains(c.r.URL.Path, f.Path) && bytes.Contains(c.body, []byte(f.Body))
+			strings.Contains(c.r.URL.Path, f.Path) && strings.Contains(c.r.URL.RawQuery, f.Query) &&
+			bytes.Contains(c.body, []byte(f.Body))
 	})
 	if i < 0 {
 		return CallFault{}
@@ -221,14 +235,14 @@ func (s apiService) dispatchWithFaults(c *call) (any, error) {
 	s.sleep(ms(f.LatencyMS)/2 + ms(before.DelayMS))
 	defer s.sleep(ms(f.LatencyMS)/2 + ms(after.DelayMS))
 	if before.Status != 0 {
-		return nil, fail(before.Status, "%s", http.StatusText(before.Status))
+		return nil, fail(before.Status, "%s", cmp.Or(before.Message, http.StatusText(before.Status)))
 	}
 	if result, err := s.limits.charge(c); result != nil || err != nil {
 		return result, err
 	}
 	result, err := s.dispatch(c)
 	if after.Status != 0 {
-		return nil, fail(after.Status, "%s", http.StatusText(after.Status))
+		return nil, fail(after.Status, "%s", cmp.Or(after.Message, http.StatusText(after.Status)))
 	}
 	return result, err
 }

@@ -26,32 +26,43 @@ func (p *pull) graphState() string {
 	return strings.ToUpper(p.state())
 }
 
-func (n *pullFields) ID() graphql.ID            { return graphql.ID(nodeID("PR", n.p.ID)) }
-func (n *pullFields) Number() wideInt           { return wideInt(n.p.Number) }
-func (n *pullFields) URL() text                 { return text(n.p.web()) }
-func (n *pullFields) Title() string             { return n.p.Title }
-func (n *pullFields) Body() string              { return n.p.Body }
-func (n *pullFields) State() string             { return n.p.graphState() }
-func (n *pullFields) IsDraft() bool             { return n.p.Draft }
-func (n *pullFields) Author() *actorNode        { return n.in.g.actor(n.p.Author) }
-func (n *pullFields) Editor() *actorNode        { return n.in.g.actor(n.p.Editor) }
-func (n *pullFields) MergedBy() *actorNode      { return n.in.g.actor(n.p.MergedBy) }
-func (n *pullFields) CreatedAt() stamp          { return stamp(n.p.Created) }
-func (n *pullFields) UpdatedAt() stamp          { return stamp(n.p.Updated) }
-func (n *pullFields) LastEditedAt() *stamp      { return stampOrNull(n.p.Edited) }
-func (n *pullFields) ClosedAt() *stamp          { return stampOrNull(n.p.Closed) }
-func (n *pullFields) MergedAt() *stamp          { return stampOrNull(n.p.Merged) }
-func (n *pullFields) MergeCommit() *objectNode  { return n.in.object(n.p.MergeCommit) }
-func (n *pullFields) Repository() *repoNode     { return n.in }
-func (n *pullFields) HeadRepository() *repoNode { return &repoNode{n.in.g, n.p.headRepo} }
-func (n *pullFields) IsCrossRepository() bool   { return n.p.headRepo != n.p.repo }
-func (n *pullFields) HeadRefName() string       { return n.p.HeadRef }
-func (n *pullFields) HeadRefOID() text          { return text(n.p.Head.String()) }
-func (n *pullFields) HeadRef() *refNode         { return n.HeadRepository().branch(n.p.HeadRef) }
-func (n *pullFields) BaseRefName() string       { return n.p.BaseRef }
-func (n *pullFields) BaseRefOID() text          { return text(n.p.Base.String()) }
-func (n *pullFields) BaseRef() *refNode         { return n.in.branch(n.p.BaseRef) }
-func (n *pullFields) ChangedFiles() wideInt     { return wideInt(len(n.p.changes())) }
+func (n *pullFields) ID() graphql.ID           { return graphql.ID(nodeID("PR", n.p.ID)) }
+func (n *pullFields) Number() wideInt          { return wideInt(n.p.Number) }
+func (n *pullFields) URL() text                { return text(n.p.web()) }
+func (n *pullFields) Title() string            { return n.p.Title }
+func (n *pullFields) Body() string             { return n.p.Body }
+func (n *pullFields) State() string            { return n.p.graphState() }
+func (n *pullFields) IsDraft() bool            { return n.p.Draft }
+func (n *pullFields) Author() *actorNode       { return n.in.g.actor(n.p.Author) }
+func (n *pullFields) CreatedAt() stamp         { return stamp(n.p.Created) }
+func (n *pullFields) UpdatedAt() stamp         { return stamp(n.p.Updated) }
+func (n *pullFields) LastEditedAt() *stamp     { return stampOrNull(n.p.Edited) }
+func (n *pullFields) ClosedAt() *stamp         { return stampOrNull(n.p.Closed) }
+func (n *pullFields) MergedAt() *stamp         { return stampOrNull(n.p.Merged) }
+func (n *pullFields) MergeCommit() *objectNode { return n.in.object(n.p.MergeCommit) }
+func (n *pullFields) Repository() *repoNode    { return n.in }
+func (n *pullFields) IsCrossRepository() bool  { return n.p.headRepo != n.p.repo }
+func (n *pullFields) HeadRefName() string      { return n.p.HeadRef }
+func (n *pullFields) HeadRefOID() text         { return text(n.p.Head.String()) }
+func (n *pullFields) HeadRef() *refNode        { return n.headRepo().branch(n.p.HeadRef) }
+func (n *pullFields) BaseRefName() string      { return n.p.BaseRef }
+func (n *pullFields) BaseRefOID() text         { return text(n.p.Base.String()) }
+func (n *pullFields) BaseRef() *refNode        { return n.in.branch(n.p.BaseRef) }
+func (n *pullFields) ChangedFiles() wideInt    { return wideInt(len(n.p.changes())) }
+
+func (n *pullFields) headRepo() *repoNode { return &repoNode{n.in.g, n.p.headRepo} }
+
+func (n *pullNode) HeadRepository() (*repoNode, error) {
+	return unlessForbidden(n.in.g, "headRepository", n.headRepo(), nil)
+}
+
+func (n *pullNode) Editor() (*actorNode, error) {
+	return unlessForbidden(n.in.g, "editor", n.in.g.actor(n.p.Editor), nil)
+}
+
+func (n *pullNode) MergedBy() (*actorNode, error) {
+	return unlessForbidden(n.in.g, "mergedBy", n.in.g.actor(n.p.MergedBy), nil)
+}
 
 type stackNode struct {
 	Number, Size wideInt
@@ -74,11 +85,13 @@ func (n *pullNode) visible(kind string) []item {
 }
 
 func (n *pullNode) Reviews(w Window) (*connection[*itemNode], error) {
-	return connect(w, n.visible(kindReview), n.item)
+	c, err := connect(w, n.visible(kindReview), n.item)
+	return unlessForbidden(n.in.g, "reviews", c, err)
 }
 
 func (n *pullNode) Comments(w Window) (*connection[*itemNode], error) {
-	return connect(w, n.visible(kindComment), n.item)
+	c, err := connect(w, n.visible(kindComment), n.item)
+	return unlessForbidden(n.in.g, "comments", c, err)
 }
 
 type requestNode struct{ RequestedReviewer *actorNode }
@@ -88,7 +101,8 @@ func (n *pullNode) ReviewRequests(w Window) (*connection[*requestNode], error) {
 	for _, t := range n.in.g.s.reviewAPI.reviewTeams(n.p) {
 		reviewers = append(reviewers, &actorNode{DatabaseID: new(wideInt(t.ID)), Slug: t.Slug, CombinedSlug: t.Org + "/" + t.Slug})
 	}
-	return connect(w, reviewers, func(a *actorNode) *requestNode { return &requestNode{a} })
+	c, err := connect(w, reviewers, func(a *actorNode) *requestNode { return &requestNode{a} })
+	return unlessForbidden(n.in.g, "reviewRequests", c, err)
 }
 
 type pullCommitNode struct {
@@ -132,7 +146,7 @@ func (n *pullNode) TimelineItems(args struct {
 	if err == nil {
 		c.TotalCount = wideInt(len(all) + len(n.p.commits()))
 	}
-	return c, err
+	return unlessForbidden(n.in.g, "timelineItems", c, err)
 }
 
 // itemNode is every type in the timeline.
@@ -157,7 +171,6 @@ func (n *itemNode) Body() string                       { return n.it.Body }
 func (n *itemNode) State() string                      { return n.it.State }
 func (n *itemNode) PreviousReviewState() string        { return n.it.State }
 func (n *itemNode) DismissalMessage() *string          { return orNull(n.it.Body) }
-func (n *itemNode) Label() *label                      { return &n.it.Label }
 func (n *itemNode) PreviousRefName() string            { return n.it.From }
 func (n *itemNode) CurrentRefName() string             { return n.it.To }
 func (n *itemNode) Commit() *objectNode                { return n.on.in.object(n.it.Commit) }
@@ -165,6 +178,14 @@ func (n *itemNode) AfterCommit() *objectNode           { return n.Commit() }
 func (n *itemNode) BeforeCommit() *objectNode          { return n.on.in.object(n.it.Before) }
 func (n *itemNode) PullRequestCommit() *pullCommitNode { return n.on.commit(n.it.Commit) }
 func (n *itemNode) Review() *itemNode                  { return n.on.item(*n.on.p.item(kindReview, n.it.Review)) }
+
+// Label fails once the label is deleted. The field cannot be null, so its whole event is.
+func (n *itemNode) Label() (*label, error) {
+	if n.on.in.r.Labels[strings.ToLower(n.it.Label.Name)] != n.it.Label {
+		return nil, unresolved("a Label with the name '%s'", n.it.Label.Name)
+	}
+	return &n.it.Label, nil
+}
 
 // timelineNode resolves the union of timeline items to one of its types.
 type timelineNode struct{ item *itemNode }

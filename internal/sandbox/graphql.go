@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,6 +107,17 @@ func typed(kind, format string, args ...any) error {
 
 func unresolved(format string, args ...any) error {
 	return fail(http.StatusNotFound, "Could not resolve to "+format+".", args...)
+}
+
+// forbiddable lists the fields that Faults.ForbiddenFields can fail.
+var forbiddable = []string{"comments", "editor", "headRepository", "mergedBy", "reviewRequests", "reviews", "timelineItems"}
+
+// unlessForbidden resolves a field, or fails it. The null then spreads to the nearest field that may be null.
+func unlessForbidden[T any](g *graph, field string, value *T, err error) (*T, error) {
+	if slices.Contains(g.c.faults.ForbiddenFields, field) {
+		return nil, errIntegration
+	}
+	return value, err
 }
 
 // text is any of the scalars that travel as a string.

@@ -46,6 +46,14 @@ func (g *graph) may(r *repo, permission string) error {
 	return g.s.auth.authorize(g.c.who, r, need{permission, false, roleRead})
 }
 
+// Viewer is a User even for an installation, whose login keeps its "[bot]" here.
+func (*root) Viewer(ctx context.Context) *actorNode {
+	g := enter(ctx, false)
+	viewer := g.actor(g.c.who.login)
+	viewer.Login = g.c.who.login
+	return viewer
+}
+
 func (*root) Repository(ctx context.Context, args struct {
 	Owner, Name   string
 	FollowRenames bool

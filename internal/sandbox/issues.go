@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -114,6 +115,25 @@ func (s issueService) createLabel(c *call) (any, error) {
 		return nil, invalid("Label", "name", "")
 	}
 	return c.created(c.repo.labelView(s.label(c.repo, in.Name)))
+}
+
+// deleteLabel takes a label off every pull request, and leaves no event of that.
+func (s issueService) deleteLabel(c *call) (any, error) {
+	key := strings.ToLower(c.param("name"))
+	deleted, ok := c.repo.Labels[key]
+	if !ok {
+		return nil, errNotFound
+	}
+	delete(c.repo.Labels, key)
+	for _, p := range c.repo.Pulls {
+		p.Labels = filter(p.Labels, func(l label) bool { return l != deleted })
+	}
+	return nil, nil
+}
+
+func (s issueService) listRepoLabels(c *call) (any, error) {
+	labels := slices.SortedFunc(maps.Values(c.repo.Labels), func(a, b label) int { return cmp.Compare(a.Name, b.Name) })
+	return each(page(c, labels), c.repo.labelView), nil
 }
 
 func (s issueService) listLabels(c *call) (any, error) {

@@ -142,7 +142,7 @@ func (r *repo) checkObstacle(commit hash, rules rules) (obstacle string, failed 
 				return run.Name == required.Context && cmp.Or(required.App, run.suite.AppID) == run.suite.AppID
 			})
 			switch {
-			case len(runs) == 0:
+			case len(runs) == 0 || runs[0].suite.Rerequested:
 				obstacle = fmt.Sprintf("Required status check %q is expected.", required.Context)
 			case runs[0].Status != statusCompleted:
 				obstacle = fmt.Sprintf("Required status check %q is in progress.", required.Context)

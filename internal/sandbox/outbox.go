@@ -225,12 +225,24 @@ func (s webhookService) listDeliveries(c *call) (any, error) {
 		return d.app == c.who.app && (status == "" || d.succeeded() == (status == "success"))
 	})
 	slices.Reverse(list)
-	return each(pageByCursor(c, "cursor", list, func(d delivery) int64 { return d.id }), func(d delivery) object {
-		return object{
-			"id": d.id, "guid": d.guid, "delivered_at": stamp(d.at), "redelivery": d.redelivery,
-			"duration": d.took.Seconds(), "status": d.outcome, "status_code": d.status, "event": d.event,
-			"action": orNull(d.payload.Action), "installation_id": d.installation, "repository_id": orNull(d.payload.repoID),
-		}
+	return each(pageByCursor(c, "cursor", list, func(d delivery) int64 { return d.id }), delivery.view), nil
+}
+
+func (d delivery) view() object {
+	return object{
+		"id": d.id, "guid": d.guid, "delivered_at": stamp(d.at), "redelivery": d.redelivery,
+		"duration": d.took.Seconds(), "status": d.outcome, "status_code": d.status, "event": d.event,
+		"action": orNull(d.payload.Action), "installation_id": d.installation, "repository_id": orNull(d.payload.repoID),
+	}
+}
+
+func (s webhookService) getDelivery(c *call) (any, error) {
+	found := s.outbox.logged(func(d delivery) bool { return d.id == c.id("delivery_id") && d.app == c.who.app })
+	if len(found) == 0 {
+		return nil, errNotFound
+	}
+	return found[0].view().with(object{
+		"request": object{"headers": nil, "payload": found[0].payload}, "response": object{"headers": nil, "payload": nil},
 	}), nil
 }
 

@@ -38,6 +38,9 @@ func (p *pull) setHead() {
 // note adds an item to p's timeline, after touch.
 func (s pullService) note(p *pull, who actor, it item) item {
 	it.ID, it.Actor, it.Via, it.At = s.nextID(), who.login, who.via, s.now()
+	if who.app == nil && s.faults.get().HideViaApp {
+		it.Via = 0
+	}
 	p.Timeline = append(p.Timeline, it)
 	return it
 }
@@ -219,6 +222,7 @@ func (s pullService) setBase(p *pull, who actor, base, kind string) object {
 	s.mergeAPI.dequeue(p, who, "MANUAL")
 	change := object{"ref": object{"from": p.BaseRef}, "sha": object{"from": p.Base.String()}}
 	s.note(p, who, item{Kind: kind, From: p.BaseRef, To: base})
+	s.reviewAPI.dismissStale(p, who, item{Body: "The base branch was changed."})
 	p.BaseRef, p.Base = base, p.repo.branch(base)
 	return change
 }
@@ -277,12 +281,8 @@ func (s pullService) synchronize(p *pull, who actor) {
 		}
 	}
 	s.emitPull(p, who, payload{Action: "synchronize", Before: before.String(), After: p.Head.String()})
-	if (f.DismissStaleReviews || p.repo.rulesFor(p.BaseRef).dismissStale()) && !slices.Equal(oldChanges, p.changes()) {
-		for _, review := range p.items(kindReview) {
-			if review.State == stateApproved {
-				s.reviewAPI.dismiss(p, who, review.ID, item{Commit: p.Head})
-			}
-		}
+	if !slices.Equal(oldChanges, p.changes()) {
+		s.reviewAPI.dismissStale(p, who, item{Commit: p.Head})
 	}
 }
 

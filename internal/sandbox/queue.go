@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const queueRefs = heads + "gh-readonly-queue/"
@@ -24,6 +25,14 @@ func (e queueEntry) ref() string {
 
 func (r *repo) queueFor(branch string) []queueEntry {
 	return filter(r.Queue, func(e queueEntry) bool { return e.Branch == branch })
+}
+
+// groupBranch is empty for a commit that is not a merge group's.
+func (r *repo) groupBranch(commit hash) string {
+	if e := find(r.Queue, func(e queueEntry) bool { return e.Head == commit }); e.Number != 0 {
+		return strings.TrimPrefix(e.ref(), heads)
+	}
+	return ""
 }
 
 func (p *pull) queued() queueEntry {

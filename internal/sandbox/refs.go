@@ -165,6 +165,8 @@ func (s refService) followBranch(who actor, r *repo, branch string, from, to has
 				}
 			case r.db.Contains(to, p.Head):
 				s.mergeAPI.markMerged(p, who, from, to)
+			default:
+				s.reviewAPI.followBase(p, from, to)
 			}
 		}
 	}

@@ -117,7 +117,29 @@ func (s reviewService) dismissReview(c *call) (any, error) {
 	return s.getReview(c)
 }
 
-// dismiss records event, which holds a person's message or the commit that
+func (s reviewService) dismissesStale(p *pull) bool {
+	return s.faults.get().DismissStaleReviews || p.repo.rulesFor(p.BaseRef).dismissStale()
+}
+
+// dismissStale dismisses every approval, where the rules say so.
+func (s reviewService) dismissStale(p *pull, who actor, event item) {
+	for _, review := range p.items(kindReview) {
+		if review.State == stateApproved && s.dismissesStale(p) {
+			s.router.touch(p)
+			s.dismiss(p, who, review.ID, event)
+		}
+	}
+}
+
+// followBase dismisses approvals if a move of the base has moved the merge base. GitHub names the author, and no commit.
+func (s reviewService) followBase(p *pull, from, to hash) {
+	db := p.repo.db
+	if len(p.items(kindReview)) > 0 && s.dismissesStale(p) && db.Compare(from, p.Head).MergeBase != db.Compare(to, p.Head).MergeBase {
+		s.dismissStale(p, actor{login: p.Author}, item{Body: "The merge-base changed after approval."})
+	}
+}
+
+// dismiss records event, which holds a message or the commit that
 // made the review stale.
 func (s reviewService) dismiss(p *pull, who actor, id int64, event item) {
 	review := p.item(kindReview, id)

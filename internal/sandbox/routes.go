@@ -44,6 +44,7 @@ func (s apiService) restRoutes() []route {
 	add("DELETE /app/installations/{installation_id}/suspended", roleNone, s.appAPI.suspendInstallation)
 	get("/app/hook/config", s.webhooks.getHookConfig)
 	get("/app/hook/deliveries", s.webhooks.listDeliveries)
+	get("/app/hook/deliveries/{delivery_id}", s.webhooks.getDelivery)
 	add("POST /app/hook/deliveries/{delivery_id}/attempts", roleNone, s.webhooks.redeliver)
 
 	permission = byAnyone
@@ -116,15 +117,18 @@ func (s apiService) restRoutes() []route {
 	add("DELETE ~/issues/{issue_number}/labels/{name}", roleTriage, s.issueAPI.removeLabel)
 	add("POST ~/stacks", roleWrite, s.mergeAPI.createStack)
 	add("POST ~/labels", roleWrite, s.issueAPI.createLabel)
+	get("~/labels", s.issueAPI.listRepoLabels)
+	add("DELETE ~/labels/{name}", roleWrite, s.issueAPI.deleteLabel)
 
 	permission = "checks"
 	get("~/check-runs/{check_run_id}", s.checkAPI.inRun(s.checkAPI.getRun))
 	get("~/check-runs/{check_run_id}/annotations", s.checkAPI.inRun(s.checkAPI.listAnnotations))
+	get("~/check-suites/{check_suite_id}", s.checkAPI.inSuite(s.checkAPI.getSuite))
 	get("~/commits/{ref}/check-runs", s.checkAPI.listRuns)
 	add("POST ~/check-runs", roleRead, s.checkAPI.createRun)
 	add("PATCH ~/check-runs/{check_run_id}", roleRead, s.checkAPI.inRun(s.checkAPI.updateRun))
 	add("POST ~/check-runs/{check_run_id}/rerequest", roleWrite, s.checkAPI.inRun(s.checkAPI.rerequestRun))
-	add("POST ~/check-suites/{check_suite_id}/rerequest", roleWrite, s.checkAPI.rerequestSuite)
+	add("POST ~/check-suites/{check_suite_id}/rerequest", roleWrite, s.checkAPI.inSuite(s.checkAPI.rerequestSuite))
 
 	permission = "actions"
 	get("~/actions/runs", s.checkAPI.listWorkflowRuns)

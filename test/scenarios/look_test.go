@@ -51,6 +51,9 @@ var lookCommands = map[string]command{
 		return w.print(unescape(comments[0].GetBody()))
 	},
 
+	// link prints where the check's link leads.
+	"link": func(w *world, _ []string) error { return w.print(w.run("").GetDetailsURL()) },
+
 	// show PATH prints a file at the head.
 	"show": func(w *world, args []string) error {
 		text, err := w.as("owner").File(w.ctx, w.pull().GetHead().GetSHA(), args[0])

@@ -48,6 +48,7 @@ func TestCoverage(t *testing.T) { run(t, "coverage") }
 func TestProof(t *testing.T)    { run(t, "proof") }
 func TestScopes(t *testing.T)   { run(t, "scopes") }
 func TestRecovery(t *testing.T) { run(t, "recovery") }
+func TestReplies(t *testing.T)  { run(t, "replies") }
 func TestBase(t *testing.T)     { run(t, "base") }
 func TestWording(t *testing.T)  { run(t, "wording") }
 

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -75,7 +76,33 @@ var userCommands = map[string]command{
 		}
 		return w.as(args[0]).Click(w.ctx, id, args[1])
 	},
-	"rerun": func(w *world, args []string) error { return w.as(args[0]).Rerun(w.ctx, w.run("").GetID()) },
+	// rerun WHO [--suite] [--ref=REF] asks for the check, or for all of the App's checks, again.
+	"rerun": func(w *world, args []string) error {
+		args, option := options(args)
+		run := w.runOn(cmp.Or(option("ref"), user.Head(w.pr)), "")
+		if option("suite") != "" {
+			return w.as(args[0]).Do(w.ctx, http.MethodPost, fmt.Sprintf("check-suites/%d/rerequest", run.GetCheckSuite().GetID()), nil, nil)
+		}
+		return w.as(args[0]).Rerun(w.ctx, run.GetID())
+	},
+	// group sets $GROUP to the commit of the merge queue's first group.
+	"group": func(w *world, _ []string) error {
+		var reply struct {
+			Repository struct {
+				MergeQueue struct {
+					Entries struct {
+						Nodes []struct{ HeadCommit struct{ OID string } }
+					}
+				}
+			}
+		}
+		const query = `{ repository(owner: "acme", name: "shop") { mergeQueue { entries(first: 1) { nodes { headCommit { oid } } } } } }`
+		err := w.as("owner").GraphQL(w.ctx, query, nil, &reply)
+		for _, entry := range reply.Repository.MergeQueue.Entries.Nodes {
+			w.ts.Setenv("GROUP", entry.HeadCommit.OID)
+		}
+		return err
+	},
 	// merge WHO [METHOD]. The only refusal that "!" accepts is a rule's.
 	"merge": func(w *world, args []string) error {
 		_, err := w.as(args[0]).Merge(w.ctx, w.pr, append(args, "")[1])

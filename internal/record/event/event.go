@@ -63,8 +63,10 @@ type Signal struct {
 	RunAt time.Time `json:"runAt,omitzero"`
 	// Target is the Source of the review that a dismissal names.
 	Target string `json:"target,omitempty"`
-	// Automatic is true for GitHub's own dismissal after a push.
+	// Automatic is true for GitHub's own dismissal, after a push or a change of the base.
 	Automatic bool `json:"automatic,omitempty"`
+	// Unordered is true when GitHub did not show its place among the signals of the same second.
+	Unordered bool `json:"unordered,omitempty"`
 }
 
 // Push moved a branch. Before is empty for its creation. By is who GitHub

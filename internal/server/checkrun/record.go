@@ -78,6 +78,12 @@ func (r *Record) Move(from, to Place) {
 	r.DropStale(to)
 }
 
+// Rerequest records that someone pressed Re-run. GitHub then waits for a write, even of what it already shows.
+func (r *Record) Rerequest() {
+	r.FaultHead = ""
+	r.enter(unconfirmed(r.Green))
+}
+
 // DropStale forgets a stale success, once it is cancelled or current again.
 func (r *Record) DropStale(at Place) {
 	r.StaleSuccesses = slices.DeleteFunc(r.StaleSuccesses, func(p Place) bool { return p == at })

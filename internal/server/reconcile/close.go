@@ -15,6 +15,10 @@ import (
 
 // close records a merge, or cancels the check of a pull request that was closed without one.
 func (p *pullSync) close(ctx context.Context) error {
+	// A closed pull request is not read again, so a stop that is missed now would be lost.
+	if p.pr.Unread != nil {
+		return p.pr.Unread
+	}
 	if err := p.readRules(ctx); err != nil {
 		return err
 	}

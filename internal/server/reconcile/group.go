@@ -98,7 +98,9 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	if verdict == gate.Pass && len(unseen) > 0 {
 		verdict, finding = gate.Blocked, unseen[0]
 	}
-	if err := r.postGroup(ctx, gh, t.Key, checks.Name(payload.Base, listing.DefaultBranch), mode, verdict, finding); err != nil || !waits {
+	// A group has no framing. A re-run's delivery takes its place, so that the run differs from the one that is shown.
+	where := checks.Context{Name: checks.Name(payload.Base, listing.DefaultBranch), Framing: payload.Rerun}
+	if err := r.postGroup(ctx, gh, t.Key, where, mode, verdict, finding); err != nil || !waits {
 		return err
 	}
 	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
@@ -168,7 +170,7 @@ func (r *Reconciler) fitsOnto(
 }
 
 func (r *Reconciler) postGroup(
-	ctx context.Context, gh *github.Repo, head, name, mode string, verdict gate.Verdict, finding gate.Finding,
+	ctx context.Context, gh *github.Repo, head string, where checks.Context, mode string, verdict gate.Verdict, finding gate.Finding,
 ) error {
 	conclusion := ""
 	switch {
@@ -179,10 +181,10 @@ func (r *Reconciler) postGroup(
 	case verdict == gate.Blocked:
 		conclusion, ctx = "failure", github.Urgent(ctx)
 	}
-	run := checks.Notice(checks.Context{Name: name}, head, conclusion, finding)
+	run := checks.Notice(where, head, conclusion, finding)
 	runs, err := gh.Runs(ctx, head)
 	// A failure is posted whatever a read says, since the read may lag behind a success.
-	skip := err != nil || findRun(runs, name).ExternalID == run.ExternalID
+	skip := err != nil || findRun(runs, where.Name).ExternalID == run.ExternalID
 	if skip && conclusion != "failure" {
 		return err
 	}

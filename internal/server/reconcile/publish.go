@@ -89,7 +89,9 @@ func (c conversation) comment(ctx context.Context, d gate.Decision) error {
 	if body == "" && c.pr.Comment != 0 && !d.Observe {
 		body = "## specwarrant: this change is exempt\n"
 	}
-	if body == "" || body == c.pr.CommentBody {
+	// Where the comments are unread, the App's own may be among them.
+	mayDouble := c.pr.Unread != nil && c.pr.Comment == 0
+	if body == "" || body == c.pr.CommentBody || mayDouble {
 		return nil
 	}
 	_, err := c.gh.PutComment(ctx, c.pr.Number, c.pr.Comment, body)

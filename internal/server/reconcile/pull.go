@@ -48,6 +48,10 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 	if err != nil {
 		return err
 	}
+	if rerun := string(t.Payload); rerun != "" && rerun != p.state.Rerun {
+		p.state.Rerun = rerun
+		p.state.Rerequest()
+	}
 	if err := p.run(ctx); err != nil {
 		return p.fail(ctx, err)
 	}
@@ -119,6 +123,10 @@ func (p *pullSync) read(ctx context.Context) error {
 		return err
 	}
 	p.pr, err = p.gh.Pull(ctx, p.row.Number)
+	// One time-out is most often chance, and another try costs less than the parts do.
+	if github.GaveUp(err) && p.task.Attempt > 0 {
+		p.pr, err = p.gh.PullInParts(ctx, p.row.Number)
+	}
 	if err != nil {
 		return err
 	}
@@ -132,7 +140,7 @@ func (p *pullSync) read(ctx context.Context) error {
 
 // evaluate gathers the facts, decides, and stores the decision's entries.
 func (p *pullSync) evaluate(ctx context.Context) (gate.Decision, error) {
-	if err := p.gather(ctx); err != nil {
+	if err := cmp.Or(p.gather(ctx), p.pr.Unread); err != nil {
 		return gate.Decision{}, err
 	}
 	return p.decideAndStore(ctx)

@@ -55,7 +55,7 @@ func (t timeline) lagging(notice store.Notice, since time.Time) error {
 	if notice.UpdatedAt.After(t.pr.UpdatedAt) && within(since, maxLag) {
 		return lagError("the pull request's latest change")
 	}
-	if t.pr.Lagging && within(since, maxLag) {
+	if t.pr.Lagging && t.pr.Unread == nil && within(since, maxLag) {
 		return lagError("who dismissed a review")
 	}
 	var shown event.Signal
@@ -63,7 +63,7 @@ func (t timeline) lagging(notice store.Notice, since time.Time) error {
 		switch {
 		case hint.Kind == event.Shown && !hint.At.Before(shown.At):
 			shown = hint
-		case !within(hint.At, maxLag):
+		case !within(hint.At, maxLag) || t.pr.Unread != nil:
 		case hint.Kind == event.Dismissed && !t.has(hint.Source):
 			return lagError("a review's dismissal")
 		// Only the timeline orders the acts of one second. A comment may have been deleted, so the wait is short.
@@ -114,7 +114,7 @@ func (t timeline) signals(approvalLabel string) []event.Signal {
 			}
 			sig.Head, sig.Framing = t.labelledOn(sig)
 		case ok && sig.Kind != event.Dismissed:
-			hook.At = sig.At
+			hook.At, hook.Unordered = sig.At, sig.Unordered
 			sig = hook
 		}
 		all = append(all, sig)
@@ -122,6 +122,7 @@ func (t timeline) signals(approvalLabel string) []event.Signal {
 	// Buttons, and comments since edited or deleted, are in no timeline.
 	for _, s := range t.hooks {
 		if _, left := stored[s.Source]; left && isDecision(s.Kind) && !isLabel(s.Kind) {
+			s.Unordered = t.pr.Unread != nil
 			all = append(all, s)
 		}
 	}
@@ -186,7 +187,11 @@ func (t timeline) resolveViaApp(ctx context.Context, gh *github.Repo, signals, f
 	if len(sources) > 0 {
 		via, err := gh.ViaApp(ctx, t.pr.Number, sources)
 		if err != nil {
-			return nil, fmt.Errorf("ask who gave a signal: %w", err)
+			// An override can do without the labels, but not without a comment, which may be a stop.
+			if slices.ContainsFunc(sources, func(source string) bool { return strings.HasPrefix(source, "comment:") }) {
+				signals = nil
+			}
+			return signals, fmt.Errorf("ask who gave a signal: %w", err)
 		}
 		for i, s := range signals {
 			if !slices.Contains(sources, s.Source) {

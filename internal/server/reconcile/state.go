@@ -19,6 +19,8 @@ import (
 // StaleSuccesses is the only list of the old successes to cancel.
 type state struct {
 	checkrun.Record
+	// Rerun is the delivery of the last request to run the check again that a pass has seen.
+	Rerun string `json:"rerun,omitempty"`
 	// Passed is true once the pull request has passed, and so may be in a merge queue.
 	Passed bool `json:"passed,omitempty"`
 

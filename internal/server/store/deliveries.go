@@ -22,6 +22,8 @@ type Delivery struct {
 	// or on this base, as last saved or as last noticed.
 	EnqueueHeads []string
 	EnqueueBase  string
+	// Rerun gives the jobs of the selected pulls the GUID as their payload.
+	Rerun bool
 	// MovedBranch gets a Base job, if an open pull or its stack is based on it.
 	MovedBranch string
 	// EnqueueAll selects the open pulls of Repo, or of its installation if Repo.ID is 0.
@@ -82,7 +84,13 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		if err != nil {
 			return err
 		}
-		return t.enqueueAll(ctx, slices.Concat(d.Jobs, jobsFor(pulls), bases), d.GUID)
+		woken := jobsFor(pulls)
+		if d.Rerun {
+			for i := range woken {
+				woken[i].Payload = []byte(d.GUID)
+			}
+		}
+		return t.enqueueAll(ctx, slices.Concat(d.Jobs, woken, bases), d.GUID)
 	})
 	if err != nil {
 		return false, fmt.Errorf("store delivery %s: %w", d.GUID, err)
