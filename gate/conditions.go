@@ -1,6 +1,10 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"specwarrant/internal/change"
+)
 
 // condition is a key of a policy rule that depends on the pull request, and not on a file's path alone.
 type condition struct {
@@ -31,6 +35,17 @@ func hasTypes(rule Rule, v *snapshot) bool {
 		}
 	}
 	return typed > 0 && (rule.Route == Approve || typed == len(specs))
+}
+
+// LineLimits says how far the lines of a change must be counted to decide each rule's max_lines and min_lines.
+func (p Policy) LineLimits() []change.LineLimit {
+	var limits []change.LineLimit
+	for _, r := range p.Rules {
+		if lines := max(r.MaxLines, r.MinLines); lines > 0 {
+			limits = append(limits, change.LineLimit{Matches: r.matchesPath, Lines: lines})
+		}
+	}
+	return limits
 }
 
 func withinMaxLines(rule Rule, v *snapshot) bool {

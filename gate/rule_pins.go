@@ -44,7 +44,8 @@ func checkTestLimits(v *snapshot) []Finding {
 	case why != "":
 		f.Message = "This pull request's tests cannot be approved: " + why + "."
 	default:
-		f.Message = fmt.Sprintf("Tags are read in %d changed files, which leaves out %s.", change.MaxTaggedFiles, codeList(unread))
+		f.Message = fmt.Sprintf("Tags are read in %d changed files, as far as the limits on their size allow, which leaves out %s.",
+			change.MaxTaggedFiles, codeList(unread))
 	}
 	return []Finding{f}
 }

@@ -145,7 +145,7 @@ func (p *pull) pushAs(by ledger.Actor, diff files, message string) *pull {
 	head, base := id(fmt.Sprint(p.serial)), p.treeOf(p.base)
 	p.diff, p.commits = diff, append(p.commits, change.Commit{SHA: head, Message: message})
 	p.latest = change.Diff{Head: head, Base: base, Files: tree.Diff(base, p.treeOf(p.base.with(diff))), Commits: p.commits}
-	opts := change.Options{Body: p.body, SpecGlobs: p.policy.Specs, CountLines: p.policy.CountsLines, PinTests: p.policy.Coverage.Proven}
+	opts := change.Options{Body: p.body, SpecGlobs: p.policy.Specs, LineLimits: p.policy.LineLimits(), PinTests: p.policy.Coverage.Proven}
 	opts.CompareAPI = p.policy.ComparesAPI
 	c, err := change.Load(context.Background(), p.blobs, p.latest, opts)
 	if err != nil {

@@ -2,17 +2,12 @@ package change
 
 import (
 	"context"
-	"slices"
 
 	"specwarrant/internal/format/exports"
 )
 
-const (
-	// maxCompared bounds the files whose exports are compared. Any further one counts as changed.
-	maxCompared = 1000
-	// comparedAtOnce bounds the files that are held in memory for it.
-	comparedAtOnce = 25
-)
+// maxCompared bounds the files whose exports are compared. Any further one counts as changed.
+const maxCompared = 1000
 
 // compareAPIs sets SameAPI on the files that a rule asks about.
 func compareAPIs(ctx context.Context, l *loader) error {
@@ -30,32 +25,13 @@ func compareAPIs(ctx context.Context, l *loader) error {
 			files = append(files, f)
 		}
 	}
-	for batch := range slices.Chunk(files, comparedAtOnce) {
-		if err := compareBatch(ctx, l, batch); err != nil {
+	read := l.files.scan(changesOf(files))
+	for i, f := range files {
+		v, err := read.at(ctx, i)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// compareBatch forgets the blobs that it had to fetch.
-func compareBatch(ctx context.Context, l *loader, files []*File) error {
-	batch := newContents(l.files.blobs, l.files.head)
-	var shas []string
-	for _, f := range files {
-		shas = append(shas, f.Base, f.Head)
-	}
-	for _, sha := range shas {
-		if b, ok := l.files.read[sha]; ok {
-			batch.read[sha] = b
-		}
-	}
-	if err := batch.fetch(ctx, shas); err != nil {
-		return err
-	}
-	for _, f := range files {
-		before, after := batch.read[f.Base], batch.read[f.Head]
-		f.SameAPI = isText(before) && isText(after) && exports.Same(f.Path, before.Data, after.Data)
+		f.SameAPI = v.areText() && exports.Same(f.Path, v.Before.Data, v.After.Data)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ type Change struct {
 	Commits []Commit
 	// Tests holds the tagged tests of the changed files, by file and line. A change with no spec has none.
 	Tests []Test
-	// UnreadForTags holds the files that may hold tests, and lie past MaxTaggedFiles.
+	// UnreadForTags holds the files that may hold tests, and lie past MaxTaggedFiles, MaxScanned or MaxSourceBytes.
 	UnreadForTags []string
 	// Pins holds a pin for each changed test file, by path, if Options.PinTests is set and the change has a spec.
 	Pins []ledger.Pin
@@ -102,7 +102,7 @@ func (c Change) BlobAt(path string) string { return c.head.Blob(path) }
 type File struct {
 	tree.Change
 	// Lines counts added and removed lines. It is -1 for a binary or oversized
-	// file, and for a file that no rule asked about.
+	// file, for one that no rule asked about, and for one that comes after every LineLimit on it is passed.
 	Lines int
 	// SameAPI is true when the file is known to export just what it did. It is false for a file that no rule asked about.
 	SameAPI bool
@@ -164,6 +164,8 @@ type Source struct {
 	Cuts []int
 	// index keeps the search for many moved quotes linear. It is built at first use.
 	index func() map[string][]int
+	// bytes is roughly the memory that it holds.
+	bytes int
 }
 
 // FaultKind says which kind of file a Fault is in.

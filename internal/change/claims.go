@@ -1,44 +1,42 @@
 package change
 
 import (
-	"path"
+	"context"
 	"slices"
-	"strings"
 
+	"specwarrant/internal/change/tree"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/spec"
 )
 
-// linkedClaim is a claim, and the spec that it points at.
-type linkedClaim struct {
-	claim.Claim
-	// root is empty when the claim names no spec that exists.
-	root string
-	// past is true for the base's version of a claim that the change rewrites or removes.
-	past bool
-}
-
-// readClaims parses every claim, since any may name this branch. A broken one
+// readClaims takes in every claim, since any may name this branch. A broken one
 // is a fault only for the change that writes it, or whose spec it belongs to.
-func (l *loader) readClaims() {
-	for it := range l.head.Files(claim.Dir) {
-		if _, ok := claim.IDOf(it.Path); !ok {
+func (l *loader) readClaims(ctx context.Context, base *baseClaims, files []tree.Change) error {
+	present, err := base.read(ctx, l.files)
+	if err != nil {
+		return err
+	}
+	l.claims = claimSet{layout: &l.layout, present: present, roots: map[*claimSummary]string{}}
+	for _, f := range files {
+		id, isClaim := claim.IDOf(f.Path)
+		if !isClaim {
 			continue
 		}
-		c, err := l.files.parseClaim(it.Path, l.head.Blob(it.Path))
-		if err == nil {
-			l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c)})
-		} else if _, changed := l.changed[it.Path]; changed {
-			l.fault(BadClaim, it.Path, err)
+		var now *claimSummary
+		if f.Head != "" {
+			now, err = l.files.summarize(f.Path, l.head.Blob(f.Path), l.specGlobs)
+			if err != nil {
+				l.fault(BadClaim, f.Path, err)
+			}
 		}
-	}
-	for _, p := range l.out.Paper {
-		if _, ok := claim.IDOf(p); ok && l.changed[p].Base != "" {
-			if c, err := l.files.parseClaim(p, l.changed[p].Base); err == nil {
-				l.claims = append(l.claims, linkedClaim{Claim: c, root: l.rootOfClaim(c), past: true})
+		l.claims.replace(id, now)
+		if f.Base != "" && !isLink(lastMode(f)) {
+			if before, err := l.files.summarize(f.Path, f.Base, l.specGlobs); err == nil {
+				l.claims.past = append(l.claims.past, before)
 			}
 		}
 	}
+	return nil
 }
 
 func (c *contents) parseClaim(path, sha string) (claim.Claim, error) {
@@ -49,25 +47,6 @@ func (c *contents) parseClaim(path, sha string) (claim.Claim, error) {
 	return claim.Parse(path, data)
 }
 
-func (l *layout) rootOfClaim(c claim.Claim) string {
-	if c.SpecFile != "" {
-		if roots := l.resolve(path.Clean(c.SpecFile)); len(roots) > 0 {
-			return roots[0]
-		}
-		return ""
-	}
-	// pr-autopilot's fallback is the newest specs/<date>-<id>.md.
-	newest := ""
-	if dir := l.head.Find("specs").Sub; dir != nil {
-		for _, e := range dir.Entries {
-			if strings.HasSuffix(e.Name, "-"+c.ID+".md") && spec.Locate("specs/"+e.Name, nil).ID == c.ID {
-				newest = "specs/" + e.Name
-			}
-		}
-	}
-	return newest
-}
-
 // claimFor names the claim of the spec at root, and sets its aliases. taken
 // holds the ids that this change's other specs have.
 func (l specReader) claimFor(s *Spec, taken map[string]bool) {
@@ -75,30 +54,28 @@ func (l specReader) claimFor(s *Spec, taken map[string]bool) {
 	s.PlaceID = l.placeID(s.Path)
 	s.Aliases = append(s.Aliases, s.PlaceID)
 	var best *linkedClaim
-	for i := range l.claims {
-		c := &l.claims[i]
-		if c.root != s.Path {
-			continue
-		}
-		s.Aliases = append(s.Aliases, c.ID)
-		available := !c.past && !taken[c.ID]
+	for _, c := range l.claims.pointingAt(s.Path) {
+		s.Aliases = append(s.Aliases, c.id)
+		available := !c.past && !taken[c.id]
 		if available && (best == nil || l.rank(c, own, s.PlaceID) >= l.rank(best, own, s.PlaceID)) {
 			best = c
 		}
 	}
 	if best == nil {
-		best = l.current(own)
+		best = l.claims.current(own)
 		namesOtherSpec := best != nil && best.root != ""
 		if taken[own] || namesOtherSpec {
 			own = s.PlaceID
-			best = l.current(own)
+			best = l.claims.current(own)
 		}
 	}
 	s.ID = own
 	if best != nil {
-		s.ID, s.Claim = best.ID, &best.Claim
+		// It was parsed for its summary, so it cannot fail now.
+		whole, _ := l.files.parseClaim(claim.Path(best.id), best.blob)
+		s.ID, s.Claim = best.id, &whole
 	}
-	if rival := l.current(own); rival == nil || rival.root == "" {
+	if rival := l.claims.current(own); rival == nil || rival.root == "" {
 		s.Aliases = append(s.Aliases, own)
 	}
 	taken[s.ID] = true
@@ -117,28 +94,20 @@ func (l specReader) claimFor(s *Spec, taken map[string]bool) {
 
 // rank orders the claims that point at one spec.
 func (l specReader) rank(c *linkedClaim, own, placeID string) int {
-	_, changed := l.changed[claim.Path(c.ID)]
+	_, changed := l.changed[claim.Path(c.id)]
 	switch {
-	case c.ID == placeID && changed:
+	case c.id == placeID && changed:
 		return 5
-	case c.Branch == l.opts.Branch && changed:
+	case c.branch == l.opts.Branch && changed:
 		return 4
-	case c.Branch == l.opts.Branch:
+	case c.branch == l.opts.Branch:
 		return 3
 	case changed:
 		return 2
-	case c.ID == own:
+	case c.id == own:
 		return 1
 	}
 	return 0
-}
-
-func (l *loader) current(id string) *linkedClaim {
-	i := slices.IndexFunc(l.claims, func(c linkedClaim) bool { return c.ID == id && !c.past })
-	if i < 0 {
-		return nil
-	}
-	return &l.claims[i]
 }
 
 // PlaceID is the id that the spec at root takes when another spec has its usual one.

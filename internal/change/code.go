@@ -26,15 +26,17 @@ func LoadSources(ctx context.Context, blobs Blobs, d Diff, c *Change, paths []st
 	return l.readCode(ctx, paths)
 }
 
-// readCode reads the cited files, and counts the lines that rules ask about. It fetches the blobs in shas with them.
+// readCode reads the cited files, and counts the lines that rules ask about. The blobs in shas share their round trip.
 func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) error {
 	cited = slices.Compact(slices.Sorted(slices.Values(cited)))
 	var usable []string
+	var files []tree.Change
 	for _, path := range cited {
 		if _, ok := l.out.Sources[path]; ok {
 			continue
 		}
-		why := l.unusable(CleanPath(path))
+		clean := CleanPath(path)
+		why := l.unusable(clean)
 		if len(usable) == MaxSources {
 			why = fmt.Sprintf("is past the limit of %d cited files", MaxSources)
 		}
@@ -43,27 +45,45 @@ func (l *loader) readCode(ctx context.Context, cited []string, shas ...string) e
 			continue
 		}
 		usable = append(usable, path)
-		shas = append(shas, l.head.Blob(CleanPath(path)), l.base.Blob(CleanPath(path)))
+		files = append(files, tree.Change{Path: clean, Base: l.base.Blob(clean), Head: l.head.Blob(clean)})
 	}
 	counted := l.countable()
-	for _, f := range counted {
-		shas = append(shas, f.Base, f.Head)
-	}
-	if err := l.files.fetch(ctx, shas); err != nil {
+	if err := l.files.fetch(ctx, nil, slices.Concat(blobsOf(files), blobsOf(changesOf(counted)), shas)...); err != nil {
 		return err
 	}
-	for _, path := range usable {
-		l.out.Sources[path] = l.source(CleanPath(path))
-	}
-	for _, f := range counted {
-		if edits, ok := l.files.edits(f.Change); ok {
-			f.Lines = 0
-			for _, e := range edits {
-				f.Lines += len(e.added) + len(e.removed)
-			}
+	read, room := l.files.scan(files), roomIn(l.out.Sources)
+	for i, path := range usable {
+		l.out.Sources[path] = Source{Unusable: fmt.Sprintf("is past the limit of %d MB of cited files", MaxSourceBytes>>20)}
+		if room <= 0 {
+			continue
+		}
+		v, err := read.at(ctx, i)
+		if err != nil {
+			return err
+		}
+		if !v.Skipped {
+			l.out.Sources[path] = newSource(files[i].Path, v)
+			room -= l.out.Sources[path].bytes
 		}
 	}
-	return nil
+	return l.countLines(ctx, counted)
+}
+
+// roomIn is how much of MaxSourceBytes is left.
+func roomIn(sources map[string]Source) int {
+	room := MaxSourceBytes
+	for _, s := range sources {
+		room -= s.bytes
+	}
+	return room
+}
+
+func changesOf(files []*File) []tree.Change {
+	changes := make([]tree.Change, len(files))
+	for i, f := range files {
+		changes[i] = f.Change
+	}
+	return changes
 }
 
 // CleanPath is a cited path as the repository spells it.
@@ -85,31 +105,6 @@ func (l *layout) unusable(path string) string {
 	return ""
 }
 
-// countable returns the files whose lines must be read to be counted.
-func (l *loader) countable() []*File {
-	if l.opts.CountLines == nil {
-		return nil
-	}
-	// Moving a file changes no line, and copying it does.
-	removed := map[string][]*File{}
-	var files []*File
-	for i := range l.out.Code {
-		if f := &l.out.Code[i]; l.opts.CountLines(f.Path) {
-			files = append(files, f)
-			if f.Head == "" {
-				removed[f.Base] = append(removed[f.Base], f)
-			}
-		}
-	}
-	for _, f := range files {
-		if from := removed[f.Head]; f.Base == "" && len(from) > 0 {
-			f.Lines, from[0].Lines, removed[f.Head] = 0, 0, from[1:]
-		}
-	}
-	files = slices.DeleteFunc(files, func(f *File) bool { return f.Lines == 0 || f.Submodule })
-	return files[:min(len(files), MaxSources)]
-}
-
 func isText(b Blob) bool { return b.Size <= MaxBlob && !bytes.Contains(b.Data, []byte{0}) }
 
 // SplitLines returns a file's lines as git counts them, whatever the encoding, without their line ends.
@@ -121,19 +116,22 @@ func SplitLines(data []byte) []string {
 	return lines
 }
 
-func (l *loader) source(path string) Source {
-	b := l.files.read[l.head.Blob(path)]
+// lineBytes is what a Source holds for each line besides its text.
+const lineBytes = 20
+
+func newSource(path string, v Versions) Source {
+	b := v.After
 	if !isText(b) {
 		return Source{Unusable: fmt.Sprintf("is binary or over %d MB", MaxBlob>>20), Oversized: true}
 	}
 	s := Source{Lines: SplitLines(b.Data)}
 	s.Code = source.CodeLines(path, s.Lines)
+	s.bytes = len(b.Data) + lineBytes*len(s.Lines)
 	s.index = sync.OnceValue(s.linesByText)
 	s.Changed = make([]bool, len(s.Lines))
-	f := l.changed[path]
-	edits, _ := l.files.edits(f)
+	edits, _ := v.edits()
 	before := sync.OnceValue(func() Source {
-		lines := SplitLines(l.files.read[f.Base].Data)
+		lines := SplitLines(v.Before.Data)
 		return Source{Lines: lines, Code: source.CodeLines(path, lines)}
 	})
 	for _, e := range edits {
@@ -162,13 +160,12 @@ type edit struct {
 	removed, added []int
 }
 
-// edits returns what f does to a file's lines. It is false for a file that is not text.
-func (c *contents) edits(f tree.Change) (edits []edit, ok bool) {
-	before, after := c.read[f.Base], c.read[f.Head]
-	if !isText(before) || !isText(after) {
+// edits returns what a change does to a file's lines. It is false for a file that is not text.
+func (v Versions) edits() (edits []edit, ok bool) {
+	if !v.areText() {
 		return nil, false
 	}
-	unified := diff.Diff("a", before.Data, "b", after.Data)
+	unified := diff.Diff("a", v.Before.Data, "b", v.After.Data)
 	at := bytes.Index(unified, []byte("@@"))
 	if at < 0 {
 		return nil, true
@@ -200,26 +197,32 @@ func (c *contents) edits(f tree.Change) (edits []edit, ok bool) {
 
 // Patch returns the files' changes as a unified diff, and says which it left out.
 func Patch(ctx context.Context, blobs Blobs, files []File) (unified string, unread []string, err error) {
-	c := newContents(blobs, "")
-	var shas []string
-	for i, f := range files {
-		if i < MaxSources && !f.Submodule {
-			shas = append(shas, f.Base, f.Head)
+	changes := make([]tree.Change, min(len(files), MaxSources))
+	for i := range changes {
+		if !files[i].Submodule {
+			changes[i] = files[i].Change
 		}
 	}
-	if err := c.fetch(ctx, shas); err != nil {
-		return "", nil, err
-	}
+	read := newContents(blobs, "").scan(changes)
 	var out strings.Builder
 	for i, f := range files {
-		before, after := c.read[f.Base], c.read[f.Head]
+		if i >= len(changes) {
+			unread = append(unread, fmt.Sprintf("%s: past the first %d files of the diff", f.Path, len(changes)))
+			continue
+		}
+		v, err := read.at(ctx, i)
 		switch {
-		case i >= MaxSources:
-			unread = append(unread, fmt.Sprintf("%s: past the first %d files of the diff", f.Path, MaxSources))
-		case f.Submodule || !isText(before) || !isText(after):
+		case err != nil:
+			return "", nil, err
+		case v.Skipped:
+			unread = append(unread, fmt.Sprintf("%s: past the first %d MB of changed files", f.Path, MaxScanned>>20))
+		case f.Submodule || !v.areText():
 			unread = append(unread, fmt.Sprintf("%s: a submodule, binary, or over %d MB", f.Path, MaxBlob>>20))
 		default:
-			out.Write(diff.Diff("a/"+f.Path, before.Data, "b/"+f.Path, after.Data))
+			out.Write(diff.Diff("a/"+f.Path, v.Before.Data, "b/"+f.Path, v.After.Data))
+			if out.Len() >= MaxSourceBytes {
+				changes = changes[:i+1]
+			}
 		}
 	}
 	return out.String(), unread, nil

@@ -18,8 +18,8 @@ import (
 type Options struct {
 	Branch, Body string
 	SpecGlobs    []string
-	// CountLines selects the files whose changed lines are counted. It may be nil.
-	CountLines func(path string) bool
+	// LineLimits selects the files whose changed lines are counted.
+	LineLimits []LineLimit
 	// CompareAPI selects the files whose exports are compared. It may be nil.
 	CompareAPI func(path string) bool
 	// PinTests asks for Change.Pins.
@@ -37,12 +37,14 @@ type loader struct {
 	layout
 	files  *contents
 	opts   Options
-	claims []linkedClaim
-	out    Change
+	claims claimSet
+	// tagless is true for the files in which a look for tags has found none.
+	tagless map[string]bool
+	out     Change
 }
 
 func newLoader(blobs Blobs, d Diff, o Options) *loader {
-	l := &loader{layout: newLayout(d, o.SpecGlobs), files: newContents(blobs, d.Head), opts: o}
+	l := &loader{layout: newLayout(d, o.SpecGlobs), files: newContents(blobs, d.Head), opts: o, tagless: map[string]bool{}}
 	l.files.ahead = o.ReadAhead
 	return l
 }
@@ -67,10 +69,14 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 		l.fault(TooManySpecs, "", fmt.Errorf("it has more than %d specs", MaxSpecs))
 		return l.out, nil
 	}
-	if err := l.files.fetch(ctx, l.firstBatch(touched, named)); err != nil {
+	claims := findBaseClaims(blobs, l.base, o.SpecGlobs)
+	paper, code := l.firstBatch(claims, touched, named)
+	if err := l.files.fetch(ctx, paper, code...); err != nil {
 		return Change{}, err
 	}
-	l.readClaims()
+	if err := l.readClaims(ctx, claims, d.Files); err != nil {
+		return Change{}, err
+	}
 	if err := specs.readSpecs(ctx, touched, named); err != nil {
 		return Change{}, err
 	}
@@ -90,7 +96,9 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	if err := compareAPIs(ctx, l); err != nil {
 		return Change{}, err
 	}
-	tests.readTests()
+	if err := tests.readTests(ctx); err != nil {
+		return Change{}, err
+	}
 	for i, s := range l.out.Specs {
 		l.out.Specs[i].Unstarted = tieReader{l}.isUnstarted(s)
 	}
@@ -110,9 +118,6 @@ func lastMode(f tree.Change) string {
 // demoteStrays makes code of each claim or coverage file that is written for no spec.
 func (l *loader) demoteStrays() {
 	owned := map[string]bool{}
-	for _, c := range l.claims {
-		owned[c.ID] = owned[c.ID] || c.root != ""
-	}
 	for _, s := range l.out.Specs {
 		for _, id := range append([]string{s.ID}, s.Aliases...) {
 			owned[id] = true
@@ -120,7 +125,7 @@ func (l *loader) demoteStrays() {
 	}
 	l.out.Paper = slices.DeleteFunc(l.out.Paper, func(file string) bool {
 		id, isRecord := recordID(file)
-		stray := isRecord && l.changed[file].Head != "" && !owned[id]
+		stray := isRecord && l.changed[file].Head != "" && !owned[id] && !l.claims.hasSpec(id)
 		if stray {
 			l.out.Code = append(l.out.Code, File{Change: l.changed[file], Lines: -1})
 		}
@@ -129,41 +134,39 @@ func (l *loader) demoteStrays() {
 	slices.SortFunc(l.out.Code, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// firstBatch lists all that is known to be needed before any file is read.
-func (l *loader) firstBatch(touched, named []string) []string {
-	var shas []string
-	for it := range l.head.Files(claim.Dir) {
-		if _, ok := claim.IDOf(it.Path); ok {
-			shas = append(shas, l.head.Blob(it.Path))
+// firstBatch lists the paper that is known to be needed before any file is read, and the code that is likely to be.
+func (l *loader) firstBatch(claims *baseClaims, touched, named []string) (paper, code []string) {
+	tests, newEvidence := testReader{l}, false
+	for path := range l.changed {
+		if _, ok := claim.IDOf(path); ok {
+			paper = append(paper, l.head.Blob(path), l.base.Blob(path))
 		}
 	}
-	tests, newEvidence := testReader{l}, false
 	for _, path := range l.out.Paper {
-		if _, ok := claim.IDOf(path); ok {
-			shas = append(shas, l.base.Blob(path))
-		} else if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
-			shas = append(shas, sha, l.base.Blob(path))
+		if sha := l.head.Blob(path); isCoverage(path) && sha != "" {
+			paper = append(paper, sha, l.base.Blob(path))
 			newEvidence = newEvidence || l.files.uncached(sha)
 		}
 	}
+	roots := slices.Clone(touched)
 	for _, name := range named {
-		shas = append(shas, l.specBlobs(l.resolve(name))...)
+		roots = append(roots, l.resolve(name)...)
 	}
+	paper = slices.Concat(paper, claims.firstBlobs(), l.specBlobs(roots), l.usualClaims(roots), l.companionBlobs(), linkBlobs(l.head.Links()))
+	// A new tag can bring in a spec, so the tests are read first.
+	code = slices.Concat(blobsOf(tests.taggable()), blobsOf(tests.removedTests()))
 	// New evidence mostly cites the changed files, so guessing saves a round trip.
 	newTests := slices.ContainsFunc(l.out.Paper, isCoverage) && slices.ContainsFunc(blobsOf(tests.taggable()), l.files.uncached)
 	if (newEvidence || newTests) && len(l.out.Code) <= readAhead {
 		for _, f := range l.out.Code {
-			shas = append(shas, l.base.Blob(f.Path), l.head.Blob(f.Path))
+			code = append(code, l.base.Blob(f.Path), l.head.Blob(f.Path))
 		}
 	}
-	shas = slices.Concat(shas, l.specBlobs(touched), l.companionBlobs(), linkBlobs(l.head.Links()))
-	// A new tag can bring in a spec, so the tests are read first.
-	shas = slices.Concat(shas, blobsOf(tests.taggable()), blobsOf(tests.removedTests()))
 	// The pinned files join a round trip that is made anyway: this one, or else the one for the cited files.
-	if slices.ContainsFunc(shas, l.files.uncached) {
-		shas = append(shas, tests.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
+	if slices.ContainsFunc(paper, l.files.uncached) || slices.ContainsFunc(code, l.files.uncached) {
+		code = append(code, tests.testBlobs(newEvidence || len(touched)+len(named) > 0)...)
 	}
-	return shas
+	return paper, code
 }
 
 func (l *loader) fault(kind FaultKind, file string, err error) {

@@ -41,11 +41,16 @@ func (f files) tree() *tree.Tree {
 
 func load(t *testing.T, base, edits files, o change.Options) change.Change {
 	t.Helper()
+	return loadFrom(t, contentBlobs{}, base, edits, o)
+}
+
+func loadFrom(t *testing.T, blobs change.Blobs, base, edits files, o change.Options) change.Change {
+	t.Helper()
 	head := files{}
 	maps.Copy(head, base)
 	maps.Copy(head, edits)
 	o.Branch = "work"
-	c, err := change.Load(t.Context(), contentBlobs{}, change.Diff{Base: base.tree(), Files: tree.Diff(base.tree(), head.tree())}, o)
+	c, err := change.Load(t.Context(), blobs, change.Diff{Base: base.tree(), Files: tree.Diff(base.tree(), head.tree())}, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -192,7 +197,7 @@ func TestLineCounts(t *testing.T) {
 	} {
 		got := map[string]int{}
 		isGo := func(p string) bool { return strings.HasSuffix(p, ".go") }
-		for _, f := range load(t, base, c.edits, change.Options{CountLines: isGo}).Code {
+		for _, f := range load(t, base, c.edits, change.Options{LineLimits: []change.LineLimit{{Matches: isGo, Lines: 1000}}}).Code {
 			got[f.Path] = f.Lines
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {

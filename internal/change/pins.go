@@ -31,12 +31,8 @@ func proofDigest(d Diff) string {
 
 // TestPins returns the pins of a diff's test files, whether or not it has a spec.
 func TestPins(ctx context.Context, blobs Blobs, d Diff) ([]ledger.Pin, error) {
-	c := newContents(blobs, d.Head)
 	files := slices.DeleteFunc(slices.Clone(d.Files), func(f tree.Change) bool { return !isTest(f) })
-	if err := c.fetch(ctx, blobsOf(toCompare(files))); err != nil {
-		return nil, err
-	}
-	return c.pins(files), nil
+	return newContents(blobs, d.Head).pins(ctx, files)
 }
 
 // toCompare returns the files whose pins need their lines. The patch that adds or removes a whole file is known without them.
@@ -45,11 +41,8 @@ func toCompare(files []tree.Change) []tree.Change {
 	return files[:min(len(files), MaxSources)]
 }
 
-func (c *contents) pins(files []tree.Change) []ledger.Pin {
-	compared := map[string]bool{}
-	for _, f := range toCompare(files) {
-		compared[f.Path] = true
-	}
+func (c *contents) pins(ctx context.Context, files []tree.Change) ([]ledger.Pin, error) {
+	compared, next := c.scan(toCompare(files)), 0
 	var pins []ledger.Pin
 	for _, f := range files {
 		var h hasher
@@ -57,8 +50,17 @@ func (c *contents) pins(files []tree.Change) []ledger.Pin {
 		if f.Head != "" && f.BaseMode != f.HeadMode {
 			h.add("mode", f.HeadMode)
 		}
-		if before, after := c.read[f.Base], c.read[f.Head]; compared[f.Path] && isText(before) && isText(after) {
-			for _, edit := range editsBetween(before.Data, after.Data) {
+		v := Versions{Skipped: true}
+		if next < len(compared.list) && compared.list[next].Path == f.Path {
+			var err error
+			v, err = compared.at(ctx, next)
+			if err != nil {
+				return nil, err
+			}
+			next++
+		}
+		if !v.Skipped && v.areText() {
+			for _, edit := range editsBetween(v.Before.Data, v.After.Data) {
 				h.add(append([]string{"lines"}, edit...)...)
 			}
 		} else {
@@ -66,7 +68,7 @@ func (c *contents) pins(files []tree.Change) []ledger.Pin {
 		}
 		pins = append(pins, ledger.Pin{Path: f.Path, Patch: "sha256:" + h.hex(), Blob: f.Head})
 	}
-	return pins
+	return pins, nil
 }
 
 // editsBetween returns each run of removed and added lines, with their signs and without their place.

@@ -56,7 +56,7 @@ func (l specReader) readSpecs(ctx context.Context, touched, named []string) erro
 		l.fault(TooManySpecs, "", fmt.Errorf("it has more than %d specs", MaxSpecs))
 		return nil
 	}
-	if err := l.files.fetch(ctx, l.specBlobs(roots)); err != nil {
+	if err := l.files.fetch(ctx, append(l.specBlobs(roots), l.claims.blobsFor(roots)...)); err != nil {
 		return err
 	}
 	// The deltas come first, because they may explain what changes in the living specs.
@@ -103,7 +103,7 @@ func (l specReader) addSpecs(roots []string, from specOrigins) {
 		s := Spec{Path: root, Blobs: l.sources(l.head, root), Dir: l.folderOf(l.head, root), described: slices.Contains(from.named, root)}
 		s.Named = s.described && !touched && !claimed
 		l.claimFor(&s, from.taken)
-		prose := s.Claim != nil && l.rootOfClaim(*s.Claim) == root
+		prose := s.Claim != nil && l.claims.current(s.ID).root == root
 		s.Spec = ReadSpec(s.Blobs, l.files.read, prose)
 		before := l.sources(l.base, root)
 		// Only paper is touched, so a spec that goes where it is no longer one counts as deleted.
@@ -132,18 +132,17 @@ func (l specReader) addSpecs(roots []string, from specOrigins) {
 // a claim that only came with the base counts only if the change has no other spec, or cites for it.
 func (l specReader) claimedRoots(hasOtherSpec bool) []string {
 	var roots []string
-	for _, c := range l.claims {
-		_, writesClaim := l.changed[claim.Path(c.ID)]
-		_, cites := l.changed[coverage.Path(c.ID)]
+	for _, c := range l.claims.onBranch(l.opts.Branch) {
+		_, writesClaim := l.changed[claim.Path(c.id)]
+		_, cites := l.changed[coverage.Path(c.id)]
 		switch {
-		case c.past || c.Branch == "" || c.Branch != l.opts.Branch:
 		case hasOtherSpec && !writesClaim && !cites:
 		case c.root != "":
 			roots = append(roots, c.root)
-		case slices.ContainsFunc(l.touchedRoots(), func(root string) bool { return spec.Unarchived(root) == c.SpecFile }):
+		case slices.ContainsFunc(l.touchedRoots(), func(root string) bool { return spec.Unarchived(root) == c.specFile }):
 			// The change was archived after its approval. It is among the specs already, and keeps the claim by its id.
-		case c.SpecFile != "":
-			l.fault(MissingSpec, claim.Path(c.ID), fmt.Errorf("its specFile `%s` is not a spec on this branch", c.SpecFile))
+		case c.specFile != "":
+			l.fault(MissingSpec, claim.Path(c.id), fmt.Errorf("its specFile `%s` is not a spec on this branch", c.specFile))
 		}
 	}
 	return roots
@@ -153,7 +152,7 @@ func (l specReader) namedRoots(named []string) []string {
 	var roots []string
 	for _, name := range named {
 		found := l.resolve(name)
-		if c := l.current(name); c != nil && c.root != "" {
+		if c := l.claims.current(name); c != nil && c.root != "" {
 			found = []string{c.root}
 		}
 		if len(found) == 0 && pathLike(name) {

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"context"
 	"crypto/sha256"
 	"slices"
 	"strings"
@@ -97,42 +98,65 @@ func (l testReader) pinned() []tree.Change {
 }
 
 // readTests finds the tagged tests, and pins the test files.
-func (l testReader) readTests() {
+func (l testReader) readTests(ctx context.Context) (err error) {
 	if len(l.out.Specs) == 0 {
-		return
+		return nil
 	}
-	l.out.Pins = l.files.pins(l.pinned())
-	read, unread := l.splitTaggable()
+	l.out.Pins, err = l.files.pins(ctx, l.pinned())
+	if err != nil {
+		return err
+	}
+	files, unread := l.splitTaggable()
+	read := l.files.scan(slices.DeleteFunc(files, func(f tree.Change) bool { return l.tagless[f.Path] }))
+	room := roomIn(l.out.Sources)
+	for i, f := range read.list {
+		v := Versions{Skipped: true}
+		if room > 0 {
+			v, err = read.at(ctx, i)
+		}
+		if err != nil {
+			return err
+		}
+		if v.Skipped {
+			unread = slices.Concat(read.list[i:], unread)
+			break
+		}
+		room -= l.addTests(f.Path, v)
+	}
 	for _, f := range unread {
 		l.out.UnreadForTags = append(l.out.UnreadForTags, f.Path)
 	}
-	for _, f := range read {
-		found := l.files.tagged(f.Path, f.Head)
-		if len(found) == 0 {
-			continue
-		}
-		src := l.source(f.Path)
-		l.out.Sources[f.Path] = src
-		before := map[tagOnTest]bool{}
-		for _, t := range l.files.tagged(f.Path, f.Base) {
-			for _, key := range keysOf(t) {
-				before[key] = true
-			}
-		}
-		for _, t := range found {
-			test := Test{Test: t, Text: strings.Join(src.Lines[t.Line-1:t.End], "\n")}
-			test.Changed = slices.Contains(src.Changed[t.Line-1:t.End], true)
-			for i, key := range keysOf(t) {
-				test.Tags = append(test.Tags, Tag{Tag: t.Tags[i], Added: !before[key]})
-			}
-			l.out.Tests = append(l.out.Tests, test)
-		}
-	}
 	slices.SortStableFunc(l.out.Tests, func(a, b Test) int { return strings.Compare(a.File, b.File) })
+	return nil
 }
 
-func (c *contents) tagged(path, sha string) []tags.Test {
-	if b := c.read[sha]; isText(b) {
+// addTests adds a file's tagged tests, and returns the bytes that the change holds for them.
+func (l testReader) addTests(path string, v Versions) (bytes int) {
+	found := tagged(path, v.After)
+	if len(found) == 0 {
+		return 0
+	}
+	src := newSource(path, v)
+	l.out.Sources[path], bytes = src, src.bytes
+	before := map[tagOnTest]bool{}
+	for _, t := range tagged(path, v.Before) {
+		for _, key := range keysOf(t) {
+			before[key] = true
+		}
+	}
+	for _, t := range found {
+		test := Test{Test: t, Text: strings.Join(src.Lines[t.Line-1:t.End], "\n")}
+		test.Changed = slices.Contains(src.Changed[t.Line-1:t.End], true)
+		for i, key := range keysOf(t) {
+			test.Tags = append(test.Tags, Tag{Tag: t.Tags[i], Added: !before[key]})
+		}
+		l.out.Tests, bytes = append(l.out.Tests, test), bytes+len(test.Text)
+	}
+	return bytes
+}
+
+func tagged(path string, b Blob) []tags.Test {
+	if isText(b) && tags.Mentioned(b.Data) {
 		return tags.Read(path, SplitLines(b.Data))
 	}
 	return nil

@@ -51,7 +51,11 @@ func (l tieReader) ticksIn(sha string) int {
 
 // readTies sets the change's Ties. known holds the roots that are in the change anyway.
 func (l tieReader) readTies(ctx context.Context, known []string) error {
-	found := l.findSigns()
+	newTags, err := l.newTags(ctx)
+	if err != nil {
+		return err
+	}
+	found := l.findSigns(newTags)
 	maps.DeleteFunc(found, func(root string, _ *signs) bool { return root == "" || slices.Contains(known, root) })
 	roots := slices.Sorted(maps.Keys(found))
 	shas := l.specBlobs(roots)
@@ -72,7 +76,7 @@ func (l tieReader) readTies(ctx context.Context, known []string) error {
 	return nil
 }
 
-func (l tieReader) findSigns() map[string]*signs {
+func (l tieReader) findSigns(newTags map[string][]string) map[string]*signs {
 	found := map[string]*signs{}
 	at := func(root string) *signs {
 		if found[root] == nil {
@@ -92,7 +96,7 @@ func (l tieReader) findSigns() map[string]*signs {
 			}
 		}
 	}
-	for id, tagged := range l.newTags() {
+	for id, tagged := range newTags {
 		s := at(l.rootOfID(id))
 		s.tagged = append(s.tagged, tagged...)
 	}
@@ -100,19 +104,26 @@ func (l tieReader) findSigns() map[string]*signs {
 }
 
 // newTags returns, by claim, the ids that the changed tests name and did not name before. A tag that only moves is not new.
-func (l tieReader) newTags() map[string][]string {
+func (l tieReader) newTags(ctx context.Context) (map[string][]string, error) {
 	before, after := map[tags.Tag]bool{}, map[tags.Tag]bool{}
-	collect := func(into map[tags.Tag]bool, file, sha string) {
-		for _, test := range l.files.tagged(file, sha) {
+	collect := func(into map[tags.Tag]bool, tests []tags.Test) {
+		for _, test := range tests {
 			for _, tag := range test.Tags {
 				into[tags.Tag{Claim: tag.Claim, ID: tag.ID}] = true
 			}
 		}
 	}
 	tests := testReader(l)
-	for _, f := range slices.Concat(tests.taggable(), tests.removedTests()) {
-		collect(before, f.Path, f.Base)
-		collect(after, f.Path, f.Head)
+	files := l.files.scan(slices.Concat(tests.taggable(), tests.removedTests()))
+	for i, f := range files.list {
+		v, err := files.at(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		now := tagged(f.Path, v.After)
+		collect(before, tagged(f.Path, v.Before))
+		collect(after, now)
+		l.tagless[f.Path] = len(now) == 0 && !v.Skipped
 	}
 	byClaim := map[string][]string{}
 	for tag := range after {
@@ -120,12 +131,12 @@ func (l tieReader) newTags() map[string][]string {
 			byClaim[tag.Claim] = append(byClaim[tag.Claim], tag.ID)
 		}
 	}
-	return byClaim
+	return byClaim, nil
 }
 
 // rootOfID returns the spec at the head that has a claim id, or "" if there is none or several.
 func (l tieReader) rootOfID(id string) string {
-	if c := l.current(id); c != nil && c.root != "" {
+	if c := l.claims.current(id); c != nil && c.root != "" {
 		return c.root
 	}
 	var roots []string
@@ -146,9 +157,9 @@ func (l tieReader) rootOfID(id string) string {
 
 func (l tieReader) claimIDs(root string) []string {
 	var ids []string
-	for _, c := range l.claims {
-		if c.root == root && !c.past {
-			ids = append(ids, c.ID)
+	for _, c := range l.claims.pointingAt(root) {
+		if !c.past {
+			ids = append(ids, c.id)
 		}
 	}
 	return ids
@@ -160,7 +171,7 @@ func (l tieReader) coverageFiles(root string) []string {
 	for _, id := range l.claimIDs(root) {
 		files = append(files, coverage.Path(id))
 	}
-	if rival := l.current(l.defaultID(root)); rival == nil || rival.root == "" {
+	if rival := l.claims.current(l.defaultID(root)); rival == nil || rival.root == "" {
 		files = append(files, coverage.Path(l.defaultID(root)))
 	}
 	return files

@@ -28,7 +28,7 @@ func LoadChange(ctx context.Context, blobs change.Blobs, d change.Diff, p gate.P
 
 func loadOptions(p gate.Policy, branch, body string) change.Options {
 	return change.Options{
-		Branch: branch, Body: body, SpecGlobs: p.Specs, CountLines: p.CountsLines, PinTests: p.Coverage.Proven, CompareAPI: p.ComparesAPI,
+		Branch: branch, Body: body, SpecGlobs: p.Specs, LineLimits: p.LineLimits(), PinTests: p.Coverage.Proven, CompareAPI: p.ComparesAPI,
 	}
 }
 

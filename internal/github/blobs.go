@@ -64,12 +64,25 @@ type blobNode struct {
 	Text     string
 }
 
-func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob, error) {
+// blobNodes reads those fields of each blob, in one call.
+func (r gitClient) blobNodes(ctx context.Context, shas []string, fields string) ([]blobNode, error) {
 	vars := variables{}
 	for i, sha := range shas {
 		vars[blobAlias(i)] = sha
 	}
-	data, err := query[map[string]blobNode](ctx, r.repoClient, blobsQuery(len(shas)), vars)
+	data, err := query[map[string]blobNode](ctx, r.repoClient, blobsQuery(len(shas), fields), vars)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]blobNode, len(shas))
+	for i := range shas {
+		nodes[i] = (*data.Repository)[blobAlias(i)]
+	}
+	return nodes, nil
+}
+
+func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob, error) {
+	nodes, err := r.blobNodes(ctx, shas, "byteSize text")
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +91,7 @@ func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob
 	g.SetLimit(fanOut)
 	for i, sha := range shas {
 		g.Go(func() (err error) {
-			blobs[i], err = r.blob(ctx, sha, (*data.Repository)[blobAlias(i)])
+			blobs[i], err = r.blob(ctx, sha, nodes[i])
 			return err
 		})
 	}
@@ -106,4 +119,15 @@ func (r gitClient) blob(ctx context.Context, sha string, n blobNode) (change.Blo
 	}
 	r.app.blobs.Set(r.key(sha), b)
 	return b, nil
+}
+
+// KnownClaims implements change.ClaimCache.
+func (r gitClient) KnownClaims(key string) change.KnownClaims {
+	known, _ := r.app.claims.GetIfPresent(r.key(key))
+	return known
+}
+
+// KeepClaims implements change.ClaimCache.
+func (r gitClient) KeepClaims(key string, known change.KnownClaims) {
+	r.app.claims.Set(r.key(key), known)
 }

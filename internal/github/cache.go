@@ -13,9 +13,10 @@ import (
 	"specwarrant/internal/github/cache"
 )
 
-// The caches' sizes in bytes. They add up to about 40 MiB.
+// The caches' sizes in bytes. They add up to about 56 MiB.
 const (
 	blobBytes   = 10 << 20
+	claimBytes  = 16 << 20
 	treeBytes   = 16 << 20
 	diffBytes   = 6 << 20
 	patchBytes  = 2 << 20
@@ -38,6 +39,7 @@ type key struct {
 type caches struct {
 	identity *fetchCache[Identity]
 	blobs    *fetchCache[change.Blob]
+	claims   *fetchCache[change.KnownClaims]
 	patches  *fetchCache[filePatch]
 	trees    *fetchCache[recentTrees]
 	// treesMu makes reading and replacing an entry of trees one step.
@@ -55,6 +57,7 @@ func newCaches() caches {
 	return caches{
 		identity: newCache(smallBytes, 0, weightless[Identity]),
 		blobs:    newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
+		claims:   newCache(claimBytes, 0, change.KnownClaims.Bytes),
 		patches:  newCache(patchBytes, 0, func(p filePatch) int { return len(p.hunks) }),
 		trees:    newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
 		treesMu:  &sync.Mutex{},

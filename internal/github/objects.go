@@ -1,7 +1,6 @@
 package github
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -30,32 +29,53 @@ func objectID(kind string, data []byte) string {
 // treeID returns git's name for t, which is base with changes applied. A file
 // that base has too is taken to have kept its mode.
 func treeID(t, base *tree.Tree) string {
-	var entries []tree.Entry
+	var entries, before []tree.Entry
 	if t != nil {
-		entries = slices.Clone(t.Entries)
+		entries = t.Entries
 	}
-	// Git sorts a folder as if its name ended in a slash.
-	order := func(e tree.Entry) string {
-		if e.Sub != nil {
-			return e.Name + "/"
+	if base != nil {
+		before = base.Entries
+	}
+	inOrder := entries
+	if !slices.IsSortedFunc(entries, gitOrder) {
+		inOrder = slices.SortedFunc(slices.Values(entries), gitOrder)
+	}
+	data := make([]byte, 0, 64*len(entries))
+	for _, e := range inOrder {
+		// Most entries of a large folder are as they were, and in step with the base's.
+		var was tree.Entry
+		if len(before) > 0 && before[0].Name == e.Name {
+			was, before = before[0], before[1:]
+		} else {
+			was = base.Find(e.Name)
+			for len(before) > 0 && before[0].Name <= e.Name {
+				before = before[1:]
+			}
 		}
-		return e.Name
-	}
-	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(order(a), order(b)) })
-	var data bytes.Buffer
-	for _, e := range entries {
-		switch was := base.Find(e.Name); {
+		switch {
 		case e.Sub != nil && e.SHA == "":
 			e.SHA = treeID(e.Sub, was.Sub)
 		case e.Sub == nil && was.Sub == nil && was.Mode != "":
 			e.Mode = was.Mode
 		}
-		id, err := hex.DecodeString(e.SHA)
+		data = append(append(data, strings.TrimPrefix(e.Mode, "0")...), ' ')
+		data = append(append(data, e.Name...), 0)
+		var err error
+		data, err = hex.AppendDecode(data, []byte(e.SHA))
 		if err != nil {
 			return ""
 		}
-		data.WriteString(strings.TrimPrefix(e.Mode, "0") + " " + e.Name + "\x00")
-		data.Write(id)
 	}
-	return objectID("tree", data.Bytes())
+	return objectID("tree", data)
+}
+
+// gitOrder sorts a folder as if its name ended in a slash.
+func gitOrder(a, b tree.Entry) int {
+	if a.Sub != nil && strings.HasPrefix(b.Name, a.Name) {
+		a.Name += "/"
+	}
+	if b.Sub != nil && strings.HasPrefix(a.Name, b.Name) {
+		b.Name += "/"
+	}
+	return strings.Compare(a.Name, b.Name)
 }

@@ -173,7 +173,7 @@ const commitMutation = `mutation Commit($input: CreateCommitOnBranchInput!) {
 }`
 
 // blobsQuery asks for n blobs. Blob i has the variable and the alias blobAlias(i).
-func blobsQuery(n int) string {
+func blobsQuery(n int, ofEach string) string {
 	var params, fields strings.Builder
 	for i := range n {
 		fmt.Fprintf(&params, ", $%s: GitObjectID!", blobAlias(i))
@@ -183,7 +183,7 @@ func blobsQuery(n int) string {
   repository(owner: $owner, name: $name) {
 ` + fields.String() + `  }
 }
-fragment blob on Blob { byteSize text }`
+fragment blob on Blob { ` + ofEach + ` }`
 }
 
 func blobAlias(i int) string { return fmt.Sprintf("b%d", i) }

@@ -179,6 +179,7 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	// an Enterprise Server's GraphQL budget for the REST one.
 	resp.Header.Del(headerReset)
 	if resp.StatusCode < http.StatusBadRequest {
+		resp.Body = limitReply(req.Context(), resp.Body)
 		return resp, nil
 	}
 

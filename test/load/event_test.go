@@ -58,7 +58,8 @@ var events = []struct {
 	maxCalls, maxWrites int
 	play                func(w *world, f *feature) cost
 }{
-	{"Push10Files", 10, 5, 1, push},
+	// The cited file is rebuilt from its patch, so only the pull request and the comparison are read.
+	{"Push10Files", 10, 3, 1, push},
 	{"Push1000Files", 1000, 7, 1, push},
 	{"Push10000Files", 10000, 7, 1, push},
 	{"Approval", 10, 8, 3, func(w *world, f *feature) cost {

@@ -5,8 +5,10 @@ package tree
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Git's modes.
@@ -23,6 +25,8 @@ type Tree struct {
 	SHA string
 	// Entries is sorted by Name.
 	Entries []Entry
+	// linkless is set once a walk has found no symbolic link below it.
+	linkless atomic.Bool
 }
 
 // Entry is a file, or a folder when Sub is set.
@@ -92,7 +96,7 @@ func (t *Tree) Find(path string) Entry {
 	e := Entry{Sub: t}
 	for name := range strings.SplitSeq(path, "/") {
 		list := e.Sub.entries()
-		i, ok := slices.BinarySearchFunc(list, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+		i, ok := slices.BinarySearchFunc(list, name, byName)
 		if !ok {
 			return Entry{}
 		}
@@ -135,8 +139,12 @@ func (t *Tree) walk(prefix string, yield func(Item) bool) bool {
 
 // Links lists the symbolic links.
 func (t *Tree) Links() []Item {
+	if t == nil || t.linkless.Load() {
+		return nil
+	}
 	var links []Item
-	for _, e := range t.entries() {
+	for i := range t.Entries {
+		e := &t.Entries[i]
 		if e.Mode == ModeSymlink {
 			links = append(links, Item{Path: e.Name, Mode: e.Mode, SHA: e.SHA})
 		}
@@ -145,6 +153,7 @@ func (t *Tree) Links() []Item {
 			links = append(links, link)
 		}
 	}
+	t.linkless.Store(len(links) == 0)
 	return links
 }
 
@@ -208,10 +217,8 @@ func (t *Tree) Apply(changes []Change) *Tree {
 	if len(changes) == 0 {
 		return t
 	}
-	byName := map[string]Entry{}
-	for _, e := range t.entries() {
-		byName[e.Name] = e
-	}
+	// edited holds each entry that changes. It is the zero Entry for one that goes.
+	edited := map[string]Entry{}
 	below := map[string][]Change{}
 	for _, c := range changes {
 		name, rest, nested := strings.Cut(c.Path, "/")
@@ -220,22 +227,33 @@ func (t *Tree) Apply(changes []Change) *Tree {
 			c.Path = rest
 			below[name] = append(below[name], c)
 		case c.Head == "":
-			delete(byName, name)
+			edited[name] = Entry{}
 		default:
-			byName[name] = Entry{Name: name, Mode: cmp.Or(c.HeadMode, ModeFile), SHA: c.Head}
+			edited[name] = Entry{Name: name, Mode: cmp.Or(c.HeadMode, ModeFile), SHA: c.Head}
 		}
 	}
 	for name, inner := range below {
-		if sub := t.Find(name).Sub.Apply(inner); len(sub.Entries) > 0 {
-			byName[name] = Entry{Name: name, Mode: ModeDir, Sub: sub}
-		} else if byName[name].Sub != nil {
-			delete(byName, name)
+		was := t.Find(name).Sub
+		if sub := was.Apply(inner); len(sub.Entries) > 0 {
+			edited[name] = Entry{Name: name, Mode: ModeDir, Sub: sub}
+		} else if _, isReplaced := edited[name]; was != nil && !isReplaced {
+			edited[name] = Entry{}
 		}
 	}
-	out := &Tree{Entries: make([]Entry, 0, len(byName))}
-	for _, e := range byName {
-		out.Entries = append(out.Entries, e)
+	rest := t.entries()
+	out := &Tree{Entries: make([]Entry, 0, len(rest)+len(edited))}
+	for _, name := range slices.Sorted(maps.Keys(edited)) {
+		i, found := slices.BinarySearchFunc(rest, name, byName)
+		out.Entries, rest = append(out.Entries, rest[:i]...), rest[i:]
+		if found {
+			rest = rest[1:]
+		}
+		if e := edited[name]; e.Name != "" {
+			out.Entries = append(out.Entries, e)
+		}
 	}
-	slices.SortFunc(out.Entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	out.Entries = append(out.Entries, rest...)
 	return out
 }
+
+func byName(e Entry, name string) int { return strings.Compare(e.Name, name) }

@@ -38,7 +38,8 @@ func ChangedLines(ctx context.Context, blobs change.Blobs, d change.Diff, c chan
 		}
 	}
 	changed := Lines{}
-	for some := range slices.Chunk(paths, change.MaxSources) {
+	// Few enough files at a time that ordinary code stays within change.MaxSourceBytes.
+	for some := range slices.Chunk(paths, 100) {
 		c.Sources = nil
 		if err := change.LoadSources(ctx, blobs, d, &c, some); err != nil {
 			return nil, err

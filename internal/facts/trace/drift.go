@@ -49,8 +49,11 @@ func NewWatch(ctx context.Context, source Source, d change.Diff, globs []string)
 }
 
 // ReadAhead lists the blobs that Drift is likely to read, so that a caller can fetch them with its own.
-func (w *Watch) ReadAhead() []string {
-	shas := blobsOf(w.tests)
+func (w *Watch) ReadAhead() []string { return append(blobsOf(w.tests), w.citedBlobs()...) }
+
+// citedBlobs lists the changed files that are cited, and the specs that they are likely to be cited for.
+func (w *Watch) citedBlobs() []string {
+	var shas []string
 	for _, f := range w.cited {
 		shas = append(shas, f.Base, f.Head)
 	}
@@ -66,6 +69,27 @@ func (w *Watch) ReadAhead() []string {
 	return shas
 }
 
+// fetchTests keeps the changed files that have tags. Past the limits it reads only their base, so that their tests count as lost.
+func (w *Watch) fetchTests(ctx context.Context) error {
+	room := change.MaxSourceBytes
+	var left []string
+	err := change.EachFile(ctx, w.source, w.tests, func(f tree.Change, v change.Versions) {
+		if v.Skipped || room <= 0 {
+			left = append(left, f.Base)
+			return
+		}
+		for sha, b := range map[string]change.Blob{f.Base: v.Before, f.Head: v.After} {
+			if tags.Mentioned(b.Data) {
+				w.blobs[sha], room = b, room-len(b.Data)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return w.fetch(ctx, left...)
+}
+
 // loss is a piece of evidence that the diff changes or removes.
 type loss struct {
 	cite *citation
@@ -75,7 +99,10 @@ type loss struct {
 
 // Drift lists the criteria whose evidence the diff changes or removes. It leaves out those that c takes out of their specs.
 func (w *Watch) Drift(ctx context.Context, c change.Change) ([]change.Drift, error) {
-	if err := w.fetch(ctx, w.ReadAhead()...); err != nil {
+	if err := w.fetchTests(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.fetch(ctx, w.citedBlobs()...); err != nil {
 		return nil, err
 	}
 	losses, err := w.lostLines(ctx)

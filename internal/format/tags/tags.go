@@ -68,6 +68,9 @@ func Read(file string, lines []string) []Test {
 
 func mentionsKeyword(line string) bool { return strings.Contains(strings.ToLower(line), "validates") }
 
+// Mentioned reports whether a file can have a tag. It costs less than splitting the file into lines.
+func Mentioned(data []byte) bool { return mentionsKeyword(string(data)) }
+
 // findBlocks returns the tests and suites in the order in which they start.
 func findBlocks(file string, lines []string, split []source.Line) []block {
 	switch ext := strings.ToLower(path.Ext(file)); {
