@@ -74,8 +74,10 @@ func TestDoctorOnRules(t *testing.T) {
 	pinned := checksRule(fmt.Sprintf(`{"context": "specwarrant", "integration_id": %d}`, d.harness.App().ID))
 	d.changeRuleset(`{"rules": [` + checksRule(`{"context": "specwarrant"}`) + `]}`)
 	d.diagnoses("is not pinned to this App")
-	d.changeRuleset(`{"rules": [` + checksRule(`{"context": "specwarrant", "integration_id": 4242}`) + `]}`)
-	d.diagnoses("pinned to App 4242")
+	var other struct{ ID int64 }
+	d.must(d.owner.Do(t.Context(), http.MethodGet, "/api/v3/apps/verifier", nil, &other))
+	d.changeRuleset(`{"rules": [` + checksRule(fmt.Sprintf(`{"context": "specwarrant", "integration_id": %d}`, other.ID)) + `]}`)
+	d.diagnoses(fmt.Sprint("pinned to App ", other.ID))
 	d.changeRuleset(`{"enforcement": "evaluate", "rules": [` + pinned + `]}`)
 	d.diagnoses("main does not require the check")
 	d.run("protect", "acme/shop").ends(0)

@@ -23,6 +23,9 @@ func protectCommand() *cobra.Command {
 active and pinned again, and whatever else it holds is kept. Running it twice
 changes nothing.
 
+The ruleset lets nobody bypass it, so it also stops direct pushes by admins and
+release bots. Install the App and push a policy ("specwarrant init") first.
+
 It needs an admin's token: $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token"
 prints. GitHub's address is $GITHUB_API_URL, or else the server's.`,
 		Args: cobra.ExactArgs(1),
@@ -90,6 +93,11 @@ func protect(cmd *cobra.Command, at github.Endpoints, name github.Repository, ap
 	switch {
 	case errors.Is(err, github.ErrToken):
 		return errBadToken
+	case github.NeedsPaidPlan(err):
+		return fmt.Errorf("%s is private and on GitHub's Free plan, which has no rulesets there; "+
+			"move its owner to Pro, Team or Enterprise, or make it public", name)
+	case github.UnknownApp(err):
+		return fmt.Errorf("GitHub pins a check only to an App that is installed; check the id, and install App %d on %s first", appID, name)
 	case github.Denied(err):
 		return fmt.Errorf("%w; check the name, and use the token of an admin of %s", err, name)
 	case err != nil:
@@ -98,6 +106,13 @@ func protect(cmd *cobra.Command, at github.Endpoints, name github.Repository, ap
 	var out screen
 	out.linef("%s of %s requires the check from App %d (ruleset %q: %s).",
 		about.DefaultBranch, about.Repo, appID, doctor.RulesetName, outcome)
+	if outcome == "created" {
+		out.linef("GitHub now refuses direct pushes to %s, from admins and release bots too.", about.DefaultBranch)
+		out.linef("To let one through, add it to the ruleset's bypass list. It can then merge past the check as well.")
+	}
+	if doctor.LacksPolicy(cmd.Context(), caller.Repo(about.Repo)) {
+		out.linef("Warning: %s has no policy. Run `specwarrant init`, and merge what it writes through a pull request.", about.Repo)
+	}
 	out.linef("Next: run `specwarrant doctor %s`.", about.Repo)
 	return out.show(cmd.OutOrStdout())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	gogithub "github.com/google/go-github/v62/github"
 
+	"specwarrant/config"
 	"specwarrant/internal/github"
 	"specwarrant/internal/local/doctor"
 	"specwarrant/internal/sandbox"
@@ -69,10 +70,11 @@ func TestProtectCreatesTheShippedRuleset(t *testing.T) {
 		t.Error("--dry-run called GitHub")
 	}
 
-	d.run("protect", "acme/shop", "--app-id", exampleAppID).ends(0, "created")
+	appID := fmt.Sprint(d.harness.App().ID)
+	d.run("protect", "acme/shop", "--app-id", appID).ends(0, "created", "refuses direct pushes to main")
 	d.until("the ruleset's request", func() bool { return sent.Load() != nil })
 	var want, got any
-	d.must(json.Unmarshal([]byte(shipped), &want))
+	d.must(json.Unmarshal([]byte(strings.ReplaceAll(shipped, exampleAppID, appID)), &want))
 	d.must(json.Unmarshal(*sent.Load(), &got))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-deploy/ruleset.json, +sent:\n%s", diff)
@@ -82,7 +84,7 @@ func TestProtectCreatesTheShippedRuleset(t *testing.T) {
 func TestProtectGivesTheCheckTeeth(t *testing.T) {
 	d, ctx := newAdminDesk(t), t.Context()
 	d.unprotect()
-	d.run("protect", "acme/shop").ends(0, "main of acme/shop requires the check", "created")
+	d.run("protect", "acme/shop").ends(0, "main of acme/shop requires the check", "created", "!has no policy")
 	d.run("protect", "acme/shop").ends(0, "kept")
 
 	agent := d.me.As("agent")
@@ -103,7 +105,8 @@ func TestProtectMendsAndKeepsTheRest(t *testing.T) {
 	d.changeRuleset(`{"enforcement": "disabled", "conditions": {"ref_name": {"include": ["refs/heads/release"], "exclude": []}},
 		"bypass_actors": [{"actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "always"}],
 		"rules": [{"type": "deletion"}, ` + checksRule(`{"context": "ci"}`, `{"context": "specwarrant"}`) + `]}`)
-	d.run("protect", "acme/shop").ends(0, "mended")
+	d.done(d.owner.Commit(t.Context(), sandbox.Commit{Branch: "main", Delete: []string{config.PolicyPath}}))
+	d.run("protect", "acme/shop").ends(0, "mended", "has no policy", "specwarrant init", "!refuses direct pushes")
 	d.run("protect", "acme/shop").ends(0, "kept")
 
 	set := d.changeRuleset("{}")
@@ -128,6 +131,11 @@ func TestProtectArguments(t *testing.T) {
 	d.run("protect", "acme/shop", "--app-id", "0").ends(2, "--app-id must be above 0")
 	d.with("GH_TOKEN=dev").run("protect", "acme/shop").ends(2, "the token of an admin")
 	d.with("GH_TOKEN=nobody").run("protect", "acme/shop").ends(2, "refused the token")
+	d.run("protect", "acme/shop", "--app-id", exampleAppID).ends(2, "install App 123456 on acme/shop first")
+	d.answers("repos/acme/shop/rulesets", http.StatusForbidden,
+		`{"message": "Upgrade to GitHub Pro or make this repository public to enable this feature."}`)
+	d.run("protect", "acme/shop").ends(2, "Free plan", "!the token of an admin")
+	d.intercept.Store(nil)
 
 	// After the setup page, the data folder alone says which App and which GitHub.
 	fresh := d.with("SPECWARRANT_APP_ID=", "SPECWARRANT_PRIVATE_KEY=", "GITHUB_API_URL=")

@@ -64,7 +64,7 @@ func New(c Config) (*App, error) {
 		sessions:  map[int64]*session{},
 	}
 	a.self = newSession(a, 0)
-	if _, err := a.self.client(nil); err != nil {
+	if _, err := a.self.client(scope{}, nil); err != nil {
 		return nil, err
 	}
 	return a, nil

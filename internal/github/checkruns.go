@@ -95,6 +95,7 @@ func (r checksClient) PostRun(ctx context.Context, head string, updateID int64, 
 }
 
 func (r checksClient) writeRun(ctx context.Context, head string, id int64, run checks.Run) (int64, error) {
+	ctx = withScope(ctx, checksScope)
 	o := github.UpdateCheckRunOptions{
 		Name: run.Name, Status: optional(run.Status), Conclusion: optional(run.Conclusion),
 		ExternalID: optional(run.ExternalID), DetailsURL: optional(run.DetailsURL),

@@ -4,13 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
+
+// Permissions gives the level of each, by GitHub's names.
+type Permissions map[string]string
+
+// Allow reports whether a permission is held at that level or a higher one.
+func (p Permissions) Allow(name, level string) bool {
+	levels := []string{"read", "write", "admin"}
+	return slices.Index(levels, p[name]) >= slices.Index(levels, level)
+}
 
 // Grant is what an App asks for, or what one installation has accepted.
 type Grant struct {
 	ID          int64
-	Permissions map[string]string
+	Permissions Permissions
 	Events      []string
 	// URL is the App's public page, or the installation's settings.
 	URL string `json:"html_url"`

@@ -189,3 +189,13 @@ func (r Protection) PutRuleset(ctx context.Context, set Ruleset) error {
 	}
 	return nil
 }
+
+// NeedsPaidPlan reports whether GitHub refused because a private repository has rulesets only on a paid plan.
+func NeedsPaidPlan(err error) bool {
+	return statusOf(err) == http.StatusForbidden && strings.Contains(err.Error(), "Upgrade to GitHub")
+}
+
+// UnknownApp reports whether GitHub refused a ruleset because it pins a check to an App that is not installed.
+func UnknownApp(err error) bool {
+	return statusOf(err) == http.StatusUnprocessableEntity && strings.Contains(strings.ToLower(err.Error()), "integration id")
+}

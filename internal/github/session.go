@@ -58,39 +58,44 @@ func newMetrics(r prometheus.Registerer) metrics {
 	}
 }
 
-// session holds one installation's token and limits. Installation 0 is the App itself.
+// session holds one installation's tokens and limits. Installation 0 is the App itself.
 type session struct {
 	app    *App
 	id     int64
 	slots  chan struct{}
 	limits limits
 
-	mu      sync.Mutex
-	current *github.Client
+	mu sync.Mutex
+	// clients holds one for each scope, since a client has one token.
+	clients map[scope]*github.Client
 }
 
 func newSession(a *App, id int64) *session {
-	return &session{app: a, id: id, slots: make(chan struct{}, maxCalls)}
+	return &session{app: a, id: id, slots: make(chan struct{}, maxCalls), clients: map[scope]*github.Client{}}
 }
 
-// client returns the session's client. If that is stale, a new one takes its
+// client returns the client for a scope. If that is stale, a new one takes its
 // place, which is the only way to make ghinstallation drop a token.
-func (s *session) client(stale *github.Client) (*github.Client, error) {
+func (s *session) client(of scope, stale *github.Client) (*github.Client, error) {
+	if s.id == 0 {
+		of = scope{} // only an installation's token can be narrowed
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current != stale {
-		return s.current, nil
+	if current := s.clients[of]; current != stale {
+		return current, nil
 	}
 	a := s.app
 	creator := githubapp.NewClientCreator(a.endpoints.REST, a.endpoints.GraphQL, a.config.AppID, a.config.PrivateKey,
-		githubapp.WithTransport(s), githubapp.WithClientTimeout(callTimeout), githubapp.WithClientUserAgent("specwarrant"))
+		githubapp.WithTransport(scopedTransport{s, of}), githubapp.WithClientTimeout(callTimeout),
+		githubapp.WithClientUserAgent("specwarrant"))
 	var err error
 	if s.id == 0 {
-		s.current, err = creator.NewAppClient()
+		s.clients[of], err = creator.NewAppClient()
 	} else {
-		s.current, err = creator.NewInstallationClient(s.id)
+		s.clients[of], err = creator.NewInstallationClient(s.id)
 	}
-	return s.current, err
+	return s.clients[of], err
 }
 
 // call runs send, which makes one request, within the session's limits. It
@@ -105,13 +110,13 @@ func (s *session) call(ctx context.Context, api api, send func(*github.Client) e
 	if err := s.limits.admit(api, isUrgent(ctx), time.Now()); err != nil {
 		return err
 	}
-	c, err := s.client(nil)
+	c, err := s.client(scopeOf(ctx), nil)
 	if err != nil {
 		return err
 	}
 	err = send(c)
 	if s.id != 0 && statusOf(err) == http.StatusUnauthorized {
-		c, err = s.client(c)
+		c, err = s.client(scopeOf(ctx), c)
 		if err != nil {
 			return err
 		}
@@ -150,12 +155,7 @@ func (s *session) classify(err error) error {
 // counts each call, and turns a rate limit into a *RateLimited.
 func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	address := req.URL.String()
-	token := strings.HasSuffix(address, "/access_tokens")
-	if token {
-		// With no options ghinstallation sends "null", where GitHub's schema wants an object.
-		req = req.Clone(req.Context())
-		req.Body, req.GetBody, req.ContentLength = io.NopCloser(strings.NewReader("{}")), nil, 2
-	}
+	token := isTokenRequest(req)
 	api := rest
 	switch {
 	case address == s.app.endpoints.GraphQL:

@@ -43,8 +43,9 @@ func NewCaller(at Endpoints, token string) (*Caller, error) {
 	silent.SetOutput(io.Discard)
 	app := &App{config: Config{Log: silent}, endpoints: at, transport: newTransport(), metrics: newMetrics(nil), caches: newCaches()}
 	c := &Caller{api: newSession(app, 0), token: token, replies: map[string]reply{}}
-	c.api.current = github.NewClient(&http.Client{Transport: c, Timeout: callTimeout})
-	c.api.current.BaseURL, c.api.current.UserAgent = base, "specwarrant"
+	client := github.NewClient(&http.Client{Transport: c, Timeout: callTimeout})
+	client.BaseURL, client.UserAgent = base, "specwarrant"
+	c.api.clients[scope{}] = client
 	return c, nil
 }
 

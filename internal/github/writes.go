@@ -17,6 +17,7 @@ import (
 // PutComment edits the App's comment id, and returns its id. It writes a new
 // one if id is 0 or someone has deleted it. A locked conversation is a *Refused.
 func (r *Repo) PutComment(ctx context.Context, number int, id int64, body string) (int64, error) {
+	ctx = withScope(ctx, r.conversationScope())
 	var posted *github.IssueComment
 	err := r.api.call(ctx, rest, func(c *github.Client) (err error) {
 		if id == 0 {
@@ -37,6 +38,7 @@ func (r *Repo) PutComment(ctx context.Context, number int, id int64, body string
 
 // RemoveLabel succeeds if the label is gone already.
 func (r *Repo) RemoveLabel(ctx context.Context, number int, name string) error {
+	ctx = withScope(ctx, r.conversationScope())
 	err := r.api.call(ctx, rest, func(c *github.Client) error {
 		_, err := c.Issues.RemoveLabelForIssue(ctx, r.Owner, r.Name, number, url.PathEscape(name))
 		return err
@@ -50,6 +52,7 @@ func (r *Repo) RemoveLabel(ctx context.Context, number int, name string) error {
 // RequestReviews takes "@user" and "@org/team", and skips e-mail
 // addresses. If GitHub will not ask one of them it asks none, which is a *Refused.
 func (r *Repo) RequestReviews(ctx context.Context, number int, names []string) error {
+	ctx = withScope(ctx, r.conversationScope())
 	var request github.ReviewersRequest
 	for _, name := range names {
 		name, ok := strings.CutPrefix(name, "@")
@@ -82,6 +85,7 @@ type File struct {
 // returns ErrHeadMoved unless the branch is at expectedHead, and a *Refused
 // where the App may not write. Diff and Blobs need no call for the new commit.
 func (r gitClient) Commit(ctx context.Context, branch, expectedHead, headline, body string, files []File) (string, error) {
+	ctx = withScope(ctx, r.commitScope())
 	var additions []githubv4.FileAddition
 	for _, f := range files {
 		additions = append(additions, githubv4.FileAddition{

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -93,22 +92,6 @@ func (s appService) getInstallation(c *call) (any, error) {
 	return s.installationView(in), nil
 }
 
-func (s appService) createToken(c *call) (any, error) {
-	in, err := s.namedInstallation(c)
-	if err != nil {
-		return nil, err
-	}
-	if !in.Suspended.IsZero() {
-		return nil, errSuspended
-	}
-	secret := fmt.Sprintf("ghs_%d_%s%s", in.AppID, rand.Text(), rand.Text())
-	t := token{Installation: in.ID, Expires: time.Now().Add(time.Hour)}
-	s.Tokens[secret] = t
-	return c.created(object{
-		"token": secret, "expires_at": stamp(t.Expires), "permissions": c.who.app.Permissions, "repository_selection": "all",
-	})
-}
-
 func (s appService) reposOf(login string) []*repo {
 	return filter(s.Repos, func(r *repo) bool { return strings.EqualFold(r.Owner, login) })
 }
@@ -118,7 +101,7 @@ func (s appService) listInstalledRepos(c *call) (any, error) {
 		return nil, fail(http.StatusForbidden,
 			"You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
-	repos := s.reposOf(c.who.installation.Account)
+	repos := filter(s.reposOf(c.who.installation.Account), c.who.token.reaches)
 	return object{"total_count": len(repos), "repository_selection": "all", "repositories": each(page(c, repos), repoJSON)}, nil
 }
 

@@ -19,6 +19,7 @@ type actor struct {
 	login        string        // a person or a bot; empty for an App's JWT
 	app          *app          // set when an App acts as itself
 	installation *installation // set for an installation token
+	token        token         // what that token is narrowed to
 	via          int64         // the App that acts, or that a person acts through
 }
 
@@ -75,7 +76,7 @@ func (s authService) authenticate(r *http.Request) (actor, error) {
 	}
 	in := s.installation(t.Installation)
 	a := s.app(in.AppID)
-	who := actor{login: a.bot(), app: a, installation: in, via: a.ID}
+	who := actor{login: a.bot(), app: a, installation: in, token: t, via: a.ID}
 	if time.Now().After(t.Expires) {
 		return who, errBadCredentials
 	}
@@ -178,8 +179,13 @@ type need struct {
 	role       role
 }
 
-func (n need) grantedTo(a *app) bool {
-	level := a.Permissions[n.permission]
+// grantedTo takes an App, or its installation.
+func (n need) grantedTo(who actor) bool {
+	return n.metBy(who.app.Permissions) && (who.token.Permissions == nil || n.metBy(who.token.Permissions))
+}
+
+func (n need) metBy(permissions map[string]string) bool {
+	level := permissions[n.permission]
 	mayRead := level == "read" || n.permission == "metadata"
 	return level == "write" || (mayRead && !n.write)
 }
@@ -194,9 +200,9 @@ func (n need) refusal() error {
 }
 
 func (s authService) authorize(who actor, r *repo, n need) error {
-	installed := who.installedOn(r.Owner)
+	installed := who.installedOn(r.Owner) && who.token.reaches(r)
 	switch {
-	case installed && n.grantedTo(who.app):
+	case installed && n.grantedTo(who):
 		return nil
 	case !installed && s.role(r, who.login) == roleNone:
 		return errNotFound
@@ -219,7 +225,7 @@ func (s authService) authorizeOrg(who actor, org *account, n need) error {
 		return errNotFound
 	case who.login == "":
 		return errAnonymous
-	case who.app != nil && (!who.installedOn(org.Login) || !n.grantedTo(who.app)):
+	case who.app != nil && (!who.installedOn(org.Login) || !n.grantedTo(who)):
 		return n.refusal()
 	case who.app == nil && n.write && who.login != org.Admin:
 		return fail(http.StatusForbidden, "You must be an organization owner.")

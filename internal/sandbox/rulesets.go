@@ -147,10 +147,10 @@ func (s ruleService) isBypasser(who actor, r *repo, b bypasser) bool {
 	return b.Type == "User" && s.account(who.login).ID == b.ID
 }
 
-// pushViolation names the rule that a direct push breaks, if any. Admins may
-// always push, which is how a scenario sets up its default branch.
+// pushViolation names the rule that a direct push breaks, if any. Unless the sandbox
+// is bare, admins may always push, which is how a scenario sets up its default branch.
 func (s ruleService) pushViolation(who actor, r *repo, branch string, to hash) string {
-	if s.auth.role(r, who.login) == roleAdmin {
+	if !s.opts.Bare && s.auth.role(r, who.login) == roleAdmin {
 		return ""
 	}
 	rules, kind := s.binding(who, r, branch, false), r.activityType(r.branch(branch), to)
@@ -200,7 +200,7 @@ func (s ruleService) fullRulesetView(c *call, set ruleset) object {
 }
 
 // readRuleset lays the request over old.
-func readRuleset(c *call, old ruleset) (ruleset, error) {
+func (s ruleService) readRuleset(c *call, old ruleset) (ruleset, error) {
 	set := ruleset{Name: old.Name, Target: old.Target, Enforcement: old.Enforcement}
 	if err := c.decode(&set); err != nil {
 		return set, err
@@ -218,11 +218,28 @@ func readRuleset(c *call, old ruleset) (ruleset, error) {
 	if slices.ContainsFunc(c.repo.Rulesets, func(other ruleset) bool { return other.Name == set.Name && other.ID != set.ID }) {
 		return set, invalid("Ruleset", "name", "Name must be unique")
 	}
-	return set, set.validate()
+	if err := set.validate(); err != nil {
+		return set, err
+	}
+	return set, s.checkPins(c.repo, set)
+}
+
+// checkPins refuses a check that is pinned to an App which the repository's owner has not installed.
+func (s ruleService) checkPins(r *repo, set ruleset) error {
+	for _, rule := range set.Rules {
+		for _, check := range rule.Settings.Checks {
+			a := s.app(check.App)
+			installed := a != nil && (a.Extra || s.installationOn(a, r.Owner) != nil)
+			if check.App != 0 && !installed {
+				return invalid("Ruleset", "rules", "Invalid parameter required_status_checks: Invalid integration ids")
+			}
+		}
+	}
+	return nil
 }
 
 func (s ruleService) createRuleset(c *call) (any, error) {
-	set, err := readRuleset(c, ruleset{ID: s.nextSmallID()})
+	set, err := s.readRuleset(c, ruleset{ID: s.nextSmallID()})
 	if err != nil {
 		return nil, err
 	}
@@ -235,7 +252,7 @@ func (s ruleService) updateRuleset(c *call) (any, error) {
 	if i < 0 {
 		return nil, errNotFound
 	}
-	set, err := readRuleset(c, c.repo.Rulesets[i])
+	set, err := s.readRuleset(c, c.repo.Rulesets[i])
 	if err != nil {
 		return nil, err
 	}

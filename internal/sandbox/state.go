@@ -103,11 +103,6 @@ func (st *state) installationOn(a *app, login string) *installation {
 	})
 }
 
-type token struct {
-	Installation int64
-	Expires      time.Time
-}
-
 type repo struct {
 	ID int64
 	// Network is the id of the repository whose objects this one shares: its

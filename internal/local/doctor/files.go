@@ -23,11 +23,7 @@ const needContents = "Let the App, or your token, read the repository's contents
 func (e *exam) files(ctx context.Context, open func(github.Repository) *github.Repo, name github.Repository) (writesBack bool) {
 	const question = "The policy and CODEOWNERS"
 	repo := open(name)
-	home, err := repo.OpenPulls(ctx)
-	files := tree.Build("", nil)
-	if err == nil && home.DefaultTip != "" {
-		files, err = repo.Tree(ctx, home.DefaultTip)
-	}
+	home, files, err := defaultFiles(ctx, repo)
 	if err != nil {
 		e.unknown(question, err, needContents)
 		return true
@@ -56,6 +52,16 @@ func (e *exam) files(ctx context.Context, open func(github.Repository) *github.R
 	}
 	e.people(ctx, repo, policy)
 	return policy.Approval.WriteBack
+}
+
+// defaultFiles returns where the default branch and the floor are, and the files on that branch.
+func defaultFiles(ctx context.Context, repo *github.Repo) (github.Listing, *tree.Tree, error) {
+	home, err := repo.OpenPulls(ctx)
+	files := tree.Build("", nil)
+	if err == nil && home.DefaultTip != "" {
+		files, err = repo.Tree(ctx, home.DefaultTip)
+	}
+	return home, files, err
 }
 
 func read(ctx context.Context, repo *github.Repo, sha string) (change.Blob, error) {

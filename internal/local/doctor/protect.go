@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"specwarrant/checks"
+	"specwarrant/config"
 	"specwarrant/internal/github"
 )
 
@@ -77,4 +78,10 @@ func Protect(ctx context.Context, repo *github.Repo, branch string, appID int64)
 		err = fmt.Errorf("the ruleset %q excludes %s; remove that exclusion in the repository's settings", RulesetName, branch)
 	}
 	return outcome, err
+}
+
+// LacksPolicy reports whether a repository is known to have neither a policy nor a floor. It is false where that cannot be read.
+func LacksPolicy(ctx context.Context, repo *github.Repo) bool {
+	home, files, err := defaultFiles(ctx, repo)
+	return err == nil && files.Blob(config.PolicyPath) == "" && home.Floor.Blob == ""
 }

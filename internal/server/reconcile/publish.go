@@ -34,7 +34,7 @@ func (p publisher) publish(ctx context.Context, d gate.Decision) error {
 		writes.Go(func() error { return talk.comment(ctx, d) })
 		writes.Go(func() (err error) { asked, err = talk.requestReviews(ctx, d, known); return err })
 		if d.RemoveLabel {
-			writes.Go(func() error { return talk.gh.RemoveLabel(ctx, talk.pr.Number, label) })
+			writes.Go(func() error { return unlessRefused(talk.gh.RemoveLabel(ctx, talk.pr.Number, label)) })
 		}
 	}
 	// Revoking a success comes before all else. Any other run is posted beside the rest.
