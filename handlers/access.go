@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -19,20 +20,70 @@ func (e repositoryEvent) effect(in *intake) bool {
 	return in.Repo.ID != 0 && slices.Contains([]string{"renamed", "transferred", "edited", "unarchived"}, e.Action)
 }
 
-// collaboratorEvent changes who has access to one repository.
-type collaboratorEvent struct{ envelope }
+// changeAccess leaves it to one job to find the pull requests that rest on the people in question, which are most often none.
+func (in *intake) changeAccess(c store.AccessChange) {
+	c.Installation, in.InvalidateAccess = in.Repo.Installation, true
+	payload, _ := json.Marshal(c) // strings, numbers and flags always encode
+	in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Kind: store.Access, Key: in.GUID}, Payload: payload})
+}
 
-func (collaboratorEvent) effect(in *intake) bool {
-	in.InvalidateAccess, in.EnqueueAll = true, true
+// collaboratorEvent changes the access that a person or a team has to one repository.
+type collaboratorEvent struct {
+	envelope
+	Member account
+}
+
+func (e collaboratorEvent) effect(in *intake) bool {
+	in.changeAccess(store.AccessChange{Repo: in.Repo.ID, User: e.Member.Login})
 	return true
 }
 
-// peopleEvent changes a team or the organization, and so maybe any repository.
-type peopleEvent struct{ envelope }
+type teamEvent struct {
+	envelope
+	Organization, Member account
+	Team                 struct{ Slug string }
+	Changes              map[string]json.RawMessage
+}
 
-func (peopleEvent) effect(in *intake) bool {
-	in.InvalidateAccess = true
-	in.wakeInstallation()
+func (e teamEvent) effect(in *intake) bool {
+	switch e.Action {
+	case "added", "removed":
+		// The event for a team that is deleted has no slug.
+		in.changeAccess(store.AccessChange{
+			Org: e.Organization.Login, Team: e.Team.Slug, AnyTeam: e.Team.Slug == "", User: e.Member.Login, Joined: e.Action == "added",
+		})
+	case "created":
+		// A new team has access only through its parent, and matters only if it is named already.
+		in.changeAccess(store.AccessChange{Org: e.Organization.Login, Team: e.Team.Slug})
+	default:
+		listed := len(e.Changes)
+		delete(e.Changes, "description")
+		delete(e.Changes, "notification_setting")
+		if cosmetic := listed > 0 && len(e.Changes) == 0; cosmetic {
+			return false
+		}
+		in.changeAccess(store.AccessChange{Repo: in.Repo.ID})
+	}
+	return true
+}
+
+type organizationEvent struct {
+	envelope
+	Membership struct{ User account }
+}
+
+func (e organizationEvent) effect(in *intake) bool {
+	switch e.Action {
+	case "member_invited":
+		return false
+	case "member_added":
+		in.changeAccess(store.AccessChange{User: e.Membership.User.Login, Joined: true})
+	case "member_removed":
+		in.changeAccess(store.AccessChange{User: e.Membership.User.Login, AnyTeam: true})
+	default:
+		in.InvalidateAccess = true
+		in.wakeInstallation()
+	}
 	return true
 }
 

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ type onHead struct {
 	Suite      struct {
 		HeadBranch string `json:"head_branch"`
 	} `json:"check_suite"`
+	Name        string
 	ExternalID  string    `json:"external_id"`
 	CompletedAt time.Time `json:"completed_at"`
 }
@@ -52,6 +54,7 @@ func (e checkRunEvent) effect(in *intake) bool {
 		return e.Run.rerun(in)
 	}
 	if e.Action != "requested_action" {
+		in.OnlyLinked = []string{store.CheckLink(e.Run.Name), store.AppLink(e.Run.App.Slug), store.AppLink(fmt.Sprint(e.Run.App.ID))}
 		return !own && e.Run.wake(in)
 	}
 	number, framing, ok := checks.ParseExternalID(e.Run.ExternalID)
@@ -80,7 +83,10 @@ type workflowEvent struct {
 	Run onHead `json:"workflow_run"`
 }
 
-func (e workflowEvent) effect(in *intake) bool { return e.Run.wake(in) }
+func (e workflowEvent) effect(in *intake) bool {
+	in.OnlyLinked = []string{store.WorkflowLink}
+	return e.Run.wake(in)
+}
 
 type groupEvent struct {
 	envelope

@@ -28,7 +28,8 @@ func eventHandlers(s Store, appID int64) []githubapp.EventHandler {
 		on[pushEvent](s, appID, "push"),
 		on[repositoryEvent](s, appID, "repository"),
 		on[collaboratorEvent](s, appID, "member", "team_add"),
-		on[peopleEvent](s, appID, "membership", "team", "organization"),
+		on[teamEvent](s, appID, "membership", "team"),
+		on[organizationEvent](s, appID, "organization"),
 		on[installationEvent](s, appID, "installation", "installation_repositories"),
 		on[envelope](s, appID, "ping"),
 	}
@@ -126,4 +127,7 @@ func (a account) actor() ledger.Actor {
 	return ledger.Actor{ID: a.ID, Login: a.Login, Bot: a.Login != "" && a.Type != "User"}
 }
 
-type app struct{ ID int64 }
+type app struct {
+	ID   int64
+	Slug string
+}

@@ -26,11 +26,16 @@ func comment(action, body, userType, via string) string {
 		action, body, userType, via)
 }
 
+func otherRun(name, slug string, id int) string {
+	return fmt.Sprintf(`"action": "completed", "check_run": {"name": %q, "head_sha": "h1", "app": {"slug": %q, "id": %d}}`, name, slug, id)
+}
+
 func push(ref, rest string) string {
 	return fmt.Sprintf(`"ref": %q, "before": "b1", "after": "a1", %s`, ref, rest)
 }
 
 // Each event is delivered twice, to a store that knows pull request 1 as open, from head h1 to main.
+// Its policy reads the check "test" and two verifiers.
 func TestWhatAnEventLeavesBehind(t *testing.T) {
 	const command = "/specwarrant approve"
 	for name, c := range map[string]struct {
@@ -68,9 +73,11 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 		"the App's own check": {
 			event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 7}}`,
 		},
-		"another App's check": {
-			event: "check_run", fields: `"action": "completed", "check_run": {"head_sha": "h1", "app": {"id": 8}}`, wakes: true,
-		},
+		"a check that is not read":    {event: "check_run", fields: otherRun("lint", "ci", 8)},
+		"a check that is read":        {event: "check_run", fields: otherRun("test", "ci", 8), wakes: true},
+		"a verifier, by its slug":     {event: "check_run", fields: otherRun("lint", "prover", 8), wakes: true},
+		"a verifier, by its id":       {event: "check_run", fields: otherRun("lint", "ci", 9), wakes: true},
+		"a workflow that is not read": {event: "workflow_run", fields: `"action": "completed", "workflow_run": {"head_sha": "h1"}`},
 		"a re-run": {
 			event: "check_run", fields: `"action": "rerequested", "check_run": {"head_sha": "h1", "app": {"id": 7}}`, wakes: true,
 		},
@@ -88,14 +95,17 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 			event: "push", fields: push("refs/heads/main", `"forced": true, "commits": [{"modified": ["main.go"]}]`),
 			wakes: true,
 		},
-		"a tag with its name": {event: "push", fields: push("refs/tags/main", `"forced": true`)},
-		"a team changes":      {event: "membership", fields: `"action": "removed"`, wakes: true},
+		"a tag with its name":         {event: "push", fields: push("refs/tags/main", `"forced": true`)},
+		"a team changes":              {event: "membership", fields: `"action": "removed"`},
+		"the organization is renamed": {event: "organization", fields: `"action": "renamed"`, wakes: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e, ctx := newEndpoint(t), t.Context()
 			must(t, e.store.SavePull(ctx, store.PullState{Repo: repoID, Number: 1, Open: true, Head: "h1", Base: "main"}))
 			must(t, e.store.PutRepo(ctx, store.Repo{ID: repoID, Installation: 3, Owner: "acme", Name: "shop"}))
+			reads := []string{store.CheckLink("test"), store.AppLink("Prover[bot]"), store.AppLink("9")}
+			must(t, e.store.Link(ctx, repoID, store.PullKey(repoID, 1), reads))
 			for range 2 {
 				if got := e.deliver(c.event, "guid", inRepo(c.fields)); got != 202 {
 					t.Fatalf("status %d", got)
@@ -133,5 +143,27 @@ func TestThePusherIsTheSenderNotTheAuthor(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff([]event.Push{{Before: "b1", After: "a1", By: dev}}, pushes, cmpopts.IgnoreFields(event.Push{}, "At")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestWhichEventsGetAnAccessJob(t *testing.T) {
+	for fields, c := range map[string]struct {
+		event string
+		want  bool
+	}{
+		`"action": "added", "team": {"slug": "leads"}, "member": {"login": "dev"}`: {"membership", true},
+		`"action": "edited", "changes": {"description": {}, "privacy": {}}`:        {"team", true},
+		`"action": "edited", "changes": {}`:                                        {"team", true},
+		`"action": "edited", "changes": {"description": {}}`:                       {"team", false},
+		`"action": "member_removed", "membership": {"user": {"login": "dev"}}`:     {"organization", true},
+		`"action": "member_invited"`:                                               {"organization", false},
+		`"action": "removed", "member": {"login": "dev"}`:                          {"member", true},
+	} {
+		e := newEndpoint(t)
+		e.deliver(c.event, "guid", inRepo(fields))
+		got, err := e.disk.Superseded(t.Context(), store.Task{JobKey: store.JobKey{Kind: store.Access, Key: "guid"}})
+		if err != nil || got != c.want {
+			t.Errorf("%s %s: job %t, error %v", c.event, fields, got, err)
+		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/go-github/v62/github"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/sirupsen/logrus"
 
@@ -27,6 +26,8 @@ type Config struct {
 	AppID int64
 	// PrivateKey is the PEM file that GitHub made for the App.
 	PrivateKey []byte
+	// PeopleTTL is how long teams and access are cached, if that is under two minutes.
+	PeopleTTL time.Duration
 	// Log and Registerer may be nil.
 	Log        logrus.FieldLogger
 	Registerer prometheus.Registerer
@@ -60,7 +61,7 @@ func New(c Config) (*App, error) {
 		endpoints: endpoints,
 		transport: newTransport(),
 		metrics:   newMetrics(c.Registerer),
-		caches:    newCaches(),
+		caches:    newCaches(c.PeopleTTL),
 		sessions:  map[int64]*session{},
 	}
 	a.self = newSession(a, 0)
@@ -166,54 +167,6 @@ func (a *App) Repositories(ctx context.Context) ([]Repository, error) {
 		}
 	}
 	return repos, errors.Join(faults...)
-}
-
-// Delivery is one attempt to send a webhook. Attempts at one event share a GUID.
-type Delivery struct {
-	ID   int64
-	GUID string
-}
-
-// maxDeliveries bounds the search for failures. Sweeps find what lies further back.
-const maxDeliveries = 10_000
-
-// FailedDeliveries returns, oldest first, the latest attempt at each event that
-// has been tried since the given time and never accepted. It leaves out those
-// that were refused for their content, which would only be refused again.
-func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
-	since = since.Truncate(time.Second)
-	var latest []Delivery
-	done := map[string]bool{}
-	err := eachPage(ctx, a.self, "app/hook/deliveries", func(page []Attempt) bool {
-		for _, d := range page {
-			if d.At.Before(since) {
-				return false
-			}
-			wasDone, seen := done[d.GUID]
-			if !seen {
-				latest = append(latest, d.Delivery)
-			}
-			done[d.GUID] = wasDone || d.Code/100 == 2 || d.Code == http.StatusBadRequest || d.Code == http.StatusRequestEntityTooLarge
-		}
-		return len(latest) < maxDeliveries
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list deliveries: %w", err)
-	}
-	slices.Reverse(latest)
-	return slices.DeleteFunc(latest, func(d Delivery) bool { return done[d.GUID] }), nil
-}
-
-// Redeliver asks GitHub to send a delivery again.
-func (a *App) Redeliver(ctx context.Context, id int64) error {
-	err := a.self.call(ctx, rest, func(c *github.Client) error {
-		_, _, err := c.Apps.RedeliverHookDelivery(ctx, id)
-		return err
-	})
-	if _, accepted := errors.AsType[*github.AcceptedError](err); err != nil && !accepted {
-		return fmt.Errorf("redeliver %d: %w", id, err)
-	}
-	return nil
 }
 
 // Repository names a repository, and the installation through which it is read.

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -21,12 +22,13 @@ const (
 	diffBytes   = 6 << 20
 	patchBytes  = 2 << 20
 	reportBytes = 4 << 20
+	replyBytes  = 4 << 20
 	smallBytes  = 1 << 20
 
 	// entryBytes is roughly what an entry costs besides its value.
 	entryBytes = 200
-	// peopleTTL bounds how long a change of access goes unseen if its webhook is lost.
-	peopleTTL = 2 * time.Minute
+	// maxPeopleTTL bounds how long a change of access goes unseen if its webhook is lost.
+	maxPeopleTTL = 2 * time.Minute
 )
 
 // key starts with the repository, so that knowing an id is not enough to read
@@ -43,31 +45,41 @@ type caches struct {
 	patches  *fetchCache[filePatch]
 	trees    *fetchCache[recentTrees]
 	// treesMu makes reading and replacing an entry of trees one step.
-	treesMu  *sync.Mutex
-	diffs    *fetchCache[*comparison]
-	advances *fetchCache[advance]
-	messages *fetchCache[string]
-	reports  *fetchCache[testReport]
-	users    *fetchCache[gate.User]
-	teams    *fetchCache[gate.Team]
-	flights  *singleflight.Group
+	treesMu    *sync.Mutex
+	diffs      *fetchCache[*comparison]
+	advances   *fetchCache[advance]
+	messages   *fetchCache[string]
+	reports    *fetchCache[testReport]
+	users      *fetchCache[gate.User]
+	rosters    *fetchCache[roster]
+	teamWrites *fetchCache[bool]
+	replies    *fetchCache[tagged]
+	pageSizes  *fetchCache[int]
+	// unknownFields expire, because a server can be upgraded.
+	unknownFields *fetchCache[struct{}]
+	flights       *singleflight.Group
 }
 
-func newCaches() caches {
+func newCaches(peopleTTL time.Duration) caches {
+	peopleTTL = min(cmp.Or(peopleTTL, maxPeopleTTL), maxPeopleTTL)
 	return caches{
-		identity: newCache(smallBytes, 0, weightless[Identity]),
-		blobs:    newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
-		claims:   newCache(claimBytes, 0, change.KnownClaims.Bytes),
-		patches:  newCache(patchBytes, 0, func(p filePatch) int { return len(p.hunks) }),
-		trees:    newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
-		treesMu:  &sync.Mutex{},
-		diffs:    newCache(diffBytes, 0, (*comparison).bytes),
-		advances: newCache(smallBytes, 0, advance.bytes),
-		messages: newCache(smallBytes, 0, func(m string) int { return len(m) }),
-		reports:  newCache(reportBytes, 0, func(r testReport) int { return r.bytes }),
-		users:    newCache(smallBytes, peopleTTL, weightless[gate.User]),
-		teams:    newCache(smallBytes, peopleTTL, func(t gate.Team) int { return 48 * len(t.Members) }),
-		flights:  &singleflight.Group{},
+		claims:        newCache(claimBytes, 0, change.KnownClaims.Bytes),
+		identity:      newCache(smallBytes, 0, weightless[Identity]),
+		blobs:         newCache(blobBytes, 0, func(b change.Blob) int { return len(b.Data) }),
+		patches:       newCache(patchBytes, 0, func(p filePatch) int { return len(p.hunks) }),
+		trees:         newCache(treeBytes, 0, func(t recentTrees) int { return t.bytes }),
+		treesMu:       &sync.Mutex{},
+		diffs:         newCache(diffBytes, 0, (*comparison).bytes),
+		advances:      newCache(smallBytes, 0, advance.bytes),
+		messages:      newCache(smallBytes, 0, func(m string) int { return len(m) }),
+		reports:       newCache(reportBytes, 0, func(r testReport) int { return r.bytes }),
+		users:         newCache(smallBytes, peopleTTL, weightless[gate.User]),
+		rosters:       newCache(smallBytes, peopleTTL, func(t roster) int { return 48 * len(t.members) }),
+		teamWrites:    newCache(smallBytes, peopleTTL, weightless[bool]),
+		replies:       newCache(replyBytes, 0, func(t tagged) int { return len(t.etag) + len(t.body) }),
+		pageSizes:     newCache(smallBytes, smallPagesLast, weightless[int]),
+		unknownFields: newCache(smallBytes, time.Hour, weightless[struct{}]),
+		flights:       &singleflight.Group{},
 	}
 }
 

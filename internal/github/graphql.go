@@ -111,7 +111,7 @@ type inRepository[T any] struct {
 // query is graph for a document that reads r. The reply's Repository is not nil.
 func query[T any](ctx context.Context, r *repoClient, document string, vars variables) (inRepository[T], error) {
 	vars["owner"], vars["name"] = r.Owner, r.Name
-	data, err := graph[inRepository[T]](ctx, r.api, document, vars)
+	data, err := graphAsServed[inRepository[T]](ctx, r.api, document, vars)
 	if err == nil && data.Repository == nil {
 		err = errIncomplete
 	}

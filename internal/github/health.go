@@ -76,9 +76,10 @@ func (a *App) Webhook(ctx context.Context) (Webhook, error) {
 // Attempt is a delivery and its outcome. Code is 0 when the server was not reached.
 type Attempt struct {
 	Delivery
-	Event, Status string
-	Code          int       `json:"status_code"`
-	At            time.Time `json:"delivered_at"`
+	Event, Action, Status string
+	Repo                  int64     `json:"repository_id"`
+	Code                  int       `json:"status_code"`
+	At                    time.Time `json:"delivered_at"`
 }
 
 // LatestAttempts returns up to 100, newest first.

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/shurcooL/githubv4"
@@ -24,13 +26,16 @@ type Listing struct {
 type Listed struct {
 	Number                           int
 	Head, Base, BaseTip, Fingerprint string
+	// Queued is true while it is in a merge queue.
+	Queued bool
 }
 
 type stampNode struct {
 	Number                        int
 	HeadRefOID, BaseRefName, Body string
 	BaseRef                       refNode
-	IsDraft                       bool
+	Stack                         struct{ BaseRefName string }
+	IsDraft, IsInMergeQueue       bool
 	UpdatedAt                     time.Time
 	Latest                        struct {
 		TotalCount int
@@ -40,42 +45,92 @@ type stampNode struct {
 
 // stamp hashes more than UpdatedAt, which misses a second change within one second.
 func (n stampNode) stamp() string {
+	// No branch has a colon in its name. One that is in no stack keeps the stamp that earlier releases stored.
+	bases := strings.TrimSuffix(n.BaseRefName+":"+n.Stack.BaseRefName, ":")
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %t %d %d %q %s",
-		n.HeadRefOID, n.BaseRefName, n.IsDraft, n.UpdatedAt.Unix(), n.Latest.TotalCount, n.Latest.Nodes, n.Body))
+		n.HeadRefOID, bases, n.IsDraft, n.UpdatedAt.Unix(), n.Latest.TotalCount, n.Latest.Nodes, n.Body))
 	return hex.EncodeToString(sum[:12])
 }
 
-// OpenPulls takes one call for each 100 pull requests.
-func (r *Repo) OpenPulls(ctx context.Context) (Listing, error) {
-	type reply struct {
-		repoNode
-		PullRequests connection[stampNode]
+// listed drops the descriptions, as they can be large.
+func listed(nodes []stampNode) []Listed {
+	pulls := make([]Listed, len(nodes))
+	for i, n := range nodes {
+		pulls[i] = Listed{
+			Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID,
+			Fingerprint: n.stamp(), Queued: n.IsInMergeQueue,
+		}
 	}
+	return pulls
+}
+
+type listingNode struct {
+	repoNode
+	PullRequests connection[stampNode]
+}
+
+// listing has no pull requests yet.
+func (n repoNode) listing(floor *floorNode, installation int64) Listing {
+	return Listing{
+		Repo: n.repository(installation), Floor: floor.floor(installation),
+		DefaultBranch: n.DefaultBranchRef.Name, DefaultTip: n.DefaultBranchRef.Target.OID,
+	}
+}
+
+// OpenPulls takes one call for each 100 pull requests, and more where GitHub cannot list so many in time.
+func (r *Repo) OpenPulls(ctx context.Context) (Listing, error) {
 	var l Listing
-	page := func(cursor *githubv4.String) (connection[Listed], error) {
-		data, err := queryFloor[reply](ctx, r, openPullsQuery, variables{"cursor": cursor})
+	pulls, err := collect(func(cursor *githubv4.String) (connection[Listed], error) {
+		var data inRepository[listingNode]
+		err := r.api.withPageSize(func(size int) (err error) {
+			data, err = queryFloor[listingNode](ctx, r, openPullsQuery, variables{"first": size, "cursor": cursor})
+			return err
+		})
 		if err != nil {
 			return connection[Listed]{}, err
 		}
-		repo, pulls := data.Repository.repoNode, data.Repository.PullRequests
-		if pulls.Nodes == nil {
+		page := data.Repository.PullRequests
+		if page.Nodes == nil {
 			return connection[Listed]{}, errIncomplete
 		}
-		l.Repo, l.Floor = repo.repository(r.Installation), data.Floor.floor(r.Installation)
-		l.DefaultBranch, l.DefaultTip = repo.DefaultBranchRef.Name, repo.DefaultBranchRef.Target.OID
-		// Descriptions are dropped page by page, as they can be large.
-		listed := make([]Listed, len(pulls.Nodes))
-		for i, n := range pulls.Nodes {
-			listed[i] = Listed{
-				Number: n.Number, Head: n.HeadRefOID, Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, Fingerprint: n.stamp(),
-			}
-		}
-		return connection[Listed]{PageInfo: pulls.PageInfo, Nodes: listed}, nil
-	}
-	pulls, err := collect(page)
+		l = data.Repository.listing(data.Floor, r.Installation)
+		return connection[Listed]{PageInfo: page.PageInfo, Nodes: listed(page.Nodes)}, nil
+	})
 	if err != nil {
 		return Listing{}, fmt.Errorf("list the pull requests of %s: %w", r.Repository, err)
 	}
 	l.Pulls = pulls
+	return l, nil
+}
+
+// OpenAmong is OpenPulls for some pull requests, at least one. Its cost does not grow with the others.
+func (r *Repo) OpenAmong(ctx context.Context, numbers []int) (Listing, error) {
+	type chosenNode struct {
+		stampNode
+		State string
+	}
+	type reply struct {
+		inRepository[repoNode]
+		Chosen map[string]chosenNode
+	}
+	var l Listing
+	var open []stampNode
+	for some := range slices.Chunk(numbers, smallestPage) {
+		data, err := graphAsServed[reply](ctx, r.api, chosenPullsQuery(some), variables{"owner": r.Owner, "name": r.Name})
+		missing := slices.ContainsFunc(some, func(number int) bool { return data.Chosen[pullAlias(number)].State == "" })
+		if err == nil && (data.Repository == nil || data.Repository.DatabaseID != r.ID || missing) {
+			err = errIncomplete
+		}
+		if err != nil {
+			return Listing{}, fmt.Errorf("read the pull requests %v of %s: %w", some, r.Repository, err)
+		}
+		l = data.Repository.listing(data.Floor, r.Installation)
+		for _, number := range some {
+			if n := data.Chosen[pullAlias(number)]; n.State == "OPEN" {
+				open = append(open, n.stampNode)
+			}
+		}
+	}
+	l.Pulls = listed(open)
 	return l, nil
 }

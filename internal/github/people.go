@@ -24,22 +24,22 @@ var (
 )
 
 // User returns an account and its access, or the zero User if there is none.
-// Answers are kept for two minutes, or until epoch changes.
+// Answers are kept for Config.PeopleTTL, or until epoch changes.
 func (r *Repo) User(ctx context.Context, login string, epoch int64) (gate.User, error) {
 	login = strings.ToLower(login)
 	if !loginForm.MatchString(login) {
 		return gate.User{}, nil
 	}
 	return r.app.users.load(ctx, r.key(fmt.Sprint(epoch, " ", login)), func(ctx context.Context) (gate.User, error) {
-		var reply struct {
+		type access struct {
 			Permission string
 			User       account
 		}
-		_, err := r.api.get(ctx, r.path("collaborators/%s/permission", url.PathEscape(login)), &reply)
+		reply, err := getAgain[access](ctx, r.api, r.path("collaborators/%s/permission", url.PathEscape(login)))
 		// Some accounts, such as bots, exist but cannot be collaborators.
 		unnamed := err == nil && reply.User.ID == 0
 		if unnamed || errors.Is(err, ErrNotFound) {
-			_, err = r.api.get(ctx, "users/"+url.PathEscape(login), &reply.User)
+			reply.User, err = getAgain[account](ctx, r.api, "users/"+url.PathEscape(login))
 		}
 		if errors.Is(err, ErrNotFound) {
 			return gate.User{}, nil
@@ -50,56 +50,6 @@ func (r *Repo) User(ctx context.Context, login string, epoch int64) (gate.User, 
 		admin := reply.Permission == "admin"
 		return gate.User{Actor: reply.User.actor(), Write: admin || reply.Permission == "write", Admin: admin}, nil
 	})
-}
-
-// Team takes "org/slug", and is cached as User is. It returns the zero Team for
-// one that cannot own code here: missing, secret, or in another organization.
-func (r *Repo) Team(ctx context.Context, name string, epoch int64) (gate.Team, error) {
-	name = strings.ToLower(name)
-	org, slug, _ := strings.Cut(name, "/")
-	if !strings.EqualFold(org, r.Owner) || !slugForm.MatchString(slug) {
-		return gate.Team{}, nil
-	}
-	return r.app.teams.load(ctx, r.key(fmt.Sprint(epoch, " ", name)), func(ctx context.Context) (gate.Team, error) {
-		team, err := r.fetchTeam(ctx, "orgs/"+url.PathEscape(r.Owner)+"/teams/"+slug)
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return gate.Team{}, fmt.Errorf("read team %s: %w", name, err)
-		}
-		return team, nil
-	})
-}
-
-func (r *Repo) fetchTeam(ctx context.Context, path string) (gate.Team, error) {
-	var (
-		about   struct{ Privacy string }
-		access  struct{ Permissions struct{ Push bool } }
-		members []account
-	)
-	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() error {
-		_, err := r.api.get(ctx, path, &about)
-		return err
-	})
-	g.Go(func() (err error) {
-		members, err = list[account](ctx, r.api, path+"/members")
-		return err
-	})
-	g.Go(func() error {
-		_, err := r.api.get(ctx, path+"/"+strings.TrimSuffix(r.path(""), "/"), &access,
-			accept("application/vnd.github.v3.repository+json"))
-		if errors.Is(err, ErrNotFound) {
-			return nil // The team has no access.
-		}
-		return err
-	})
-	if err := g.Wait(); err != nil || about.Privacy == "secret" {
-		return gate.Team{}, err
-	}
-	team := gate.Team{Write: access.Permissions.Push}
-	for _, m := range members {
-		team.Members = append(team.Members, m.actor())
-	}
-	return team, nil
 }
 
 // ViaApp says, for the "label:" and "comment:" sources of a pull request,

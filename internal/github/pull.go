@@ -29,6 +29,9 @@ type Pull struct {
 	// BaseTip is the base branch's commit now, and is empty if the branch is
 	// deleted. BaseOID is the one that GitHub last noted on the pull request.
 	BaseTip, BaseOID string
+	// Stack is the base of the stack that it is in, if any. It says nothing unless StackKnown: an older server has no such field.
+	Stack      string
+	StackKnown bool
 	// HeadRepo is zero for a deleted fork.
 	HeadRepo Repository
 
@@ -66,7 +69,7 @@ type Pull struct {
 	Comment     int64
 	CommentBody string
 	SameHead    []SameHeadPull
-	// Fingerprint changes with the head, base, description, draft state or timeline.
+	// Fingerprint changes with the head, base, stack, description, draft state or timeline.
 	Fingerprint string
 }
 
@@ -114,6 +117,7 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 		return Pull{}, errIncomplete
 	}
 	p := n.pull(r.Installation)
+	p.Stack, p.StackKnown = n.Stack.BaseRefName, r.app.serves(stackField)
 	p.Repo, p.RepoURL, p.Floor = repo.repository(r.Installation), repo.URL, data.Floor.floor(r.Installation)
 	if !p.Fork {
 		p.HeadRepo = p.Repo

@@ -36,7 +36,7 @@ const itemTypes = `[PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT, LABELED_EVENT, 
 // during the read, the stamp is then the older part, and a sweep reads it again.
 const stampFragment = `
 fragment stamp on PullRequest {
-  number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt
+  number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt` + stackSelection + `
   latest: timelineItems(last: 1, itemTypes: ` + itemTypes + `) {
     totalCount
     nodes {
@@ -50,6 +50,9 @@ fragment stamp on PullRequest {
     }
   }
 }`
+
+const listedFragment = `
+fragment listed on PullRequest { ...stamp` + queuedSelection + ` }` + stampFragment
 
 const timelineFragment = `
 fragment timeline on PullRequest {
@@ -118,16 +121,32 @@ const headQuery = `query Head($owner: String!, $name: String!, $head: GitObjectI
   repository(owner: $owner, name: $name) { object(oid: $head) { ...head } }
 }` + headFragment
 
-const openPullsQuery = `query OpenPulls($owner: String!, $name: String!, $cursor: String) {
+const openPullsQuery = `query OpenPulls($owner: String!, $name: String!, $first: Int!, $cursor: String) {
   repository(owner: $owner, name: $name) {
     ...repo
-    pullRequests(first: 100, after: $cursor, states: [OPEN]) {
+    pullRequests(first: $first, after: $cursor, states: [OPEN]) {
       pageInfo { hasNextPage endCursor }
-      nodes { ...stamp }
+      nodes { ...listed }
     }
   }
   ` + floorField + `
-}` + repoFragments + stampFragment
+}` + repoFragments + listedFragment
+
+// chosenPullsQuery asks for pull requests by number. Each has the alias pullAlias(number).
+func chosenPullsQuery(numbers []int) string {
+	var fields strings.Builder
+	for _, number := range numbers {
+		fmt.Fprintf(&fields, "    %s: pullRequest(number: %d) { state ...listed }\n", pullAlias(number), number)
+	}
+	return `query ChosenPulls($owner: String!, $name: String!) {
+  repository(owner: $owner, name: $name) { ...repo }
+  chosen: repository(owner: $owner, name: $name) {
+` + fields.String() + `  }
+  ` + floorField + `
+}` + repoFragments + listedFragment
+}
+
+func pullAlias(number int) string { return fmt.Sprintf("p%d", number) }
 
 const mergeQueueQuery = `query MergeQueue($owner: String!, $name: String!, $branch: String!, $cursor: String) {
   repository(owner: $owner, name: $name) {

@@ -41,7 +41,7 @@ func NewCaller(at Endpoints, token string) (*Caller, error) {
 	}
 	silent := logrus.New()
 	silent.SetOutput(io.Discard)
-	app := &App{config: Config{Log: silent}, endpoints: at, transport: newTransport(), metrics: newMetrics(nil), caches: newCaches()}
+	app := &App{config: Config{Log: silent}, endpoints: at, transport: newTransport(), metrics: newMetrics(nil), caches: newCaches(0)}
 	c := &Caller{api: newSession(app, 0), token: token, replies: map[string]reply{}}
 	client := github.NewClient(&http.Client{Transport: c, Timeout: callTimeout})
 	client.BaseURL, client.UserAgent = base, "specwarrant"

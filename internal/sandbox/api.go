@@ -34,6 +34,9 @@ type call struct {
 	repo   *repo
 	pull   *pull
 
+	// charged is what it has taken of its hourly quota.
+	charged int
+
 	status int
 	header http.Header
 }
@@ -218,7 +221,9 @@ func (c *call) encode(result any, err error) []byte {
 	}
 	c.header.Set("Content-Type", reply.contentType)
 	if c.status == http.StatusOK && c.r.Method == http.MethodGet {
-		etag := fmt.Sprintf(`W/"%016x"`, crc64.Checksum(reply.data, etagTable))
+		// GitHub's ETags are good only with the token that they were given to.
+		token := crc64.Checksum([]byte(c.r.Header.Get("Authorization")), etagTable)
+		etag := fmt.Sprintf(`W/"%016x"`, crc64.Update(token, etagTable, reply.data))
 		c.header.Set("ETag", etag)
 		c.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
 		c.header.Set("Vary", "Accept, Authorization")

@@ -37,6 +37,8 @@ type Faults struct {
 	ForbiddenFields []string `json:"forbidden_fields"`
 	// HideViaApp leaves performed_via_github_app null where a person acts through an App.
 	HideViaApp bool `json:"hide_via_app"`
+	// ListingLimit, if set, times out a GraphQL query that asks to list more pull requests than this.
+	ListingLimit int `json:"listing_limit"`
 
 	// DropWebhooks is the share that is not sent but listed as failed.
 	DropWebhooks Share `json:"drop_webhooks"`
@@ -161,7 +163,7 @@ func (s apiService) changeFaults(c *call) (any, error) {
 	if f.Calls == nil {
 		f.Calls = s.faults.current.Calls
 	}
-	if min(f.LatencyMS, f.StaleReadsMS, f.TreeLimit, f.DelayWebhooksMS, f.ReorderWebhooksMS,
+	if min(f.LatencyMS, f.StaleReadsMS, f.TreeLimit, f.ListingLimit, f.DelayWebhooksMS, f.ReorderWebhooksMS,
 		f.RateBudget, f.RateWrites, f.RateHourMS, f.RateMinuteMS) < 0 {
 		return nil, fail(http.StatusBadRequest, "A time or a limit cannot be negative.")
 	}

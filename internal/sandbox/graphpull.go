@@ -76,6 +76,10 @@ func (n *pullNode) Stack() *stackNode {
 	return nil
 }
 
+func (n *pullNode) IsInMergeQueue() bool {
+	return slices.ContainsFunc(n.p.repo.queueFor(n.p.BaseRef), func(e queueEntry) bool { return e.Number == n.p.Number })
+}
+
 func (n *pullNode) Labels(w Window) (*connection[*label], error) {
 	return connect(w, n.p.Labels, func(l label) *label { return &l })
 }

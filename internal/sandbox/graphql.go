@@ -72,6 +72,9 @@ func (s apiService) serveGraphQL(c *call) (any, error) {
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
+	if limit := c.faults.ListingLimit; limit > 0 && sizeOf(c.body).pulls > limit {
+		return nil, fail(http.StatusBadGateway, "We couldn't respond to your request in time.")
+	}
 	g := &graph{s: s.Server, c: c}
 	// A mutation takes effect even if its caller has left.
 	ctx := context.WithValue(context.WithoutCancel(c.r.Context()), graphKey{}, g)

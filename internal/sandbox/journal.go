@@ -15,6 +15,8 @@ type Call struct {
 	Status  int    `json:"status"`
 	StartMS int64  `json:"start_ms"`
 	EndMS   int64  `json:"end_ms"`
+	// Points is what it took of its hourly quota, while rate limits are on.
+	Points int `json:"points"`
 }
 
 // Kind tells the sorts of Exchange apart.
@@ -93,7 +95,7 @@ func (j *journal) record(c *call, reply []byte, start time.Time) {
 	}
 	if e.ByApp {
 		j.mu.Lock()
-		j.calls = append(j.calls, Call{e.Method, c.r.URL.Path, e.Status, start.UnixMilli(), time.Now().UnixMilli()})
+		j.calls = append(j.calls, Call{e.Method, c.r.URL.Path, e.Status, start.UnixMilli(), time.Now().UnixMilli(), c.charged})
 		j.mu.Unlock()
 	}
 	j.show(e)

@@ -140,7 +140,8 @@ func (l *limiter) charge(c *call) (any, error) {
 	for _, k := range costs {
 		k.window.used += k.points
 	}
-	quota.used++
+	c.charged = c.points()
+	quota.used += c.charged
 	return nil, nil
 }
 
@@ -153,5 +154,6 @@ func (l *limiter) refund(c *call) {
 	defer l.mu.Unlock()
 	if w := l.windows[meter{c.who.installation.ID, "core"}]; w != nil && w.used > 0 {
 		w.used--
+		c.charged = 0
 	}
 }

@@ -54,6 +54,9 @@ func (s mergeService) createStack(c *call) (any, error) {
 	}
 	st := stack{ID: s.nextID(), Number: len(r.Stacks) + 1, Pulls: in.Pulls}
 	r.Stacks = append(r.Stacks, st)
+	for _, p := range pulls {
+		s.pullAPI.emitPull(p, c.who, payload{Action: "stacked"})
+	}
 	return c.created(object{
 		"id": st.ID, "number": st.Number, "node_id": nodeID("PRS", st.ID), "url": r.url + "/stacks/" + itoa(st.Number),
 		"base": object{"ref": pulls[0].BaseRef}, "open": true, "created_at": stamp(s.now()), "pull_requests": each(pulls, s.views.pullView),

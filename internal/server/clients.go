@@ -60,7 +60,9 @@ func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Reg
 	pem, err := text.Decode(key)
 	var app *github.App
 	if err == nil {
-		app, err = github.New(github.Config{URL: s.GitHubURL, AppID: s.AppID, PrivateKey: []byte(pem), Log: log, Registerer: metrics})
+		app, err = github.New(github.Config{
+			URL: s.GitHubURL, AppID: s.AppID, PrivateKey: []byte(pem), PeopleTTL: 2 * s.SweepInterval, Log: log, Registerer: metrics,
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s holds no RSA private key in PEM form; use the .pem file from the App's settings page", setting)

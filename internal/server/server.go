@@ -44,6 +44,7 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	parts := reconcile.Config{
 		Budget: settings.ModelBudget, Judges: settings.ModelParallel, Unconfigured: settings.Unconfigured, Log: log, Registerer: registry,
 	}
+	parts.SweepEvery = settings.SweepInterval
 	parts.App, err = newApp(settings, log, registry)
 	if err != nil {
 		return nil, err

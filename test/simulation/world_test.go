@@ -133,7 +133,7 @@ func (w *world) see(e sandbox.Exchange) {
 		w.tally.add("faults felt", "rate-limited calls")
 	case strings.HasSuffix(e.Route, "/hook/deliveries"):
 		w.recoveries.Add(1)
-	case bytes.Contains(e.Request, []byte("pullRequests(first: 100, after:")):
+	case bytes.Contains(e.Request, []byte("pullRequests(first:")):
 		w.sweeps.Add(1)
 	}
 	if e.ByApp && e.Method != http.MethodGet && strings.Contains(e.Route, "/check-runs") {

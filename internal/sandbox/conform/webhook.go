@@ -55,6 +55,10 @@ func checkWebhook(e sandbox.Exchange) error {
 	if err := json.Unmarshal(e.Request, &body); err != nil {
 		return err
 	}
+	// GitHub sends this action, but its description does not have it yet. The rest of the payload is that of any other.
+	if e.Event == "pull_request" && body["action"] == "stacked" {
+		body["action"] = "reopened"
+	}
 	name := e.Event
 	if action, ok := body["action"].(string); ok {
 		name += "-" + action

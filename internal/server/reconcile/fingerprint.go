@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"maps"
+	"slices"
 	"time"
 
 	"specwarrant/gate"
@@ -14,7 +16,7 @@ import (
 // without a webhook. A pass records it, and a sweep compares it. A test fails
 // for a field of gate.Facts that nothing keeps fresh.
 type fingerprint struct {
-	// Pull covers the head, base, description, draft state and timeline.
+	// Pull covers the head, base, stack, description, draft state and timeline.
 	Pull string `json:"stamp,omitempty"`
 	// Model names the model reviewer, and Rules the blobs of the policy, the floor and CODEOWNERS.
 	Model string `json:"model,omitempty"`
@@ -106,9 +108,14 @@ func keysOf[T any](m map[string]T) map[string]uint64 {
 func (p *pullSync) recordFingerprint() error {
 	s, coverage := &p.state, p.facts.Policy.Coverage
 	s.Teams, s.Users = keysOf(p.facts.Teams), keysOf(p.facts.Users)
+	s.Writers = slices.DeleteFunc(slices.Sorted(maps.Keys(s.Users)), func(login string) bool { return !p.facts.Users[login].Write })
+	s.JudgedAt = time.Now()
+	if s.Pull != p.pr.Fingerprint || p.row.Severity != p.record.Severity || s.SteadySince.IsZero() {
+		s.SteadySince = s.JudgedAt
+	}
 	_, err := s.refresh(passFacts{p}, false)
 	s.Seq, s.Signals = lastSeq(p.facts.Ledger), len(p.record.Signals)
-	s.ReadsOtherRuns = readsReports(coverage) || len(coverage.Checks)+len(coverage.Verifiers) > 0
+	s.ReadsOtherRuns = len(ciLinks(coverage)) > 0
 	s.complete = err == nil && p.facts.Unreadable == ""
 	return err
 }

@@ -22,6 +22,9 @@ func (p *pullSync) gather(ctx context.Context) error {
 	if err := p.readLedger(ctx); err != nil {
 		return err
 	}
+	if err := followCI(ctx, p); err != nil {
+		return err
+	}
 	timeline := p.timeline()
 	signals := withoutOldBodies(timeline.signals(p.facts.Policy.Approval.Label), p.ReviewBodiesSince)
 	fresh := unprocessed(signals, p.facts)
@@ -119,7 +122,7 @@ func (p *pullSync) subscribe(ctx context.Context) error {
 		if linked && slices.Equal(claims, p.state.Claims) && slices.Equal(digests, p.state.Digests) {
 			return nil
 		}
-		if err := p.Store.Link(ctx, p.gh.ID, p.task.JobKey, slices.Concat(claims, digests)); err != nil {
+		if err := p.Store.Link(ctx, p.gh.ID, p.task.JobKey, slices.Concat(claims, digests, ciLinks(p.facts.Policy.Coverage))); err != nil {
 			return err
 		}
 		p.state.Claims, p.state.Digests = claims, digests

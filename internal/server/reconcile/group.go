@@ -42,13 +42,17 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	if err := r.Store.Link(ctx, gh.ID, t.JobKey, links); err != nil {
 		return err
 	}
-	listing, err := gh.OpenPulls(ctx)
+	numbers, err := r.bearingOn(ctx, gh.ID, queue)
+	if err != nil {
+		return err
+	}
+	listing, err := gh.OpenAmong(ctx, numbers)
 	if err != nil {
 		return err
 	}
 
 	// This is read before the ledger, so a pull request that the store has closed already has its merge in the ledger.
-	closed, err := r.justClosed(ctx, gh.ID, listing)
+	closed, err := r.justClosed(ctx, gh.ID, numbers, listing)
 	if err != nil {
 		return err
 	}
@@ -106,8 +110,34 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
 }
 
-// justClosed returns the pull requests that GitHub has closed and the store still has open.
-func (r *Reconciler) justClosed(ctx context.Context, repo int64, listing github.Listing) (map[int]state, error) {
+// bearingOn returns the queued pull requests, and the open ones that have a claim or a text in common with one of them.
+func (r *Reconciler) bearingOn(ctx context.Context, repo int64, queue []github.QueueEntry) ([]int, error) {
+	rows, err := r.Store.OpenPulls(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	states := make(map[int]state, len(rows))
+	for _, row := range rows {
+		states[row.Number], err = stateOf(row)
+		if err != nil {
+			return nil, err
+		}
+	}
+	var numbers []int
+	for _, e := range queue {
+		numbers = append(numbers, e.PR)
+		for number, other := range states {
+			if states[e.PR].shares(other) {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers), nil
+}
+
+// justClosed returns those of the pull requests that GitHub has closed and the store still has open.
+func (r *Reconciler) justClosed(ctx context.Context, repo int64, numbers []int, listing github.Listing) (map[int]state, error) {
 	open := make(map[int]bool, len(listing.Pulls))
 	for _, l := range listing.Pulls {
 		open[l.Number] = true
@@ -115,7 +145,7 @@ func (r *Reconciler) justClosed(ctx context.Context, repo int64, listing github.
 	rows, err := r.Store.OpenPulls(ctx, repo)
 	closed := map[int]state{}
 	for _, row := range rows {
-		if !open[row.Number] && err == nil {
+		if slices.Contains(numbers, row.Number) && !open[row.Number] && err == nil {
 			closed[row.Number], err = stateOf(row)
 		}
 	}

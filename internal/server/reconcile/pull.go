@@ -68,6 +68,9 @@ func (p *pullSync) run(ctx context.Context) error {
 	if p.pr.State != "open" {
 		return p.close(ctx)
 	}
+	if err := p.noteStack(ctx); err != nil {
+		return err
+	}
 	if err := p.readRules(ctx); err != nil {
 		return err
 	}

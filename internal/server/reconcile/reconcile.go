@@ -35,6 +35,8 @@ type Config struct {
 	Mirror *mirror.Mirror
 	// Unconfigured is "enforce", "observe" or "ignore", for a repository with no policy.
 	Unconfigured string
+	// SweepEvery is the time between sweeps, and between searches for failed webhooks.
+	SweepEvery time.Duration
 	// ReviewBodiesSince is when this database first met a server that reads commands in reviews.
 	ReviewBodiesSince time.Time
 	Log               logrus.FieldLogger
@@ -46,8 +48,6 @@ type Reconciler struct {
 	Config
 	metrics metrics
 	parsed  facts.Caches
-	// sizes holds the number of repositories in each installation.
-	sizes *cache.Cache[int64, int]
 	// clearedTips holds, for a baseWatch, the last tip that was found to keep its merge base.
 	clearedTips *cache.Cache[string, string]
 }
@@ -58,7 +58,6 @@ func New(c Config) *Reconciler {
 		Config:      c,
 		metrics:     newMetrics(c.Registerer),
 		parsed:      facts.Caches{Policies: cache.New[string, facts.ParsedPolicy](1000), Owners: cache.New[string, owners.File](200)},
-		sizes:       cache.New[int64, int](10000),
 		clearedTips: cache.New[string, string](20000),
 	}
 }
@@ -69,7 +68,8 @@ func (r *Reconciler) Handlers() map[store.Kind]store.Handler {
 		store.Pull:    r.withRateLimit(r.pull),
 		store.Group:   r.withRateLimit(r.group),
 		store.Base:    r.withRateLimit(r.baseMoved),
-		store.Sweep:   r.withRateLimit(r.sweep),
+		store.Sweep:   r.withRateLimit(sweeper{r}.run),
+		store.Access:  r.withRateLimit(r.accessChanged),
 		store.Recover: r.withRateLimit(r.recoverLost),
 		store.Judge:   r.withRateLimit(r.runModelReview),
 		store.Mirror:  r.sendTransition,

@@ -4,22 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"specwarrant/internal/github"
 	"specwarrant/internal/server/store"
 )
 
 const (
 	recoveredKey = "recovered-until"
 	listedKey    = "repositories-listed"
-	// redeliverable is how long GitHub keeps a delivery.
-	redeliverable = 3 * 24 * time.Hour
-	// overlap covers the deliveries that were still under way at the last look.
-	overlap = time.Minute
 	// listEvery is the time between lists of the installations' repositories.
 	listEvery = 4 * time.Minute
 )
@@ -52,40 +46,6 @@ func (r *Reconciler) since(ctx context.Context, key string, chore func(context.C
 	return r.Store.SetValue(ctx, key, []byte(began.UTC().Format(time.RFC3339Nano)))
 }
 
-func (r *Reconciler) redeliver(ctx context.Context, last time.Time) (bool, error) {
-	from := last.Add(-overlap)
-	if oldest := time.Now().Add(-redeliverable); from.Before(oldest) {
-		from = oldest
-	}
-	failed, err := r.App.FailedDeliveries(ctx, from)
-	if err != nil {
-		return false, fmt.Errorf("list failed deliveries: %w", err)
-	}
-	guids := make([]string, len(failed))
-	for i, d := range failed {
-		guids[i] = d.GUID
-	}
-	seen, err := r.Store.Seen(ctx, guids)
-	if err != nil {
-		return false, err
-	}
-	failed = slices.DeleteFunc(failed, func(d github.Delivery) bool { return seen[d.GUID] })
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(16)
-	for _, d := range failed {
-		g.Go(func() error {
-			if err := unlessRefused(r.App.Redeliver(ctx, d.ID)); !errors.Is(err, github.ErrNotFound) {
-				return err
-			}
-			return nil
-		})
-	}
-	if len(failed) > 0 {
-		r.Log.WithField("deliveries", len(failed)).Info("asking GitHub to redeliver")
-	}
-	return true, g.Wait()
-}
-
 func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error) {
 	if within(last, listEvery) {
 		return false, nil
@@ -102,7 +62,8 @@ func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error
 	for _, found := range repos {
 		repo := store.Repo(found)
 		if gone[repo.ID] != repo {
-			sweep := store.Job{JobKey: store.JobKey{Repo: repo.ID, Kind: store.Sweep}}
+			// The installation's sweep takes a repository that it has never listed at once.
+			sweep := store.Job{JobKey: store.JobKey{Kind: store.Sweep, Key: fmt.Sprint(repo.Installation)}}
 			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Enqueue(ctx, sweep))
 		}
 		delete(gone, repo.ID)
@@ -113,5 +74,5 @@ func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error
 	for _, repo := range gone {
 		err = errors.Join(err, r.Store.SetActive(ctx, repo.Installation, []int64{repo.ID}, false))
 	}
-	return true, errors.Join(err, r.countRepos(ctx))
+	return true, err
 }

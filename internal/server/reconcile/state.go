@@ -29,6 +29,11 @@ type state struct {
 	complete bool
 	// ReadsOtherRuns is true when the policy reads other Apps' checks or workflows.
 	ReadsOtherRuns bool `json:"awaits,omitempty"`
+	// JudgedAt is the time of the last complete pass, and SteadySince that of the first with this stamp and severity.
+	JudgedAt    time.Time `json:"judgedAt,omitzero"`
+	SteadySince time.Time `json:"steadySince,omitzero"`
+	// Writers holds the logins in Users that have write access.
+	Writers []string `json:"writers,omitempty"`
 	// OwnersFromDefault is true when CODEOWNERS was read from the default branch.
 	OwnersFromDefault bool `json:"ownersFromDefault,omitempty"`
 
@@ -108,10 +113,25 @@ type trackedPull struct {
 
 // target is the branch whose rules the pull request must meet: for one in a stack, the stack's base.
 func (t *trackedPull) target() string {
+	if t.pr.Stack != "" {
+		return t.pr.Stack
+	}
 	if n := t.record.Notice; n.Stack != "" && n.Base == t.pr.Base {
 		return n.Stack
 	}
 	return t.pr.Base
+}
+
+// noteStack stores what the read says of the stack, where no webhook has said the same. The store needs it
+// to wake a stacked pull request, and a later pass falls back on it if GitHub does not say.
+func (t *trackedPull) noteStack(ctx context.Context) error {
+	n := &t.record.Notice
+	same := n.Stack == t.pr.Stack && (n.Stack == "" || n.Base == t.pr.Base)
+	if same || !t.pr.StackKnown {
+		return nil
+	}
+	n.Base, n.Stack = t.pr.Base, t.pr.Stack
+	return t.db.NoteStack(ctx, t.gh.ID, store.Notice{PR: t.row.Number, Head: t.pr.Head, Base: n.Base, Stack: n.Stack})
 }
 
 func (t *trackedPull) checkName() string { return checks.Name(t.target(), t.pr.DefaultBranch) }

@@ -1,12 +1,16 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"specwarrant/checks"
 	"specwarrant/gate"
@@ -17,25 +21,79 @@ import (
 
 func defaultBranchKey(repo int64) string { return fmt.Sprint("default-branch:", repo) }
 
-// sweep finds what no webhook told of. It takes one call for 100 pull
-// requests, and wakes only those that differ from their last pass.
-func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
-	rows, err := r.Store.OpenPulls(ctx, t.Repo.ID)
+// sweepWorkers is how many repositories are compared at once.
+const sweepWorkers = 8
+
+// sweeper finds what no webhook told of. It lists the open pull requests, and wakes only those that differ from their last pass.
+type sweeper struct{ *Reconciler }
+
+func (s sweeper) run(ctx context.Context, t store.Task) error {
+	if t.JobKey.Repo != 0 {
+		listing, err := s.repo(t.Repo).OpenPulls(ctx)
+		return s.compare(ctx, github.RepoListing{Asked: github.Repository(t.Repo), Listing: listing, Err: err})
+	}
+	installation, err := strconv.ParseInt(t.Key, 10, 64)
 	if err != nil {
 		return err
 	}
-	if due, err := r.sweepDue(ctx, t, len(rows) > 0); err != nil || !due {
+	repos, err := s.Store.ReposOf(ctx, installation)
+	if err != nil {
 		return err
 	}
-	gh := r.repo(t.Repo)
-	listing, err := gh.OpenPulls(ctx)
-	if errors.Is(err, github.ErrNotFound) {
+	key, swept := "swept:"+t.Key, sweptAt{}
+	if err := loadValue(ctx, s.Store, key, &swept); err != nil {
+		return err
+	}
+	due := sweepPlan{interval: s.SweepEvery, calls: s.App.ListingCalls}.due(repos, swept, time.Now())
+	done, err := s.sweep(ctx, due.repos)
+	for _, repo := range done {
+		swept[repo] = due.marks[repo]
+	}
+	if len(done) == 0 {
+		return err
+	}
+	return errors.Join(err, saveValue(ctx, s.Store, key, swept))
+}
+
+// sweep returns the repositories that have had their turn. One with a fault of its own waits for its
+// next, so that the fault costs no more than a sweep does. One that met a rate limit has not had it.
+func (s sweeper) sweep(ctx context.Context, repos []github.Expected) (done []int64, failed error) {
+	var mu sync.Mutex
+	var g errgroup.Group
+	g.SetLimit(sweepWorkers)
+	var stopped error
+	for listing, err := range s.App.Listings(ctx, repos) {
+		if err != nil {
+			stopped = err
+			break
+		}
+		g.Go(func() error {
+			err := s.compare(ctx, listing)
+			if _, limited := errors.AsType[*github.RateLimited](err); !limited && ctx.Err() == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				done = append(done, listing.Asked.ID)
+			}
+			return err
+		})
+	}
+	failed = errors.Join(stopped, g.Wait())
+	return done, failed
+}
+
+func (s sweeper) compare(ctx context.Context, found github.RepoListing) error {
+	if errors.Is(found.Err, github.ErrNotFound) {
 		return nil // the next list of repositories renames or drops it
 	}
-	if err != nil {
+	if found.Err != nil {
+		return found.Err
+	}
+	gh, listing := s.App.Repo(found.Asked), found.Listing
+	if err := s.noteRepo(ctx, gh, listing); err != nil {
 		return err
 	}
-	if err := r.noteRepo(ctx, gh, listing); err != nil {
+	rows, err := s.Store.OpenPulls(ctx, gh.ID)
+	if err != nil {
 		return err
 	}
 	known := make(map[int]store.PullState, len(rows))
@@ -45,56 +103,33 @@ func (r *Reconciler) sweep(ctx context.Context, t store.Task) error {
 	var jobs []store.Job
 	var failed error
 	tips := listedTips(ctx, gh, listing)
-	green := map[string]bool{}
+	queues := map[string]bool{}
 	for _, l := range listing.Pulls {
 		row, ok := known[l.Number]
 		delete(known, l.Number)
+		var err error
 		if ok {
-			ok, err = r.upToDate(ctx, gh, listing, l, row, tips)
-			failed = errors.Join(failed, err)
-			green[l.Base] = green[l.Base] || row.Severity == checkrun.Passing
+			ok, err = s.upToDate(ctx, gh, listing, l, row, tips)
+			failed = cmp.Or(failed, err)
 		}
 		if !ok && err == nil {
 			jobs = append(jobs, store.Job{JobKey: store.PullKey(gh.ID, l.Number)})
+		}
+		if l.Queued {
+			queues[l.Base] = true
 		}
 	}
 	for number := range known {
 		jobs = append(jobs, store.Job{JobKey: store.PullKey(gh.ID, number)})
 	}
-	if green[listing.DefaultBranch] {
-		groups, err := unansweredGroups(ctx, gh, listing.DefaultBranch)
-		jobs, failed = append(jobs, groups...), errors.Join(failed, err)
+	for branch := range queues {
+		groups, err := unansweredGroups(ctx, gh, branch, listing.DefaultBranch)
+		jobs, failed = append(jobs, groups...), cmp.Or(failed, err)
 	}
-	return errors.Join(r.Store.Enqueue(ctx, jobs...), failed)
-}
-
-// sweepDue spreads a large installation's sweeps over the minutes, to leave it
-// its quota. A repository with open pull requests waits at most four turns.
-func (r *Reconciler) sweepDue(ctx context.Context, t store.Task, busy bool) (bool, error) {
-	size, ok := r.sizes.GetIfPresent(t.Repo.Installation)
-	if !ok {
-		if err := r.countRepos(ctx); err != nil {
-			return false, err
-		}
-		size, _ = r.sizes.GetIfPresent(t.Repo.Installation)
+	if err := errors.Join(s.Store.Enqueue(ctx, jobs...), failed); err != nil {
+		return fmt.Errorf("sweep %s: %w", gh.Repository, err)
 	}
-	every := int64(size/15 + 1)
-	if busy {
-		every = min(int64(size/30+1), 4)
-	}
-	return t.Attempt > 0 || (t.Generation+t.Repo.ID)%every == 0 || t.Generation == 1, nil
-}
-
-func (r *Reconciler) countRepos(ctx context.Context) error {
-	repos, err := r.Store.Repos(ctx)
-	sizes := map[int64]int{}
-	for _, repo := range repos {
-		sizes[repo.Installation]++
-	}
-	for installation, size := range sizes {
-		r.sizes.Set(installation, size)
-	}
-	return err
+	return nil
 }
 
 func (r *Reconciler) noteRepo(ctx context.Context, gh *github.Repo, listing github.Listing) error {
@@ -129,7 +164,7 @@ func (r *Reconciler) upToDate(
 	expired := passing && !s.Recheck.IsZero() && time.Now().After(s.Recheck)
 	checkRenamed := l.Base == listing.DefaultBranch && row.Check != checks.Name(l.Base, l.Base)
 	// Another App's check or a workflow may have finished without a webhook.
-	awaitsRuns := s.ReadsOtherRuns && row.Severity == checkrun.Waiting && len(s.Inquiries) == 0
+	awaitsRuns := s.ReadsOtherRuns && row.Severity == checkrun.Waiting && len(s.Inquiries) == 0 && s.pollDue(time.Now())
 	if expired || checkRenamed || awaitsRuns {
 		return false, nil
 	}
@@ -198,7 +233,7 @@ func (s sweepFacts) user(login string) (gate.User, error) {
 }
 
 // unansweredGroups returns jobs for the merge groups on a branch that have no finished run.
-func unansweredGroups(ctx context.Context, gh *github.Repo, branch string) ([]store.Job, error) {
+func unansweredGroups(ctx context.Context, gh *github.Repo, branch, defaultBranch string) ([]store.Job, error) {
 	queue, err := gh.MergeQueue(ctx, branch)
 	if err != nil {
 		return nil, err
@@ -216,7 +251,7 @@ func unansweredGroups(ctx context.Context, gh *github.Repo, branch string) ([]st
 		if err != nil {
 			return jobs, err
 		}
-		if findRun(runs, checks.Name(branch, branch)).Conclusion == "" {
+		if findRun(runs, checks.Name(branch, defaultBranch)).Conclusion == "" {
 			jobs = append(jobs, store.Job{JobKey: store.JobKey{Repo: gh.ID, Kind: store.Group, Key: e.Head}, Payload: payload})
 		}
 	}

@@ -24,11 +24,13 @@ type Delivery struct {
 	EnqueueBase  string
 	// Rerun gives the jobs of the selected pulls the GUID as their payload.
 	Rerun bool
+	// OnlyLinked, unless it is empty, narrows the selected pulls to those that follow one of these names.
+	OnlyLinked []string
 	// MovedBranch gets a Base job, if an open pull or its stack is based on it.
 	MovedBranch string
 	// EnqueueAll selects the open pulls of Repo, or of its installation if Repo.ID is 0.
 	EnqueueAll bool
-	// InvalidateAccess bumps the installation's Epoch.
+	// InvalidateAccess bumps the installation's Epoch, and selects the pulls whose running pass has the old one.
 	InvalidateAccess bool
 }
 
@@ -76,7 +78,7 @@ func (s *Store) Accept(ctx context.Context, d Delivery) (fresh bool, err error) 
 		if err := t.record(ctx, d); err != nil {
 			return err
 		}
-		pulls, err := t.affectedPulls(ctx, d)
+		pulls, err := t.selectedPulls(ctx, d)
 		if err != nil {
 			return err
 		}
@@ -124,6 +126,22 @@ func (t *tx) record(ctx context.Context, d Delivery) error {
 	}
 	return t.exec(ctx, `INSERT INTO installations (id, epoch) VALUES ($1, 1)
 		ON CONFLICT (id) DO UPDATE SET epoch = installations.epoch + 1`, d.Repo.Installation)
+}
+
+func (t *tx) selectedPulls(ctx context.Context, d Delivery) ([]JobKey, error) {
+	pulls, err := t.affectedPulls(ctx, d)
+	switch {
+	case err != nil:
+		return nil, err
+	case d.InvalidateAccess:
+		running, err := t.keys(ctx, `SELECT repo, kind, key FROM subjects WHERE state = 'running' AND kind = 'pull'
+			AND repo IN (SELECT id FROM repos WHERE installation = $1)`, d.Repo.Installation)
+		return append(pulls, running...), err
+	case len(d.OnlyLinked) > 0 && len(pulls) > 0:
+		following, err := t.linked(ctx, d.Repo.ID, d.OnlyLinked)
+		return slices.DeleteFunc(pulls, func(key JobKey) bool { return !slices.Contains(following, key) }), err
+	}
+	return pulls, nil
 }
 
 func (t *tx) affectedPulls(ctx context.Context, d Delivery) ([]JobKey, error) {

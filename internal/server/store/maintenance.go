@@ -30,20 +30,18 @@ func periodic(a river.JobArgs, every time.Duration, runOnStart bool) *river.Peri
 		func() (river.JobArgs, *river.InsertOpts) { return a, internalJob() }, &river.PeriodicJobOpts{RunOnStart: runOnStart})
 }
 
-// enqueueSweeps enqueues Recover, and a Sweep of each active repository.
+// enqueueSweeps enqueues Recover, and a Sweep of each installation that has an active repository.
 func (w *worker) enqueueSweeps(ctx context.Context, t *tx) error {
 	var keys []JobKey
 	if w.handlers[Recover] != nil {
 		keys = append(keys, JobKey{Kind: Recover})
 	}
 	if w.handlers[Sweep] != nil {
-		repos, err := t.activeRepos(ctx)
+		sweeps, err := t.keys(ctx, `SELECT DISTINCT 0, 'sweep', CAST(installation AS TEXT) FROM repos WHERE active`)
 		if err != nil {
 			return err
 		}
-		for _, r := range repos {
-			keys = append(keys, JobKey{Repo: r.ID, Kind: Sweep})
-		}
+		keys = append(keys, sweeps...)
 	}
 	return t.enqueueAll(ctx, jobsFor(keys), "")
 }

@@ -36,10 +36,23 @@ func (q querier) repo(ctx context.Context, id int64) (r Repo, found bool, err er
 }
 
 // Repos returns the active repositories, by ID.
-func (s *Store) Repos(ctx context.Context) ([]Repo, error) { return s.read.activeRepos(ctx) }
+func (s *Store) Repos(ctx context.Context) ([]Repo, error) {
+	return list(ctx, s.read, (*Repo).fields, selectRepos+`WHERE active ORDER BY id`)
+}
 
-func (q querier) activeRepos(ctx context.Context) ([]Repo, error) {
-	return list(ctx, q, (*Repo).fields, selectRepos+`WHERE active ORDER BY id`)
+// RepoLoad is a repository, with the number of its open pulls and of those that are green.
+type RepoLoad struct {
+	Repo
+	Open, Green int
+}
+
+func (r *RepoLoad) fields() []any { return append(r.Repo.fields(), &r.Open, &r.Green) }
+
+// ReposOf returns an installation's active repositories, by ID.
+func (s *Store) ReposOf(ctx context.Context, installation int64) ([]RepoLoad, error) {
+	return list(ctx, s.read, (*RepoLoad).fields, `SELECT id, installation, owner, name, count(number), count(number) FILTER (WHERE severity = 0)
+		FROM repos LEFT JOIN pulls ON repo = id AND open = TRUE
+		WHERE installation = $1 AND active GROUP BY id, installation, owner, name ORDER BY id`, installation)
 }
 
 // PutRepo records a repository that the App can reach now, and so makes it

@@ -244,7 +244,7 @@ func TestSweepsRecur(t *testing.T) {
 		s := storetest.Open(t, cfg)
 		ok(t, s.PutRepo(t.Context(), shop))
 		next := stepwise(t, s, store.Sweep, store.Recover)
-		recovery, sweep := store.JobKey{Kind: store.Recover}, store.JobKey{Repo: shop.ID, Kind: store.Sweep}
+		recovery, sweep := store.JobKey{Kind: store.Recover}, store.JobKey{Kind: store.Sweep, Key: fmt.Sprint(shop.Installation)}
 		for runs := map[store.JobKey]int{}; runs[recovery] < 3 || runs[sweep] < 3; {
 			c := next()
 			runs[c.JobKey]++

@@ -37,7 +37,7 @@ type Config struct {
 	ReadOnly bool
 	// Judges is how many Judge tasks this process runs at once. Default 4.
 	Judges int
-	// SweepEvery is the time between runs of Recover and of each Sweep. Default 1 minute.
+	// SweepEvery is the time between runs of Recover and of each installation's Sweep. Default 1 minute.
 	SweepEvery time.Duration
 	// Lease is how long a task stays with a replica that has gone silent.
 	// Default 15 seconds.

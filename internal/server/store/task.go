@@ -15,7 +15,8 @@ const (
 	Pull    Kind = "pull"    // the pull request's number
 	Group   Kind = "group"   // the merge group's head
 	Base    Kind = "base"    // the name of a base branch that has moved
-	Sweep   Kind = "sweep"   // nothing, as there is one for each Repo
+	Sweep   Kind = "sweep"   // an installation's id, with Repo 0; or nothing, for one Repo
+	Access  Kind = "access"  // the GUID of the delivery that told of a change to teams or access
 	Recover Kind = "recover" // nothing, and Repo is 0
 	Judge   Kind = "judge"   // "PR/verdict key"
 	// Mirror jobs whose Keys agree up to the last "/" run one after another,
@@ -114,6 +115,7 @@ var kinds = map[Kind]traits{
 	Pull:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
 	Group:   {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
 	Base:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
+	Access:  {queue: queueChecks, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute, oneOff: true},
 	Sweep:   {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
 	Recover: {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
 	Judge:   {queue: queueJudge, timeout: longestTimeout, maxBackoff: 5 * time.Minute, oneOff: true},
