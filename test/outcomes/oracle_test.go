@@ -48,7 +48,9 @@ type oracle struct {
 // revision ends the approvals that a text had as the spec at one of these paths. A copy that was approved as a spec of its own keeps its.
 type revision struct {
 	paths []string
-	at    int
+	// by is the text that took its place.
+	by string
+	at int
 }
 
 func newOracle(w *world) *oracle {
@@ -145,7 +147,8 @@ func (o *oracle) judge(m merge) {
 func (t *trial) remember() {
 	for _, name := range t.paths {
 		if old := t.before[name]; isSpec(name) && old.exists() && t.after[name].exists() && old.text != t.after[name].text {
-			t.replaced[old.text] = append(t.replaced[old.text], revision{append([]string{name}, t.formerPaths[name]...), len(t.acts)})
+			r := revision{paths: append([]string{name}, t.formerPaths[name]...), by: t.after[name].text, at: len(t.acts)}
+			t.replaced[old.text] = append(t.replaced[old.text], r)
 		}
 		if from := t.movedFrom(name); from != "" {
 			t.formerPaths[name] = append([]string{from}, t.formerPaths[from]...)
@@ -241,7 +244,9 @@ func (t *trial) unapproved(text string, groups []group, since int) string {
 	}
 	return t.unmet(groups, func(a act) bool {
 		revised := slices.ContainsFunc(t.replaced[text], func(r revision) bool {
-			return r.at >= a.at && slices.ContainsFunc(r.paths, func(name string) bool { return a.seen.specs[name] == text })
+			// On top of a stack, a person can approve undoing a revision before that revision has merged.
+			sawItUndone := a.pull == t.pull && a.seen.base[r.paths[0]].text == r.by
+			return r.at >= a.at && !sawItUndone && slices.ContainsFunc(r.paths, func(name string) bool { return a.seen.specs[name] == text })
 		})
 		return a.approves() && a.at > since && a.who != t.pull.author && a.seen.showsText(text) && !revised
 	})
