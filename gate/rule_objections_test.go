@@ -132,6 +132,12 @@ var stopRows = []row{
 	{name: "no tie within one timeline", want: "pass", play: func(r *repo) *pull {
 		return newSpec(r).requestChanges(apiOwner).commandAtOnce(owner, "approve")
 	}},
+	{name: "a tie in a timeline that has no order", want: "approval-rejected", says: "same second", play: func(r *repo) *pull {
+		p := newSpec(r).requestChanges(apiOwner)
+		p.signal(event.Signal{Kind: event.Comment, Actor: owner.Actor, Text: "/specwarrant approve", Unordered: true})
+		p.decide()
+		return p
+	}},
 	{name: "a resume in a tie", want: "provenance-no-active-scope", says: "same second", play: func(r *repo) *pull {
 		first := feature(r, bot).approve(owner)
 		r.open(bot, proposal(falls, ""), "").command(apiOwner, "pause Wait")

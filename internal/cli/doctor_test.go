@@ -69,6 +69,18 @@ func TestDoctorNeverCallsFineWhatItCannotRead(t *testing.T) {
 	d.run("doctor", "acme/shop").ends(2, "could not tell  The rulesets of main", "!does not require")
 }
 
+func TestDoctorShowsWhyGitHubRefusesAToken(t *testing.T) {
+	d := newAdminDesk(t)
+	d.intercept.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
+		refused := strings.HasSuffix(r.URL.Path, "/access_tokens")
+		if refused {
+			http.Error(w, `{"message": "Your address is not permitted"}`, http.StatusForbidden)
+		}
+		return refused
+	}))
+	d.run("doctor").ends(1, "Your address is not permitted", "IP allow list", "!suspended")
+}
+
 func TestDoctorOnRules(t *testing.T) {
 	d := newAdminDesk(t)
 	pinned := checksRule(fmt.Sprintf(`{"context": "specwarrant", "integration_id": %d}`, d.harness.App().ID))

@@ -71,6 +71,9 @@ func (r gitClient) blobNodes(ctx context.Context, shas []string, fields string) 
 		vars[blobAlias(i)] = sha
 	}
 	data, err := query[map[string]blobNode](ctx, r.repoClient, blobsQuery(len(shas), fields), vars)
+	if GaveUp(err) && len(shas) > 1 {
+		return r.blobNodesInHalves(ctx, shas, fields)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +82,16 @@ func (r gitClient) blobNodes(ctx context.Context, shas []string, fields string) 
 		nodes[i] = (*data.Repository)[blobAlias(i)]
 	}
 	return nodes, nil
+}
+
+// blobNodesInHalves is for blobs that GitHub cannot send together in time. One half follows the other, so an outage ends it soon.
+func (r gitClient) blobNodesInHalves(ctx context.Context, shas []string, fields string) ([]blobNode, error) {
+	first, err := r.blobNodes(ctx, shas[:len(shas)/2], fields)
+	if err != nil {
+		return nil, err
+	}
+	second, err := r.blobNodes(ctx, shas[len(shas)/2:], fields)
+	return append(first, second...), err
 }
 
 func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob, error) {

@@ -56,6 +56,12 @@ func (a *App) Installations(ctx context.Context, on Repository) ([]Installation,
 	return []Installation{in}, nil
 }
 
+// Reach makes one call through an installation. It returns ErrNoToken where GitHub keeps the App out.
+func (a *App) Reach(ctx context.Context, installation int64) error {
+	_, err := a.installation(installation).get(ctx, "installation/repositories?per_page=1", &struct{}{})
+	return err
+}
+
 // Webhook is where and how GitHub sends the App's events.
 type Webhook struct {
 	URL         string

@@ -55,7 +55,7 @@ func (e *exam) app(ctx context.Context, repo github.Repository) (installation in
 		e.problem(install, "The App is not installed on %s, or there is no such repository.", repo)
 	}
 	for _, in := range all {
-		if e.installation(in, needs) {
+		if e.installation(in, needs) && e.reaches(ctx, in) {
 			installation = in.ID
 		}
 	}
