@@ -6,7 +6,11 @@ import (
 	"specwarrant/gate"
 )
 
-const commentHeading = "## specwarrant: "
+const (
+	commentHeading = "## specwarrant: "
+	// settledHeading stays true through pushes, reviews and the merge, each of which would otherwise cost a write.
+	settledHeading = commentHeading + "The check shows where this stands"
+)
 
 // Comment is the body of a pull request's one comment, or "" if it needs none.
 // It names no head and counts no tokens, so a push that changes nothing for
@@ -22,7 +26,11 @@ func Comment(d gate.Decision, c Context) string {
 		return f.Blocking && (strings.HasPrefix(f.Code, "approval-") || strings.HasPrefix(f.Code, "spec-"))
 	})
 	toSpecs, _ := partition(d.Revisions, func(r gate.Revision) bool { return r.Act != gate.Reviewed })
-	top := commentHeading + prose(d.Title) + "\n\n" + refusals + twin(c) + steps(asks, links{}) + revisions(toSpecs, links{}, changesRoom)
+	asked := refusals + twin(c) + steps(asks, links{}) + revisions(toSpecs, links{}, changesRoom)
+	top := commentHeading + prose(d.Title) + "\n\n" + asked
+	if asked == "" {
+		top = settledHeading + "\n\n"
+	}
 	if c.RepoURL != "" {
 		bottom += "The [check](" + c.checksURL() + ") has the details and any buttons. "
 	}
@@ -34,8 +42,11 @@ func Comment(d gate.Decision, c Context) string {
 	return top + briefs(shown, d.Report.Findings, links{}, maxBody-len(top)-len(bottom)) + bottom
 }
 
-// MergedComment is a pull request's comment once it has merged. It keeps all but the heading, which asked for a next step.
+// MergedComment is a pull request's comment once it has merged. Only a heading that asked for a next step changes.
 func MergedComment(comment string) string {
-	_, rest, _ := strings.Cut(comment, "\n")
+	heading, rest, _ := strings.Cut(comment, "\n")
+	if heading == settledHeading {
+		return comment
+	}
 	return commentHeading + "Merged\n" + rest
 }

@@ -53,6 +53,8 @@ type Context struct {
 	Framing string
 	// Twin is another open pull request with the same head and check, or 0.
 	Twin int
+	// Uncommitted says why the last decision is not in the claim file, if GitHub stood in the way.
+	Uncommitted string
 }
 
 // Name is the check's name for a pull request into base. Results belong to a

@@ -36,6 +36,7 @@ func summary(d gate.Decision, c Context, omittedAnnotations int) string {
 	if r.Verdict == gate.Pass {
 		top.WriteString("### Nothing is needed\n\n" + prose(d.Title) + "\n\n")
 	}
+	top.WriteString(uncommitted(c))
 	top.WriteString(revisions(d.Revisions, at, changesRoom) + doubts(r, at, doubtsRoom))
 
 	general := slices.DeleteFunc(notes, func(f gate.Finding) bool {
@@ -50,6 +51,15 @@ func summary(d gate.Decision, c Context, omittedAnnotations int) string {
 		bottom += fmt.Sprintf("_%d annotations not shown, for lack of room._\n", omittedAnnotations)
 	}
 	return top.String() + briefs(r.Specs, r.Findings, at, maxBody-top.Len()-len(bottom)) + bottom
+}
+
+// uncommitted explains a claim file that is behind the App's record.
+func uncommitted(c Context) string {
+	if c.Uncommitted == "" {
+		return ""
+	}
+	return "### The claim was not committed\n\n" + prose(oneLine(c.Uncommitted, 1000)) + "\n\nThe decision counts all the same. " +
+		"If a rule is in the way, an admin can let the App bypass it on this branch, or set `approval.write_back: false`.\n\n"
 }
 
 // twin explains a check that two pull requests share.

@@ -36,6 +36,9 @@ type Settings struct {
 	LogLevel      string        `env:"LOG_LEVEL" envDefault:"info" oneof:"trace debug info warn error" doc:"The least severe level that is logged."`
 	LogFormat     string        `env:"LOG_FORMAT" envDefault:"text" oneof:"text json" doc:"The form of log lines."`
 
+	WritesPerMinute int `env:"WRITES_PER_MINUTE" envDefault:"80" doc:"The writes that this server may make for one installation in a minute. With replicas, divide GitHub's limit among them."`
+	WritesPerHour   int `env:"WRITES_PER_HOUR" envDefault:"500" doc:"The same for an hour. Neither applies where GitHub reports no rate limits."`
+
 	Model         string        `env:"MODEL" doc:"The model reviewer, as anthropic:NAME or openai:NAME. Without one, a human judges coverage."`
 	ModelURL      string        `env:"MODEL_URL" doc:"The model's endpoint, in place of its maker's."`
 	ModelAPIKey   string        `env:"MODEL_API_KEY" doc:"The model's API key. Without it, ANTHROPIC_API_KEY or OPENAI_API_KEY is used."`

@@ -53,3 +53,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Installation {{ $labels.installation }} has nearly spent its hourly {{ $labels.api }} budget."
+
+      - alert: SpecwarrantWritesLow
+        expr: min by (installation) (specwarrant_github_writes_remaining_ratio) < 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Installation {{ $labels.installation }} has nearly spent its hourly writes. Soon only taking greens away goes on."

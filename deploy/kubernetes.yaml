@@ -43,6 +43,9 @@ spec:
           env:
             - {name: SPECWARRANT_PRIVATE_KEY_FILE, value: /keys/private-key.pem}
             - {name: SPECWARRANT_SIGNING_KEY_FILE, value: /keys/signing-key.pem}
+            # Each replica counts its own writes, so each of the two gets half of GitHub's limits.
+            - {name: SPECWARRANT_WRITES_PER_MINUTE, value: "40"}
+            - {name: SPECWARRANT_WRITES_PER_HOUR, value: "250"}
           volumeMounts:
             - {name: keys, mountPath: /keys, readOnly: true}
           # Nothing answers until the migrations have run.

@@ -198,6 +198,16 @@ func Unreadable(cause string) Finding {
 	}
 }
 
+// SetAside is the finding for a pull request that the App no longer reads, because doing so crashed or stalled it.
+func SetAside() Finding {
+	return Finding{
+		Code: codeUnreadable, Blocking: true, Who: Human,
+		Message: "The App has set this pull request aside: three times in a row, it crashed or ran out of time while judging it.",
+		Next: "Push a new commit, best one that makes the change smaller, or close and reopen the pull request to have it tried again. " +
+			"An overrider can comment `/specwarrant override REASON`.",
+	}
+}
+
 func incomplete(message string) Finding {
 	return Finding{Code: codeIncomplete, Blocking: true, Who: Machine, Message: message, Next: "Wait for the App."}
 }

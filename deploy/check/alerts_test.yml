@@ -14,6 +14,7 @@ tests:
       - {series: 'specwarrant_github_calls_total{api="rest",status="200"}', values: 0+100x30}
       - {series: 'specwarrant_github_calls_total{api="rest",status="502"}', values: 0+1x30}
       - {series: 'specwarrant_github_budget_remaining{installation="1",api="rest"}', values: 4000+0x30}
+      - {series: 'specwarrant_github_writes_remaining_ratio{installation="1"}', values: 0.5+0x30}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 25m, exp_samples: []}
 
@@ -37,6 +38,7 @@ tests:
       - {series: 'specwarrant_github_calls_total{api="rest",status="200"}', values: 0+10x30}
       - {series: 'specwarrant_github_calls_total{api="rest",status="error"}', values: 0+10x30}
       - {series: 'specwarrant_github_budget_remaining{installation="1",api="rest"}', values: 90+0x30}
+      - {series: 'specwarrant_github_writes_remaining_ratio{installation="1"}', values: 0.06+0x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 25m
@@ -47,3 +49,4 @@ tests:
           - {labels: '{alertname="SpecwarrantWebhooksRefused"}', value: 1}
           - {labels: '{alertname="SpecwarrantGitHubFailing"}', value: 1}
           - {labels: '{alertname="SpecwarrantBudgetLow"}', value: 1}
+          - {labels: '{alertname="SpecwarrantWritesLow"}', value: 1}

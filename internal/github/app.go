@@ -28,6 +28,7 @@ type Config struct {
 	PrivateKey []byte
 	// PeopleTTL is how long teams and access are cached, if that is under two minutes.
 	PeopleTTL time.Duration
+	Writes    WriteLimits
 	// Log and Registerer may be nil.
 	Log        logrus.FieldLogger
 	Registerer prometheus.Registerer
@@ -79,6 +80,7 @@ func (a *App) installation(id int64) *session {
 	defer a.mu.Unlock()
 	if a.sessions[id] == nil {
 		a.sessions[id] = newSession(a, id)
+		a.sessions[id].watchWrites()
 	}
 	return a.sessions[id]
 }

@@ -73,6 +73,10 @@ func (r checksClient) CheckRuns(ctx context.Context, head string) ([]gate.CheckR
 // neither passes nor looks up to date.
 func (r checksClient) PostRun(ctx context.Context, head string, updateID int64, run checks.Run) (int64, error) {
 	left := run.Annotations[:min(len(run.Annotations), MaxAnnotations)]
+	// The summary has the findings too, so further annotations are not worth the reserve.
+	if r.api.writes.scarce(time.Now()) {
+		left = left[:min(len(left), annotationsPerCall)]
+	}
 	for {
 		part := run
 		if len(left) > annotationsPerCall {
@@ -112,6 +116,7 @@ func (r checksClient) writeRun(ctx context.Context, head string, id int64, run c
 		o.Actions = append(o.Actions, &github.CheckRunAction{Label: a.Label, Description: a.Description, Identifier: a.Identifier})
 	}
 	var posted *github.CheckRun
+	ctx = asWrite(ctx)
 	err := r.api.call(ctx, rest, func(c *github.Client) (err error) {
 		if id != 0 {
 			posted, _, err = c.Checks.UpdateCheckRun(ctx, r.Owner, r.Name, id, o)

@@ -29,9 +29,18 @@ var (
 
 // RateLimited says when an installation may call again. It is also returned,
 // without a call, while the installation's budget is known to be spent.
-type RateLimited struct{ Until time.Time }
+type RateLimited struct {
+	Until time.Time
+	// Write is true when the call was a write, so that another would most likely have to wait too.
+	Write bool
+	// paced is true when the App held the write back itself.
+	paced bool
+}
 
 func (e *RateLimited) Error() string {
+	if e.paced {
+		return "to stay under GitHub's limit on writes, this one waits until " + e.Until.UTC().Format(time.RFC3339)
+	}
 	return "GitHub's rate limit is reached until " + e.Until.UTC().Format(time.RFC3339)
 }
 

@@ -91,7 +91,7 @@ func graph[Data any](ctx context.Context, s *session, document string, vars vari
 	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || e.harmless() && !e.isRateLimit() })
 	switch {
 	case slices.ContainsFunc(faults, (*graphError).isRateLimit):
-		return none, s.limited(graphQL, resp.Header)
+		return none, s.limited(ctx, graphQL, resp.Header)
 	case len(faults) > 0:
 		return none, faults[0]
 	case reply.Data == nil:

@@ -77,12 +77,14 @@ func TestAConnectionIsReadWholeOrNotAtAll(t *testing.T) {
 
 func TestFailuresOfACommit(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"data": {"createCommitOnBranch": {"commit": {"oid": "a"}}}}`: "none",
-		`{"data": {"createCommitOnBranch": null}}`:                     "incomplete",
-		`{"errors": [{"type": "STALE_DATA"}]}`:                         "head moved",
-		`{"errors": [{"type": "FORBIDDEN"}]}`:                          "refused",
-		`{"errors": [{"type": "BRANCH_PROTECTION_RULE_VIOLATION"}]}`:   "refused",
-		`{"errors": [{"type": "INTERNAL"}]}`:                           "other",
+		`{"data": {"createCommitOnBranch": {"commit": {"oid": "a"}}}}`:  "none",
+		`{"data": {"createCommitOnBranch": null}}`:                      "incomplete",
+		`{"errors": [{"type": "STALE_DATA"}]}`:                          "head moved",
+		`{"errors": [{"type": "FORBIDDEN"}]}`:                           "refused",
+		`{"errors": [{"type": "REPOSITORY_RULE_VIOLATION"}]}`:           "refused",
+		`{"errors": [{"message": "Repository rule violations found"}]}`: "refused",
+		`{"errors": [{"type": "BRANCH_PROTECTION_RULE_VIOLATION"}]}`:    "refused",
+		`{"errors": [{"type": "INTERNAL"}]}`:                            "other",
 	} {
 		repo, _ := stubbed(t, map[string][]answer{graphRoute: {{body: body}}})
 		if _, err := repo.Commit(t.Context(), "work", id("a"), "Approve", "", nil); kindOf(err) != want {

@@ -33,13 +33,24 @@ const (
 	firstPause, longestPause = time.Minute, 16 * time.Minute
 )
 
-type urgentKey struct{}
+// callKind says which pauses hold a call up.
+type callKind int
 
-// Urgent lets calls spend the last of an installation's budget, which is kept
-// for revoking a successful check.
-func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
+const (
+	plainRead callKind = iota
+	plainWrite
+	urgentWrite
+)
 
-func isUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
+func callKindOf(ctx context.Context) callKind {
+	switch {
+	case ctx.Value(writeKey{}) == nil:
+		return plainRead
+	case isUrgent(ctx):
+		return urgentWrite
+	}
+	return plainWrite
+}
 
 type budget struct {
 	limit, remaining int
@@ -71,9 +82,22 @@ func isRateLimit(resp *http.Response, body []byte) bool {
 type limits struct {
 	mu      sync.Mutex
 	budgets [2]budget
-	// paused ends a secondary limit, which covers both APIs.
-	paused time.Time
-	pause  time.Duration
+	// pauses holds the last secondary limit that each kind of call met. One covers both APIs.
+	pauses [urgentWrite + 1]pause
+}
+
+type pause struct {
+	until  time.Time
+	length time.Duration
+}
+
+// pausedUntil lets reads go on while writes are refused, or no stop would be seen. GitHub does not say which of its
+// limits a call has met, so an urgent write is tried until it is refused itself.
+func (l *limits) pausedUntil(kind callKind) time.Time {
+	if kind == plainWrite {
+		return later(l.pauses[plainRead].until, l.pauses[plainWrite].until, l.pauses[urgentWrite].until)
+	}
+	return l.pauses[kind].until
 }
 
 func (l *limits) record(api api, b budget) {
@@ -82,26 +106,27 @@ func (l *limits) record(api api, b budget) {
 	l.budgets[api] = b
 }
 
-func (l *limits) admit(api api, urgent bool, now time.Time) error {
+func (l *limits) admit(ctx context.Context, api api, now time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	until := l.paused
+	kind := callKindOf(ctx)
+	until := l.pausedUntil(kind)
 	b := l.budgets[api]
-	reserved := !urgent && b.remaining*100 < b.limit*reservePercent
+	reserved := !isUrgent(ctx) && b.remaining*100 < b.limit*reservePercent
 	if b.remaining == 0 || reserved {
 		until = later(until, b.reset)
 	}
 	if now.Before(until) {
-		return &RateLimited{Until: until}
+		return &RateLimited{Until: until, Write: kind != plainRead}
 	}
 	return nil
 }
 
 // refused records a rate-limit reply, and returns when calls may resume.
-func (l *limits) refused(api api, h http.Header, now time.Time) *RateLimited {
+func (l *limits) refused(kind callKind, api api, h http.Header, now time.Time) *RateLimited {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b := &l.budgets[api]
+	b, p := &l.budgets[api], &l.pauses[kind]
 	// A slower reply to an earlier call may have replaced the refusal's budget.
 	if h.Get(headerRemaining) == "0" {
 		b.remaining = 0
@@ -109,19 +134,19 @@ func (l *limits) refused(api api, h http.Header, now time.Time) *RateLimited {
 	seconds, err := strconv.Atoi(h.Get("Retry-After"))
 	switch {
 	case err == nil:
-		l.paused = later(l.paused, now.Add(time.Duration(max(seconds, 1))*time.Second))
+		p.until = later(p.until, now.Add(time.Duration(max(seconds, 1))*time.Second))
 	case b.limit > 0 && b.remaining == 0:
 		// The reset may have passed already by our clock.
 		b.reset = later(b.reset, now.Add(time.Second))
-		return &RateLimited{Until: b.reset}
-	case now.After(l.paused):
-		if now.Sub(l.paused) > firstPause {
-			l.pause = 0
+		return &RateLimited{Until: b.reset, Write: kind != plainRead}
+	case now.After(p.until):
+		if now.Sub(p.until) > firstPause {
+			p.length = 0
 		}
-		l.pause = min(max(2*l.pause, firstPause), longestPause)
-		l.paused = now.Add(l.pause)
+		p.length = min(max(2*p.length, firstPause), longestPause)
+		p.until = now.Add(p.length)
 	}
-	return &RateLimited{Until: later(l.paused, now)}
+	return &RateLimited{Until: later(p.until, now), Write: kind != plainRead}
 }
 
 func later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

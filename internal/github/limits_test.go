@@ -15,10 +15,10 @@ func TestSlowReplyDoesNotTurnASpentQuotaIntoAPause(t *testing.T) {
 	l.record(graphQL, budget{limit: 5000, remaining: 1, reset: reset})
 
 	// The transport has taken the reset header off by now.
-	if until := l.refused(graphQL, http.Header{headerRemaining: {"0"}}, now).Until; !until.Equal(reset) {
+	if until := l.refused(plainRead, graphQL, http.Header{headerRemaining: {"0"}}, now).Until; !until.Equal(reset) {
 		t.Errorf("waits %s, want the 5s until the reset", until.Sub(now))
 	}
-	if err := l.admit(rest, true, now); err != nil {
+	if err := l.admit(Urgent(t.Context()), rest, now); err != nil {
 		t.Errorf("GraphQL's quota holds up REST: %v", err)
 	}
 }
@@ -40,7 +40,11 @@ func TestTheEndOfABudgetIsKeptForUrgentCalls(t *testing.T) {
 		var l limits
 		reset := noon.Add(tc.resetIn)
 		l.record(rest, budget{limit: 5000, remaining: tc.remaining, reset: reset})
-		limited, refused := errors.AsType[*RateLimited](l.admit(rest, tc.urgent, noon))
+		ctx := t.Context()
+		if tc.urgent {
+			ctx = Urgent(ctx)
+		}
+		limited, refused := errors.AsType[*RateLimited](l.admit(ctx, rest, noon))
 		if refused == tc.want {
 			t.Errorf("%s: admitted is %t", name, !refused)
 		}
@@ -71,11 +75,27 @@ func TestPausesAfterSecondaryLimits(t *testing.T) {
 		{after: time.Hour, retryAfter: "0", want: time.Second},
 	} {
 		now = now.Add(step.after)
-		if got := l.refused(rest, http.Header{"Retry-After": {step.retryAfter}}, now).Until.Sub(now); got != step.want {
+		if got := l.refused(plainRead, rest, http.Header{"Retry-After": {step.retryAfter}}, now).Until.Sub(now); got != step.want {
 			t.Errorf("step %d pauses for %s, want %s", i, got, step.want)
 		}
-		if l.admit(graphQL, true, now) == nil {
+		if l.admit(t.Context(), graphQL, now) == nil {
 			t.Errorf("step %d does not pause the other API", i)
+		}
+	}
+}
+
+func TestOnlyItsOwnRefusalPausesAnUrgentWrite(t *testing.T) {
+	write := asWrite(t.Context())
+	for refused, want := range map[callKind][3]bool{
+		plainRead:   {plainRead: false, plainWrite: false, urgentWrite: true},
+		plainWrite:  {plainRead: true, plainWrite: false, urgentWrite: true},
+		urgentWrite: {plainRead: true, plainWrite: false, urgentWrite: false},
+	} {
+		var l limits
+		_ = l.refused(refused, rest, http.Header{}, noon)
+		got := [3]bool{l.admit(t.Context(), rest, noon) == nil, l.admit(write, rest, noon) == nil, l.admit(Urgent(write), rest, noon) == nil}
+		if got != want {
+			t.Errorf("after a refusal of kind %d, a read, a write and an urgent write are admitted: %v, want %v", refused, got, want)
 		}
 	}
 }

@@ -64,6 +64,7 @@ type session struct {
 	id     int64
 	slots  chan struct{}
 	limits limits
+	writes *pacer
 
 	mu sync.Mutex
 	// clients holds one for each scope, since a client has one token.
@@ -71,7 +72,7 @@ type session struct {
 }
 
 func newSession(a *App, id int64) *session {
-	return &session{app: a, id: id, slots: make(chan struct{}, maxCalls), clients: map[scope]*github.Client{}}
+	return &session{app: a, id: id, writes: newPacer(a.config.Writes), slots: make(chan struct{}, maxCalls), clients: map[scope]*github.Client{}}
 }
 
 // client returns the client for a scope. If that is stale, a new one takes its
@@ -107,7 +108,7 @@ func (s *session) call(ctx context.Context, api api, send func(*github.Client) e
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := s.limits.admit(api, isUrgent(ctx), time.Now()); err != nil {
+	if err := s.admit(ctx, api); err != nil {
 		return err
 	}
 	c, err := s.client(scopeOf(ctx), nil)
@@ -123,6 +124,23 @@ func (s *session) call(ctx context.Context, api api, send func(*github.Client) e
 		err = send(c)
 	}
 	return s.classify(err)
+}
+
+// admit returns a *RateLimited if the call must wait.
+func (s *session) admit(ctx context.Context, api api) error {
+	if err := s.limits.admit(ctx, api, time.Now()); err != nil || callKindOf(ctx) == plainRead {
+		return err
+	}
+	return s.writes.admit(priorityOf(ctx), time.Now())
+}
+
+// watchWrites is a gauge that is worked out at each scrape, since writes come back as time passes.
+func (s *session) watchWrites() {
+	promauto.With(s.app.config.Registerer).NewGaugeFunc(prometheus.GaugeOpts{
+		Name:        "specwarrant_github_writes_remaining_ratio",
+		Help:        "The share of an installation's hourly writes that this server has not spent, by its own count.",
+		ConstLabels: prometheus.Labels{"installation": strconv.FormatInt(s.id, 10)},
+	}, func() float64 { return s.writes.left(time.Now()) })
 }
 
 // classify turns the failures that callers act on into this package's errors.
@@ -174,6 +192,9 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	if b, ok := readBudget(resp.Header); ok && !token {
 		s.limits.record(api, b)
 		s.app.metrics.budget.WithLabelValues(strconv.FormatInt(s.id, 10), api.String()).Set(float64(b.remaining))
+		s.writes.setOn(true)
+	} else if !token && callKindOf(req.Context()) != plainRead && resp.StatusCode < http.StatusMultipleChoices {
+		s.writes.setOn(false)
 	}
 	// Without this go-github tracks the limits too, and mistakes
 	// an Enterprise Server's GraphQL budget for the REST one.
@@ -189,14 +210,14 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if isRateLimit(resp, body) {
-		return nil, s.limited(api, resp.Header)
+		return nil, s.limited(req.Context(), api, resp.Header)
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil
 }
 
-func (s *session) limited(api api, h http.Header) error {
-	err := s.limits.refused(api, h, time.Now())
+func (s *session) limited(ctx context.Context, api api, h http.Header) error {
+	err := s.limits.refused(callKindOf(ctx), api, h, time.Now())
 	s.app.config.Log.WithField("installation", s.id).WithField("api", api.String()).Warn(err.Error())
 	return err
 }

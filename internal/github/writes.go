@@ -19,6 +19,7 @@ import (
 func (r *Repo) PutComment(ctx context.Context, number int, id int64, body string) (int64, error) {
 	ctx = withScope(ctx, r.conversationScope())
 	var posted *github.IssueComment
+	ctx = asWrite(ctx)
 	err := r.api.call(ctx, rest, func(c *github.Client) (err error) {
 		if id == 0 {
 			posted, _, err = c.Issues.CreateComment(ctx, r.Owner, r.Name, number, &github.IssueComment{Body: &body})
@@ -39,6 +40,7 @@ func (r *Repo) PutComment(ctx context.Context, number int, id int64, body string
 // RemoveLabel succeeds if the label is gone already.
 func (r *Repo) RemoveLabel(ctx context.Context, number int, name string) error {
 	ctx = withScope(ctx, r.conversationScope())
+	ctx = asWrite(ctx)
 	err := r.api.call(ctx, rest, func(c *github.Client) error {
 		_, err := c.Issues.RemoveLabelForIssue(ctx, r.Owner, r.Name, number, url.PathEscape(name))
 		return err
@@ -65,6 +67,7 @@ func (r *Repo) RequestReviews(ctx context.Context, number int, names []string) e
 	if len(request.Reviewers)+len(request.TeamReviewers) == 0 {
 		return nil
 	}
+	ctx = asWrite(ctx)
 	err := r.api.call(ctx, rest, func(c *github.Client) error {
 		_, _, err := c.PullRequests.RequestReviewers(ctx, r.Owner, r.Name, number, request)
 		return err
@@ -105,7 +108,7 @@ func (r gitClient) Commit(ctx context.Context, branch, expectedHead, headline, b
 			Commit struct{ OID, Message string }
 		}
 	}
-	data, err := graph[reply](ctx, r.api, commitMutation, variables{"input": input})
+	data, err := graph[reply](asWrite(ctx), r.api, commitMutation, variables{"input": input})
 	made := data.CreateCommitOnBranch.Commit
 	if err == nil && made.OID == "" {
 		err = errIncomplete
@@ -129,7 +132,11 @@ func commitFailure(err error) error {
 		switch e.Type {
 		case "STALE_DATA":
 			return ErrHeadMoved
-		case "FORBIDDEN", "UNPROCESSABLE", "NOT_FOUND", "BRANCH_PROTECTION_RULE_VIOLATION":
+		case "FORBIDDEN", "UNPROCESSABLE", "NOT_FOUND", "BRANCH_PROTECTION_RULE_VIOLATION", "REPOSITORY_RULE_VIOLATION":
+			return &Refused{Reason: e.Message}
+		}
+		// GitHub does not document these types, so a ruleset's refusal is known by its words too.
+		if strings.Contains(strings.ToLower(e.Message), "rule violation") {
 			return &Refused{Reason: e.Message}
 		}
 	}

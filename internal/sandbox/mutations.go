@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -73,7 +74,12 @@ func (*root) CreateCommitOnBranch(ctx context.Context, args struct{ Input commit
 	if err != nil {
 		return nil, err
 	}
-	if err := g.s.refAPI.push(g.c.who, refUpdate{repo: r, ref: heads + branch, to: commit}); err != nil {
+	switch err := g.s.refAPI.push(g.c.who, refUpdate{repo: r, ref: heads + branch, to: commit}); {
+	case errors.Is(err, errRuleViolation) && len(r.rulesetsFor(branch)) > 0:
+		return nil, typed("REPOSITORY_RULE_VIOLATION", "%v", err)
+	case errors.Is(err, errRuleViolation):
+		return nil, typed("BRANCH_PROTECTION_RULE_VIOLATION", "%v", err)
+	case err != nil:
 		return nil, withStatus(http.StatusForbidden, err)
 	}
 	n := &repoNode{g, r}

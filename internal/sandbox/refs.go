@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -74,7 +75,7 @@ func (s refService) checkPush(who actor, u refUpdate) error {
 		return errors.New("refusing to delete the current branch: " + u.ref)
 	}
 	if violation := s.ruleAPI.pushViolation(who, r, branch, u.to); violation != "" {
-		return errors.New("Repository rule violations found: " + violation)
+		return fmt.Errorf("%w: %s", errRuleViolation, violation)
 	}
 	if who.app != nil && who.app.Permissions["workflows"] != "write" && !from.IsZero() && !u.to.IsZero() {
 		const workflows = ".github/workflows"
@@ -103,6 +104,8 @@ func withStatus(status int, err error) error {
 	}
 	return fail(status, "%v", err)
 }
+
+var errRuleViolation = errors.New("Repository rule violations found")
 
 // moveRef makes the update, with all that follows from it.
 func (s refService) moveRef(who actor, u refUpdate) {

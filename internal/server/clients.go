@@ -62,6 +62,7 @@ func GitHubApp(s config.Settings, log logrus.FieldLogger, metrics prometheus.Reg
 	if err == nil {
 		app, err = github.New(github.Config{
 			URL: s.GitHubURL, AppID: s.AppID, PrivateKey: []byte(pem), PeopleTTL: 2 * s.SweepInterval, Log: log, Registerer: metrics,
+			Writes: github.WriteLimits{PerMinute: s.WritesPerMinute, PerHour: s.WritesPerHour},
 		})
 	}
 	if err != nil {

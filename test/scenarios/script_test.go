@@ -97,7 +97,9 @@ type command func(w *world, args []string) error
 
 func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	all := map[string]func(*testscript.TestScript, bool, []string){}
-	groups := []map[string]command{gitCommands, userCommands, lookCommands, faultCommands, judgeCommands, proofCommands, monthCommands}
+	groups := []map[string]command{
+		gitCommands, userCommands, lookCommands, faultCommands, judgeCommands, proofCommands, monthCommands, limitCommands,
+	}
 	for _, group := range groups {
 		for name, do := range group {
 			all[name] = func(ts *testscript.TestScript, refused bool, args []string) {

@@ -18,6 +18,7 @@
 //	a fault notice is about to be posted                 MaybeGreen if it revokes a success, else Unconfirmed
 //	GitHub takes the write                               Green for a success, else NotGreen
 //	the write fails                                      the same
+//	a rate limit refuses a success                       MaybeGreen if one may have shown before, else Unconfirmed
 //	a worse pull request has the same head               Yielded
 //	the head or check name changes                       MaybeGreen on a stale success, else Unconfirmed
 //	the pull request closes                              Unconfirmed

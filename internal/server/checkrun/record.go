@@ -119,6 +119,12 @@ func (r *Record) Confirm(p Plan, id int64, now time.Time) {
 	}
 }
 
+// Refused records that a rate limit kept a Post from GitHub, so a success shows only if one may have before.
+func (r *Record) Refused(wasGreen bool) { r.enter(unconfirmed(wasGreen)) }
+
+// ForgetFault lets a failure of another kind be reported on the same head.
+func (r *Record) ForgetFault() { r.FaultHead = "" }
+
 // Fail records that a Post failed. It may have completed the run all the same, so that run is not updated again.
 func (r *Record) Fail() { r.InProgress = 0 }
 

@@ -17,13 +17,13 @@ import (
 // checkWriter carries out the plans of package checkrun against GitHub and the store.
 type checkWriter struct {
 	*trackedPull
-	framing string
+	framing, uncommitted string
 	// confirmFresh returns an error if a success would be out of date.
 	confirmFresh func(context.Context) error
 }
 
 func (p *pullSync) check() checkWriter {
-	return checkWriter{&p.trackedPull, p.facts.Pull.Framing, p.confirmFresh}
+	return checkWriter{&p.trackedPull, p.facts.Pull.Framing, p.uncommitted(), p.confirmFresh}
 }
 
 func severity(d gate.Decision) int {
@@ -50,7 +50,7 @@ func placeOf(row store.PullState) checkrun.Place {
 }
 
 func (c checkWriter) context(name string) checks.Context {
-	where := checks.Context{Name: name, RepoURL: c.pr.RepoURL, PR: c.row.Number, Framing: c.framing}
+	where := checks.Context{Name: name, RepoURL: c.pr.RepoURL, PR: c.row.Number, Framing: c.framing, Uncommitted: c.uncommitted}
 	if i := slices.IndexFunc(c.pr.SameHead, func(other github.SameHeadPull) bool { return other.Base == c.pr.Base }); i >= 0 {
 		where.Twin = c.pr.SameHead[i].Number
 	}
@@ -77,6 +77,8 @@ func (c checkWriter) moveTo(at checkrun.Place) {
 func (c checkWriter) postVerdict(ctx context.Context, d gate.Decision, posted func(checks.Run)) error {
 	if c.revokesSuccess(d) {
 		ctx = github.Urgent(ctx)
+	} else if c.onlySwept() && c.state.PostedAt.IsZero() {
+		ctx = github.Backlog(ctx)
 	}
 	run, was := checks.Render(d, c.context(c.checkName())), c.row
 	c.moveTo(checkrun.Place{Head: c.pr.Head, Check: run.Name})
@@ -116,6 +118,7 @@ func (c checkWriter) apply(ctx context.Context, plan checkrun.Plan, run checks.R
 			return err
 		}
 	}
+	wasGreen := c.state.Green || findRun(c.pr.Runs, c.row.Check).AllowsMerge()
 	c.state.Begin(plan, run.ExternalID)
 	if plan.Action != checkrun.Post {
 		return nil
@@ -126,6 +129,13 @@ func (c checkWriter) apply(ctx context.Context, plan checkrun.Plan, run checks.R
 	id, err := c.gh.PostRun(ctx, c.row.Head, plan.Update, run)
 	if err != nil {
 		c.state.Fail()
+		// Otherwise the reserve would go on taking away a green that was never posted.
+		if writeLimited(err) && plan.Conclusion == checkrun.Success {
+			c.state.Refused(wasGreen)
+			if !wasGreen {
+				c.row.Severity = checkrun.Waiting // so that those that wait for it are woken when it passes
+			}
+		}
 		return fmt.Errorf("post the check: %w", err)
 	}
 	c.state.Confirm(plan, id, time.Now())
@@ -209,8 +219,8 @@ func (c checkWriter) wakeDependents(ctx context.Context, was store.PullState, ot
 func (c checkWriter) cancelStale(ctx context.Context, all bool) error {
 	for _, at := range c.state.PlanStale(c.row.Check, all) {
 		why := fmt.Sprintf("This result was for #%d as it once was, and no longer counts.", c.row.Number)
-		if err := c.cancel(ctx, at, why); err != nil {
-			return err
+		if err := c.cancel(github.Urgent(ctx), at, why); err != nil {
+			return revokeError{err}
 		}
 		c.state.DropStale(at)
 	}
@@ -223,7 +233,7 @@ func (c checkWriter) cancel(ctx context.Context, at checkrun.Place, why string) 
 	if err != nil || len(others) > 0 {
 		return err
 	}
-	_, err = c.gh.PostRun(github.Urgent(ctx), at.Head, 0, checks.Notice(c.context(at.Check), at.Head, "cancelled", gate.Cancelled(why)))
+	_, err = c.gh.PostRun(ctx, at.Head, 0, checks.Notice(c.context(at.Check), at.Head, "cancelled", gate.Cancelled(why)))
 	if errors.Is(err, github.ErrNotFound) {
 		return nil
 	}
@@ -242,14 +252,18 @@ func (c checkWriter) cancel(ctx context.Context, at checkrun.Place, why string) 
 func (c checkWriter) close(ctx context.Context) ([]checkrun.Pull, error) {
 	at := placeOf(c.row)
 	abandoned := c.pr.State == "closed" && c.state.Mode == modeEnforce
+	if err := c.cancelStale(ctx, true); err != nil {
+		return nil, err
+	}
 	if abandoned && c.state.PlanClose(findRun(c.pr.Runs, at.Check), c.row.Open).Action == checkrun.Cancel {
+		// A run that blocks anyway is not worth the reserve.
+		if c.mayBeGreen() {
+			ctx = github.Urgent(ctx)
+		}
 		if err := c.cancel(ctx, at, fmt.Sprintf("#%d was closed without being merged.", c.row.Number)); err != nil {
 			return nil, err
 		}
 	}
 	c.state.Close()
-	if err := c.cancelStale(ctx, true); err != nil {
-		return nil, err
-	}
 	return c.sameHeadPulls(ctx, at)
 }

@@ -66,6 +66,9 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 			return d, err
 		}
 		done.Head, done.Reason = result.sha, result.skipped
+		if result.refused {
+			done.Code = commitRefused
+		}
 		for err = store.ErrStale; errors.Is(err, store.ErrStale); {
 			err = p.append(ctx, []ledger.Entry{done})
 		}
@@ -82,6 +85,27 @@ func (p *pullSync) writeClaims(ctx context.Context, d gate.Decision) (gate.Decis
 			return d, err
 		}
 	}
+}
+
+// commitRefused is the code of the entry for a commit that GitHub will not take.
+const commitRefused = "refused"
+
+// uncommitted says why GitHub has not taken the latest claim commit, or is empty.
+func (p *pullSync) uncommitted() string {
+	if p.commitFailing {
+		// The error's own text may differ each time, and each new text would cost a write.
+		return "GitHub keeps failing the commit. The App tries again by itself, and its log has the cause."
+	}
+	for _, e := range slices.Backward(p.facts.Ledger) {
+		if e.Kind != ledger.Commit || e.PR != p.row.Number {
+			continue
+		}
+		if e.Code == commitRefused {
+			return "GitHub refused the commit: " + e.Reason
+		}
+		break
+	}
+	return ""
 }
 
 // advanceHead moves the pass to the App's own commit.
@@ -104,8 +128,8 @@ type claimCommitter struct {
 
 // claimCommit is a decision's commit, or why it has none. pushed is false for one that an earlier pass made.
 type claimCommit struct {
-	sha, skipped string
-	pushed       bool
+	sha, skipped    string
+	pushed, refused bool
 }
 
 func (c claimCommitter) commit(ctx context.Context, entries []ledger.Entry) (claimCommit, error) {
@@ -131,7 +155,7 @@ func (c claimCommitter) commit(ctx context.Context, entries []ledger.Entry) (cla
 	headline, body := commitMessage(applied, c.history)
 	sha, err := c.gh.Commit(ctx, c.pr.Branch, c.pr.Head, headline, body, files)
 	if refused, ok := errors.AsType[*github.Refused](err); ok {
-		return claimCommit{skipped: refused.Reason}, nil
+		return claimCommit{skipped: refused.Reason, refused: true}, nil
 	}
 	if errors.Is(err, github.ErrHeadMoved) {
 		return claimCommit{}, lagError("the latest push")

@@ -44,7 +44,11 @@ func (p *pullSync) close(ctx context.Context) error {
 	if p.pr.State != "merged" || p.state.Mode != modeEnforce {
 		return nil
 	}
-	if err := (conversation{gh: p.gh, pr: p.pr}).sayMerged(ctx); err != nil {
+	later, err := publisher{p}.postpone(ctx, conversation{gh: p.gh, pr: p.pr}.sayMerged(ctx))
+	if later {
+		err = errors.Join(err, p.save(ctx))
+	}
+	if err != nil {
 		return afterVerdictError{err}
 	}
 	return nil
@@ -69,7 +73,7 @@ func (p *pullSync) recordClose(ctx context.Context) error {
 		// Nothing is committed to a closed pull request's branch.
 		p.facts.Policy.Approval.WriteBack = false
 		d, err := p.evaluate(ctx)
-		if err != nil && !errors.Is(err, github.ErrNotFound) {
+		if err != nil && !errors.Is(err, github.ErrNotFound) && !errors.Is(err, errSetAside) {
 			return err
 		}
 		if !hasReceipt {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"specwarrant/checks"
@@ -22,6 +23,9 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 	if errors.Is(cause, errSuperseded) {
 		return store.RetryAt(time.Now(), nil)
 	}
+	if errors.Is(cause, errNotNow) {
+		return postponeSuspect()
+	}
 	if errors.Is(cause, github.ErrGone) || errors.Is(ctx.Err(), context.Canceled) {
 		return cause
 	}
@@ -31,28 +35,56 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 		return p.save(ctx)
 	}
 	_, lag := errors.AsType[lagError](cause)
-	if !lag {
+	if !lag && !errors.Is(cause, errSetAside) {
 		p.metrics.faults.Inc()
 	}
 	// The pass may have failed by running out of time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 25*time.Second)
 	defer cancel()
 	p.state.complete = false
-	var err error
-	if _, posted := errors.AsType[afterVerdictError](cause); !posted {
-		_, limited := errors.AsType[*github.RateLimited](cause)
-		briefLag := lag && within(p.task.Since, time.Minute)
-		repeated := p.task.Attempt >= failuresBeforeReport && !briefLag
-		err = p.check().showFault(ctx, cause, cmp.Or(p.state.Mode, p.unconfigured()), limited || repeated)
+	_, posted := errors.AsType[afterVerdictError](cause)
+	var unshown error
+	if !posted {
+		unshown = p.check().showFault(ctx, cause, cmp.Or(p.state.Mode, p.unconfigured()), persistent(p.task, cause))
 	}
-	if err := errors.Join(err, p.save(ctx)); err != nil {
-		p.log.WithError(err).Warn("could not show the failure on the check")
-		// A success that is still showing must not wait for a rate limit on something else.
-		if _, limited := errors.AsType[*github.RateLimited](err); !limited && p.state.Green {
-			return errors.New(cause.Error())
-		}
+	if unshown != nil {
+		p.log.WithError(unshown).Warn("could not show the failure on the check")
 	}
-	return cause
+	var unrevoked error
+	if stale, ok := errors.AsType[revokeError](cause); ok {
+		unrevoked = stale
+	}
+	if unshown != nil && p.state.Green {
+		unrevoked = unshown
+	}
+	at := nextTry(p.task, cause, unrevoked, time.Now())
+	// Only an event can change anything for one that is set aside, once its check says so.
+	parked := errors.Is(cause, errSetAside) && unshown == nil
+	if parked {
+		at = time.Now().Add(24 * time.Hour)
+	}
+	// Sweeps go on waking a green, since they would not notice all that can end it.
+	if !p.state.Green && unrevoked == nil {
+		p.state.Waiting = waiting{Until: at, Pull: p.pr.Fingerprint}
+	}
+	if err := p.save(ctx); err != nil {
+		return fmt.Errorf("%v; and then: %w", cause, err) //nolint:errorlint // the cause's rate limit must not set the next try
+	}
+	if parked {
+		return nil
+	}
+	return store.RetryAt(at, errors.New(cause.Error())) // as text, for the same reason
+}
+
+// persistent reports whether a failure is worth a write to show it.
+func persistent(t store.Task, cause error) bool {
+	if limit, ok := errors.AsType[*github.RateLimited](cause); ok {
+		// A notice would take the very write that the verdict waits for.
+		return !limit.Write
+	}
+	_, lag := errors.AsType[lagError](cause)
+	briefLag := lag && within(t.Since, time.Minute)
+	return errors.Is(cause, errSetAside) || (t.Attempt >= failuresBeforeReport && !briefLag)
 }
 
 // showFault posts a notice in place of the verdict, where checkrun plans one.
@@ -80,7 +112,11 @@ func (c checkWriter) showFault(ctx context.Context, cause error, mode string, pe
 		ctx = github.Urgent(ctx)
 	}
 	c.row.Open, c.row.Severity = true, max(c.row.Severity, checkrun.Waiting)
-	if err := c.apply(ctx, plan, checks.Notice(c.context(at.Check), at.Head, plan.Conclusion, gate.Unreadable(cause.Error()))); err != nil {
+	finding := gate.Unreadable(cause.Error())
+	if errors.Is(cause, errSetAside) {
+		finding = gate.SetAside()
+	}
+	if err := c.apply(ctx, plan, checks.Notice(c.context(at.Check), at.Head, plan.Conclusion, finding)); err != nil {
 		return err
 	}
 	return c.wakeDependents(ctx, was, nil)

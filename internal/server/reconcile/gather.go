@@ -74,6 +74,9 @@ func (p *pullSync) describe() {
 
 // readHead reads all that belongs to the head.
 func (p *pullSync) readHead(ctx context.Context) error {
+	if p.state.SetAside != nil {
+		return errSetAside
+	}
 	f, head := &p.facts, p.pr.Head
 	var g errgroup.Group
 	g.Go(func() (err error) {
@@ -135,6 +138,14 @@ func (p *pullSync) subscribe(ctx context.Context) error {
 func (p *pullSync) readLedger(ctx context.Context) (err error) {
 	p.facts.Ledger, err = p.Store.Ledger(ctx, p.state.filter(p.gh.ID, p.row.Number))
 	return err
+}
+
+// voided reports whether a rejection, a pause or a finished claim has come since the last verdict.
+// It voids the successes on earlier heads too.
+func (p *pullSync) voided() bool {
+	return slices.ContainsFunc(p.facts.Ledger, func(e ledger.Entry) bool {
+		return e.Seq > p.state.Seq && (e.Kind.Tightens() || e.Finished)
+	})
 }
 
 func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

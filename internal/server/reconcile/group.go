@@ -209,10 +209,18 @@ func (r *Reconciler) postGroup(
 	case verdict == gate.Pass:
 		conclusion = "success"
 	case verdict == gate.Blocked:
-		conclusion, ctx = "failure", github.Urgent(ctx)
+		conclusion = "failure"
 	}
 	run := checks.Notice(where, head, conclusion, finding)
-	runs, err := gh.Runs(ctx, head)
+	urgent := ctx
+	if conclusion == "failure" {
+		urgent = github.Urgent(ctx)
+	}
+	runs, err := gh.Runs(urgent, head)
+	// A retry that only repeats a failure is not worth the reserve.
+	if findRun(runs, where.Name).ExternalID != run.ExternalID {
+		ctx = urgent
+	}
 	// A failure is posted whatever a read says, since the read may lag behind a success.
 	skip := err != nil || findRun(runs, where.Name).ExternalID == run.ExternalID
 	if skip && conclusion != "failure" {

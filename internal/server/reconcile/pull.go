@@ -31,6 +31,8 @@ type pullSync struct {
 	app   github.Identity
 	diff  change.Diff
 	facts gate.Facts
+	// commitFailing is true when the verdict goes out ahead of a claim commit that keeps failing.
+	commitFailing bool
 }
 
 func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
@@ -52,7 +54,8 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 		p.state.Rerun = rerun
 		p.state.Rerequest()
 	}
-	if err := p.run(ctx); err != nil {
+	p.state.Waiting = waiting{}
+	if err := p.guardedRun(ctx); err != nil {
 		return p.fail(ctx, err)
 	}
 	return nil
@@ -62,6 +65,7 @@ func (p *pullSync) run(ctx context.Context) error {
 	if err := p.read(ctx); err != nil {
 		return err
 	}
+	p.reviewSetAside()
 	if err := p.timeline().lagging(p.record.Notice, p.task.Since); err != nil {
 		return err
 	}
@@ -90,19 +94,7 @@ func (p *pullSync) run(ctx context.Context) error {
 	} else {
 		p.state.DeferredAt = time.Time{}
 	}
-	d, unwritten := p.writeClaims(ctx, d)
-	// A commit that keeps failing must not hold the verdict back: the ledger counts without it.
-	commitKeepsFailing := errors.Is(unwritten, errCommit) && p.task.Attempt >= failuresBeforeReport
-	if unwritten != nil && !commitKeepsFailing {
-		return unwritten
-	}
-	if err := (publisher{p}).publish(ctx, d); err != nil {
-		return err
-	}
-	if unwritten != nil {
-		return afterVerdictError{unwritten}
-	}
-	return nil
+	return publisher{p}.commitAndPublish(ctx, d)
 }
 
 // read is the first round trip. Beside the pull request, it asks for what the
@@ -112,7 +104,7 @@ func (p *pullSync) read(ctx context.Context) error {
 	defer wg.Wait()
 	hint := p.record.Notice
 	head, base := cmp.Or(hint.Head, p.row.Head), cmp.Or(hint.Base, p.row.Base)
-	if head != "" && p.row.Open && p.state.Mode != modeIgnore {
+	if head != "" && p.row.Open && p.state.Mode != modeIgnore && p.state.SetAside == nil {
 		wg.Go(func() { _, _, _ = p.gh.Diff(ctx, base, p.state.BaseTip, head) })
 	}
 	for _, sig := range p.record.Signals[min(p.state.Signals, len(p.record.Signals)):] {

@@ -6,6 +6,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -50,6 +51,8 @@ type Reconciler struct {
 	parsed  facts.Caches
 	// clearedTips holds, for a baseWatch, the last tip that was found to keep its merge base.
 	clearedTips *cache.Cache[string, string]
+	// suspect is held by the pass of a pull request that may have crashed the server.
+	suspect sync.Mutex
 }
 
 // New makes no call.

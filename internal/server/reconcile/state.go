@@ -60,6 +60,12 @@ type state struct {
 	// NoActivityLog is true when GitHub will not say how the branch began.
 	NoActivityLog bool `json:"blind,omitempty"`
 
+	// Waiting is set by a pass that fails, and SetAside after passes that crash.
+	Waiting  waiting   `json:"waiting,omitzero"`
+	SetAside *setAside `json:"setAside,omitempty"`
+	// CourtesyAt is when a comment or a review request that had to wait is tried again.
+	CourtesyAt time.Time `json:"courtesyAt,omitzero"`
+
 	// Asked holds those whose review has been requested.
 	Asked []string `json:"asked,omitempty"`
 	// Inquiries holds the keys of the verdicts that the model is asked for.
@@ -132,6 +138,11 @@ func (t *trackedPull) noteStack(ctx context.Context) error {
 	}
 	n.Base, n.Stack = t.pr.Base, t.pr.Stack
 	return t.db.NoteStack(ctx, t.gh.ID, store.Notice{PR: t.row.Number, Head: t.pr.Head, Base: n.Base, Stack: n.Stack})
+}
+
+// onlySwept reports whether no webhook has told of the pull request, as with those that were open before the App was installed.
+func (t *trackedPull) onlySwept() bool {
+	return t.record.Notice.UpdatedAt.IsZero() && len(t.record.Signals) == 0
 }
 
 func (t *trackedPull) checkName() string { return checks.Name(t.target(), t.pr.DefaultBranch) }

@@ -151,7 +151,7 @@ func (r *Reconciler) upToDate(
 ) (bool, error) {
 	s, err := stateOf(row)
 	if err != nil || !s.complete {
-		return false, err
+		return err == nil && s.Waiting.covers(l.Fingerprint), err
 	}
 	// An earlier release did not record what its verdicts took from the base.
 	if unwatched := len(s.Bases) == 0 && s.Mode != modeIgnore && l.BaseTip != ""; unwatched {

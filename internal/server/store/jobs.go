@@ -239,6 +239,9 @@ func (t *tx) requeue(ctx context.Context, key JobKey, from state) error {
 	}
 	if from == running {
 		p.generation++ // so that the old run, if it lives, finds itself superseded
+		if err := t.addCrash(ctx, p); err != nil {
+			return err
+		}
 	}
 	if err := t.dispatch(ctx, p); err != nil {
 		return err

@@ -56,6 +56,8 @@ type Task struct {
 	Generation int64
 	// Attempt counts the failures in a row before this run.
 	Attempt int
+	// Crashes counts the runs in a row that died with their process, panicked or ran out of time.
+	Crashes int
 	// Since is the time of the oldest job that no successful run has served.
 	Since   time.Time
 	Payload []byte
@@ -105,16 +107,24 @@ const (
 type traits struct {
 	queue               string
 	timeout, maxBackoff time.Duration
+	// eager keys keep to ShortBackoff for eagerTries, so that they resume soon after a brief outage.
+	eager bool
 	// oneOff keys are deleted once they are done.
 	oneOff bool
 }
 
-const longestTimeout = 15 * time.Minute
+const (
+	longestTimeout = 15 * time.Minute
+	// ShortBackoff is the longest pause for work that somebody is waiting for.
+	ShortBackoff = 15 * time.Second
+	// eagerTries take about two minutes.
+	eagerTries = 12
+)
 
 var kinds = map[Kind]traits{
-	Pull:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
-	Group:   {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
-	Base:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 15 * time.Second},
+	Pull:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 5 * time.Minute, eager: true},
+	Group:   {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: ShortBackoff},
+	Base:    {queue: queueChecks, timeout: 2 * time.Minute, maxBackoff: 5 * time.Minute, eager: true},
 	Access:  {queue: queueChecks, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute, oneOff: true},
 	Sweep:   {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
 	Recover: {queue: queueSweeps, timeout: 5 * time.Minute, maxBackoff: 2 * time.Minute},
@@ -124,5 +134,12 @@ var kinds = map[Kind]traits{
 
 // backoff is the pause after a failure that followed so many others.
 func (k traits) backoff(earlier int) time.Duration {
-	return min(250*time.Millisecond<<min(earlier, 16), k.maxBackoff)
+	pause := 250 * time.Millisecond << min(earlier, 16)
+	if k.eager {
+		pause = min(pause, ShortBackoff<<min(max(earlier-eagerTries, 0), 16))
+	}
+	return min(pause, k.maxBackoff)
 }
+
+// Backoff is the pause that follows if this run fails and names no time of its own.
+func (t Task) Backoff() time.Duration { return kinds[t.Kind].backoff(t.Attempt) }

@@ -137,11 +137,15 @@ func (w *worker) handle(ctx context.Context, r run) (err error) {
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
+			err = fmt.Errorf("%w: panic: %v", errCrashed, cause)
 			w.log(r).WithField("stack", string(debug.Stack())).Error(err)
 		}
 	}()
-	return handler(ctx, r.Task)
+	err = handler(ctx, r.Task)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("%w in time: %w", errCrashed, err)
+	}
+	return err
 }
 
 func (w *worker) renew(ctx context.Context, r run) (kept bool, err error) {
@@ -164,6 +168,10 @@ func (t *tx) claim(ctx context.Context, r *run) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	r.Crashes, err = t.crashes(ctx, p)
+	if err != nil {
+		return false, err
+	}
 	r.Generation, r.Attempt, r.Since = p.generation, p.attempt, fromMillis(p.since)
 	r.Payload, r.Delivery = p.payload, p.delivery
 	p.state, p.deadline = running, t.leaseEnd()
@@ -177,9 +185,8 @@ func (t *tx) finish(ctx context.Context, r run, result error) (retryAt time.Time
 	if err != nil || p.fencingToken != r.fencingToken {
 		return retryAt, err
 	}
-	p.attempt = 0
-	if failed(result) {
-		p.attempt = r.Attempt + 1
+	if err := t.countResult(ctx, p, r, result); err != nil {
+		return retryAt, err
 	}
 	if result == nil {
 		p.since = p.dirtySince
@@ -190,7 +197,7 @@ func (t *tx) finish(ctx context.Context, r run, result error) (retryAt time.Time
 			return retryAt, err
 		}
 	case result != nil:
-		p.state, p.deadline = waiting, t.now+kinds[p.Kind].backoff(r.Attempt).Milliseconds()
+		p.state, p.deadline = waiting, t.now+r.Backoff().Milliseconds()
 		if again, ok := errors.AsType[*retry](result); ok {
 			p.deadline = max(t.now, dueMillis(again.at))
 		}
