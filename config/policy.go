@@ -24,6 +24,11 @@ type PolicyFile struct {
 	digest string
 }
 
+// AsksForWriteBack reports whether the file itself, and not the default, turns approval.write_back on. The file may be nil.
+func (f *PolicyFile) AsksForWriteBack() bool {
+	return f != nil && valueOr(f.keys.Approval.WriteBack, false)
+}
+
 // ReadPolicy checks a policy file. Its error gives the line of the first fault
 // and the fix.
 func ReadPolicy(data []byte) (*PolicyFile, error) {

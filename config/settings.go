@@ -31,7 +31,8 @@ type Settings struct {
 	DatabaseURL    string `env:"DATABASE_URL" doc:"A PostgreSQL URL, to use in place of SQLite. Replicas need it."`
 	SigningKeyFile string `env:"SIGNING_KEY_FILE" doc:"A PEM file with the Ed25519 key that signs warrants, followed by any retired keys. PostgreSQL needs it, the same on every replica."`
 
-	Unconfigured  string        `env:"UNCONFIGURED" envDefault:"enforce" oneof:"enforce observe ignore" doc:"What to do in a repository that has no policy."`
+	Unconfigured  string        `env:"UNCONFIGURED" envDefault:"enforce" oneof:"enforce observe ignore" doc:"What to do in a repository that has no policy. If it is unset, a choice made on the setup page comes before the default."`
+	WriteBack     string        `env:"WRITE_BACK" envDefault:"true" oneof:"true false" doc:"With false the App commits nothing, whatever a policy or floor says, and needs only to read code. If it is unset, a choice made on the setup page comes before the default."`
 	SweepInterval time.Duration `env:"SWEEP_INTERVAL" envDefault:"1m" doc:"The time between searches for missed webhooks. Each takes a call for every 100 open pull requests of a repository."`
 	LogLevel      string        `env:"LOG_LEVEL" envDefault:"info" oneof:"trace debug info warn error" doc:"The least severe level that is logged."`
 	LogFormat     string        `env:"LOG_FORMAT" envDefault:"text" oneof:"text json" doc:"The form of log lines."`

@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot read its database."
 
+      - alert: SpecwarrantDatabaseUnwritable
+        expr: specwarrant_database_writable == 0 and on (job, instance) specwarrant_queue_depth
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to its database, so no green is taken away. Check that the disk has room."
+
       - alert: SpecwarrantChecksLate
         expr: max(specwarrant_queue_age_seconds{kind=~"pull|group"}) > 300
         for: 2m

@@ -10,6 +10,7 @@ const (
 	codeCancelled  = "check-cancelled"
 	codeOutdated   = "check-branch-outdated"
 	codeStack      = "check-stack"
+	codeStopLost   = "check-stop-lost"
 
 	codePolicyInvalid  = "policy-invalid"
 	codePolicyFallback = "policy-fallback"
@@ -96,6 +97,8 @@ func Codes() []Code {
 			"Update the branch"},
 		{codeStack, "A stacked pull request passes only while it is built on the head of one that passes.",
 			"The pull request below this one must pass"},
+		{codeStopLost, "The check had shown a stop that the ledger lacks, as after a restore. It holds until an owner decides again.",
+			"An owner must repeat a lost stop, or approve"},
 		{codePolicyInvalid, "The pull request breaks the policy, or the policy in force has never been valid.", "Fix the policy file"},
 		{codePolicyFallback, "The policy in force is broken, so its last good version applies.", ""},
 		{codeRuleOverruled, "A rule of the repository asks for less than the organization's floor, which wins.", ""},

@@ -44,6 +44,7 @@ func (d *Decision) applyRules(v *snapshot) {
 	scopes := v.authority.checkScopes(v)
 	found := slices.Concat(checkBase(v.Base), checkFiles(v), checkFloor(v), specs.findings, scopes.findings, checkTrailers(v, scopes))
 	found = slices.Concat(found, checkOtherRuns(v), checkObjections(v))
+	found = append(found, checkLostStop(v, found)...)
 	covered := checkCoverage(v, d.Deferred || blocks(found))
 	review := checkReview(v, covered, specs.unknownOwners)
 

@@ -55,6 +55,8 @@ type Facts struct {
 	Pushes []event.Push
 	// Ledger holds the entries on this pull request and on its Subjects, in order.
 	Ledger []ledger.Entry
+	// ShownStop is zero unless the database has lost a time in which the check showed a stop.
+	ShownStop ShownStop
 	// NoSpec stands in for the ledger's no-spec decisions on a checkout.
 	NoSpec *NoSpecGrant
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"time"
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/record/ledger"
@@ -24,6 +25,8 @@ type specHistory struct {
 	lastRejection *ledger.Entry
 	// finished is true when merges have delivered this text and nobody has approved it since.
 	finished bool
+	// finishedAt is the time of the merge that last finished this text.
+	finishedAt time.Time
 	// held holds the keys of the criteria that the claim still owes, and delivered
 	// those that a merge covered under this text. Both start afresh when the claim finishes.
 	held, delivered map[string]bool
@@ -140,7 +143,7 @@ func (h *specHistory) addDelivery(e *ledger.Entry, s *change.Spec) {
 	clear(h.held)
 	clear(h.delivered)
 	if sameText {
-		h.finished, h.votes, h.warrant = true, nil, nil
+		h.finished, h.finishedAt, h.votes, h.warrant = true, e.At, nil, nil
 	}
 }
 

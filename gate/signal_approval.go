@@ -158,6 +158,8 @@ func voteBlocker(v *snapshot, s *specState, sig signal, repeated bool) *refusal 
 			". Approve it once the author has resolved them.")
 	case s.isDelivered():
 		return refuse("finished", "merged pull requests already cover all its criteria. New work needs a new or changed spec.")
+	case sig.At.Before(s.finishedAt):
+		return refuse("finished", "this came before the merge that finished the text. Approve it again if it still holds.")
 	case repeated:
 		return nil
 	case whyNotPinned(v.change) != "":

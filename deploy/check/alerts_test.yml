@@ -7,6 +7,7 @@ tests:
       - {series: 'up{job="specwarrant",instance="a"}', values: 1+0x30}
       - {series: 'up{job="specwarrant",instance="b"}', values: 0+0x30}
       - {series: 'specwarrant_queue_depth{job="specwarrant",instance="a",kind="pull",state="queued"}', values: 3+0x30}
+      - {series: 'specwarrant_database_writable{job="specwarrant",instance="a"}', values: 1+0x30}
       - {series: 'specwarrant_queue_age_seconds{kind="pull"}', values: 2+0x30}
       - {series: 'specwarrant_queue_age_seconds{kind="judge"}', values: 400+0x30}
       - {series: 'specwarrant_webhook_seconds_count{code="202"}', values: 0+50x30}
@@ -27,6 +28,18 @@ tests:
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="SpecwarrantDown"}', value: 1}
+
+  - name: a full disk
+    interval: 1m
+    input_series:
+      - {series: 'up{job="specwarrant",instance="a"}', values: 1+0x30}
+      - {series: 'specwarrant_queue_depth{job="specwarrant",instance="a",kind="pull",state="queued"}', values: 0+0x30}
+      - {series: 'specwarrant_database_writable{job="specwarrant",instance="a"}', values: 0+0x30}
+    promql_expr_test:
+      - expr: count by (alertname, severity) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="SpecwarrantDatabaseUnwritable",severity="critical"}', value: 1}
 
   - name: each other fault raises its alert
     interval: 1m

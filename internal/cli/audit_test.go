@@ -180,6 +180,11 @@ func TestRotationKeepsOldWarrantsValid(t *testing.T) {
 	old := b.servedKeys("old.json")
 
 	rotated := strings.Fields(b.run(0, "keys rotate"))
+	if served := b.servedKeys("between.json"); !slices.Equal(served, []string{old[0], rotated[0]}) {
+		t.Errorf("before its restart the server lists %v; it had %v, and the rotation gave %v", served, old, rotated)
+	}
+	b.save("between", b.run(0, "audit --format jsonl"))
+	b.run(0, "verify between --key between.json")
 	b.ok(b.app.StopApp())
 	b.settled(nil, b.app.StartApp(t.Context()))
 	if served := b.servedKeys("both.json"); !slices.Equal(served, []string{rotated[0], old[0]}) || rotated[0] == old[0] {

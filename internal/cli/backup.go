@@ -73,7 +73,8 @@ A damaged backup, or one from a newer release, is refused and nothing is written
 			}
 			var out screen
 			out.linef("Restored %s as it was at %s. Ledger entries: %d.", settings.Data, r.CreatedAt.Format(time.RFC3339), entries)
-			out.linef("Decisions made since then are not in it. Repeat any later rejection, withdrawal, pause or end.")
+			out.linef("Decisions made since then are not in it. At its start the server reads from GitHub those that it can.")
+			out.linef("Then run `specwarrant recovery`, which lists what it could not recover.")
 			return out.show(cmd.OutOrStdout())
 		},
 	}

@@ -15,12 +15,14 @@ import (
 func doctorCommand() *cobra.Command {
 	var appID int64
 	cmd := &cobra.Command{
-		Use:   "doctor [OWNER/REPO]",
+		Use:   "doctor [OWNER | OWNER/REPO]",
 		Short: "Find what would make the gate silent or toothless, and say how to fix it",
 		Long: `Doctor looks at the App's permissions, events, installations and webhook
 deliveries. Given a repository, it also looks at the policy, CODEOWNERS, whether
-the check is required and pinned to this App, who can bypass it, and whether the
-App's commit would undo a review. It changes nothing.
+the check is required and pinned to this App, who can bypass it, whether the
+App has the permissions that the policy needs, and whether the App's commit would
+undo a review. Given an owner, it does so for each repository that the App is
+installed on there. It changes nothing.
 
 It reads the App with the server's settings or data folder, and the rules with an
 admin's token: $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token" prints. With only
@@ -32,7 +34,7 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var repo github.Repository
 			if len(args) > 0 {
-				repo, err = github.ParseRepository(args[0])
+				repo, err = github.ParseOwnerOrRepository(args[0])
 				if err != nil {
 					return err
 				}
@@ -53,8 +55,8 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 					out.linef("%-14s  Fix: %s", "", f.Fix)
 				}
 			}
-			if repo.Name == "" {
-				out.linef("\nFor a repository's rules and files, run `specwarrant doctor OWNER/REPO`.")
+			if repo.Owner == "" {
+				out.linef("\nFor a repository's rules and files, run `specwarrant doctor OWNER/REPO`. For all, give OWNER alone.")
 			}
 			switch err := out.show(cmd.OutOrStdout()); {
 			case err != nil:
@@ -90,7 +92,7 @@ func examine(cmd *cobra.Command, settings config.Settings, repo github.Repositor
 		}
 		defer access.App.Close()
 	}
-	if repo.Name != "" {
+	if repo.Owner != "" {
 		access.User, err = signIn(cmd.Context(), at)
 		if err == nil {
 			defer access.User.Close()

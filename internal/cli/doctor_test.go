@@ -48,7 +48,7 @@ func TestDoctorFindsNothingInASoundSetup(t *testing.T) {
 	t.Log(d.diagnoses())
 	d.run("doctor").ends(0, "installed on acme", "doctor OWNER/REPO", "!main requires")
 	d.run("doctor", "acme/typo").ends(1, "no such repository")
-	d.run("doctor", "shop").ends(2, "give OWNER/REPO")
+	d.run("doctor", "acme/shop/x").ends(2, "give OWNER/REPO")
 }
 
 func TestDoctorNeverCallsFineWhatItCannotRead(t *testing.T) {

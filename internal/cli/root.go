@@ -66,7 +66,7 @@ Exit codes: 0 yes, 1 no, 2 could not tell or wrong usage.`,
 	root.AddCommand(
 		checkCommand(), proveCommand(), routeCommand(), specCommand(), hookCommand(), citeCommand(), reviewCommand(), verifyCommand(),
 		traceCommand(), initCommand(), replayCommand(), schemaCommand(), keysCommand(),
-		auditCommand(), backupCommand(), restoreCommand(),
+		auditCommand(), backupCommand(), restoreCommand(), recoveryCommand(),
 		statusCommand(), waitCommand(), protectCommand(), doctorCommand(),
 		serveCommand(), sandboxCommand(), demoCommand(),
 	)

@@ -84,6 +84,7 @@ func runSetup(cmd *cobra.Command, settings config.Settings, log logrus.FieldLogg
 	}
 	after.linef("The App is registered, and its credentials are in %s", done.File)
 	after.linef("Install it: %s", done.InstallURL)
+	after.linef("Then write a policy, and push it: specwarrant init")
 	after.linef("Then require its check: specwarrant protect OWNER/REPO")
 	return page.Addr(), after.show(cmd.OutOrStdout())
 }

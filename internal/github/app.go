@@ -154,21 +154,29 @@ func (a *App) Repositories(ctx context.Context) ([]Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	type page struct{ Repositories []restRepo }
 	var repos []Repository
 	var faults []error
 	for _, in := range active {
-		listed, err := listIn(ctx, a.installation(in.ID), "installation/repositories", func(p page) []restRepo { return p.Repositories })
-		for _, r := range listed {
-			if !r.Archived {
-				repos = append(repos, r.repository(in.ID))
-			}
-		}
+		listed, err := a.RepositoriesOf(ctx, in.ID)
+		repos = append(repos, listed...)
 		if err != nil && !errors.Is(err, ErrGone) {
 			faults = append(faults, fmt.Errorf("list the repositories of installation %d: %w", in.ID, err))
 		}
 	}
 	return repos, errors.Join(faults...)
+}
+
+// RepositoriesOf lists one installation's, without the archived ones. With an error it returns those read so far.
+func (a *App) RepositoriesOf(ctx context.Context, installation int64) ([]Repository, error) {
+	type page struct{ Repositories []restRepo }
+	listed, err := listIn(ctx, a.installation(installation), "installation/repositories", func(p page) []restRepo { return p.Repositories })
+	var repos []Repository
+	for _, r := range listed {
+		if !r.Archived {
+			repos = append(repos, r.repository(installation))
+		}
+	}
+	return repos, err
 }
 
 // Repository names a repository, and the installation through which it is read.

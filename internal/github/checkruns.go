@@ -27,6 +27,7 @@ type ShownRun struct {
 	Name, Status, Conclusion string
 	ExternalID               string    `json:"external_id"`
 	StartedAt                time.Time `json:"started_at"`
+	CompletedAt              time.Time `json:"completed_at"`
 	App                      struct {
 		ID   int64
 		Slug string

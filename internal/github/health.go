@@ -22,6 +22,7 @@ type Grant struct {
 	ID          int64
 	Permissions Permissions
 	Events      []string
+	CreatedAt   time.Time `json:"created_at"`
 	// URL is the App's public page, or the installation's settings.
 	URL string `json:"html_url"`
 }

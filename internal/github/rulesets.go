@@ -19,6 +19,8 @@ type Guard struct {
 	DismissStale, LastPush bool
 	// AdminsExempt is true when classic protection does not bind admins.
 	AdminsExempt bool
+	// MergeQueue is true when a ruleset requires one.
+	MergeQueue bool
 }
 
 // RequiredCheck is a check that a rule requires.
@@ -73,6 +75,7 @@ type CheckParameters struct {
 // ask of a branch. Anyone who can read the repository may know that.
 func (r Protection) RulesetGuards(ctx context.Context, branch string) ([]Guard, error) {
 	type rule struct {
+		Type       string
 		Ruleset    int64 `json:"ruleset_id"`
 		Parameters struct {
 			CheckParameters
@@ -91,6 +94,7 @@ func (r Protection) RulesetGuards(ctx context.Context, branch string) ([]Guard, 
 			i, guards = len(guards), append(guards, Guard{Ruleset: rule.Ruleset})
 		}
 		g, p := &guards[i], rule.Parameters
+		g.MergeQueue = g.MergeQueue || rule.Type == "merge_queue"
 		g.Checks, g.DismissStale, g.LastPush = append(g.Checks, p.Checks...), g.DismissStale || p.DismissStale, g.LastPush || p.LastPush
 	}
 	return guards, nil

@@ -103,3 +103,13 @@ func ParseRepository(name string) (Repository, error) {
 	owner, name, _ := strings.Cut(name, "/")
 	return Repository{Owner: owner, Name: name}, nil
 }
+
+var ownerForm = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// ParseOwnerOrRepository reads "owner" too, for which the result has no Name.
+func ParseOwnerOrRepository(name string) (Repository, error) {
+	if ownerForm.MatchString(name) {
+		return Repository{Owner: name}, nil
+	}
+	return ParseRepository(name)
+}

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"time"
@@ -11,19 +10,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"specwarrant/internal/record/warrant"
 )
 
-// KeysPath is where the public keys are served.
-const KeysPath = "/.well-known/specwarrant/keys.json"
-
-// storeTimeout bounds the reads behind /readyz and /metrics.
+// storeTimeout bounds the questions to the database behind /readyz and /metrics.
 const storeTimeout = 3 * time.Second
 
-func (s *Server) routes(webhook http.Handler, keys *warrant.Keyring, registry *prometheus.Registry) http.Handler {
+func (s *Server) routes(webhook, keys http.Handler, registry *prometheus.Registry) http.Handler {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), newQueueCollector(s.store))
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "specwarrant_database_writable",
+		Help: "1 if the database takes a write, and 0 if not, as on a full disk.",
+	}, s.writable)
 	answers := promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "specwarrant_webhook_seconds",
 		Help:    "The time taken to answer a webhook, by HTTP status.",
@@ -40,12 +38,7 @@ func (s *Server) routes(webhook http.Handler, keys *warrant.Keyring, registry *p
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: stdLog(s.log),
 	}))
-	mux.HandleFunc("GET "+KeysPath, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		s.answered(json.NewEncoder(w).Encode(struct {
-			Keys []string `json:"keys"`
-		}{keys.Public()}))
-	})
+	mux.Handle("GET "+KeysPath, keys)
 	return mux
 }
 
@@ -68,7 +61,22 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
 		return
 	}
+	if err := s.store.Writable(ctx); err != nil {
+		s.log.WithError(err).Error("the database takes no writes; check that its disk has room")
+		http.Error(w, "the database takes no writes; check that its disk has room", http.StatusServiceUnavailable)
+		return
+	}
 	s.ok(w, r)
+}
+
+func (s *Server) writable() float64 {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	// A write to a silent database outlasts a scrape, and a read does not.
+	if s.store.Ping(ctx) != nil || s.store.Writable(ctx) != nil {
+		return 0
+	}
+	return 1
 }
 
 func (s *Server) answered(err error) {

@@ -18,6 +18,7 @@ import (
 	"specwarrant/handlers"
 	"specwarrant/internal/github"
 	"specwarrant/internal/server/reconcile"
+	"specwarrant/internal/server/recovery"
 	"specwarrant/internal/server/store"
 )
 
@@ -43,6 +44,7 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	registry := prometheus.NewRegistry()
 	parts := reconcile.Config{
 		Budget: settings.ModelBudget, Judges: settings.ModelParallel, Unconfigured: settings.Unconfigured, Log: log, Registerer: registry,
+		NoCommits: settings.WriteBack == "false",
 	}
 	parts.SweepEvery = settings.SweepInterval
 	parts.App, err = newApp(settings, log, registry)
@@ -79,11 +81,15 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	if err != nil {
 		return nil, err
 	}
+	parts.Gap, err = recovery.Begin(ctx, s.store)
+	if err != nil {
+		return nil, err
+	}
 	webhook, err := handlers.New(s.store, settings.AppID, settings.WebhookSecret, log)
 	if err != nil {
 		return nil, err
 	}
-	routes := s.routes(webhook, parts.Keys, registry)
+	routes := s.routes(webhook, s.serveKeys(parts.Keys, settings), registry)
 	jobs := reconcile.New(parts).Handlers()
 
 	ctx, s.stop = context.WithCancel(ctx)

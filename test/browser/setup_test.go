@@ -83,6 +83,7 @@ func TestTheTenMinutePath(t *testing.T) {
 	stranger.open(link)
 	stranger.shows("h1", "Open the link from the console")
 	const attack = `"><b id=planted>acme`
+	b.eval(`() => { document.querySelector("[name=mode][value=enforce]").click(); return "" }`)
 	b.fill("[name=organization]", attack)
 	b.press("Register on GitHub")
 	b.shows("[role=alert]", "name alone")

@@ -17,8 +17,14 @@ var faultCommands = map[string]command{
 	"hurry":  func(w *world, _ []string) error { w.hurried = true; return nil },
 	"settle": func(w *world, _ []string) error { w.hurried = false; return nil },
 
-	"stop-app":  func(w *world, _ []string) error { return w.StopApp() },
-	"start-app": func(w *world, _ []string) error { return w.StartApp(w.ctx) },
+	"stop-app": func(w *world, _ []string) error { return w.StopApp() },
+	// start-app [DIR] starts it again, from now on with that data folder.
+	"start-app": func(w *world, args []string) error {
+		if len(args) > 0 {
+			w.Settings.Data = w.ts.MkAbs(args[0])
+		}
+		return w.StartApp(w.ctx)
+	},
 
 	// next-second separates two acts, since GitHub's times are whole seconds.
 	"next-second": func(*world, []string) error {

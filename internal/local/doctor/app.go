@@ -3,108 +3,80 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
-	"specwarrant"
 	"specwarrant/internal/github"
 )
 
-// app examines the App and its installations. It returns the id of the one through which repo can be read, or 0.
-func (e *exam) app(ctx context.Context, repo github.Repository) (installation int64) {
+// app examines the App and its installations, or the one on a target. It returns the last through which the App can act, if any.
+func (e *exam) app(ctx context.Context, target github.Repository) (usable github.Installation) {
 	const question = "The App's permissions, installation and webhook"
 	if e.App == nil {
 		e.unknown(question, errNoAccess, needApp)
-		return 0
+		return usable
 	}
 	app, err := e.App.Registered(ctx)
 	if errors.Is(err, github.ErrCredentials) {
 		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock.",
 			"%v.", github.ErrCredentials)
-		return 0
-	}
-	var needs manifest
-	if err == nil {
-		err = yaml.Unmarshal([]byte(specwarrant.Manifest()), &needs)
+		return usable
 	}
 	if err != nil {
 		e.unknown(question, err, "Check SPECWARRANT_GITHUB_URL.")
-		return 0
+		return usable
 	}
-	if missing := needs.missingFrom(app); missing != "" {
+	if missing := missingFrom(app, gateGrants...); missing != "" {
 		e.problem(`Add them under "Permissions & events" in the App's settings. Each installation must then accept them.`,
 			"The App lacks %s.", missing)
 	} else {
-		e.fine("The App has the permissions and events that it needs.")
+		e.fine("The App has the permissions and events that every policy needs.")
 	}
 	e.webhook(ctx)
 	e.deliveries(ctx)
 
-	all, err := e.App.Installations(ctx, repo)
-	if err != nil {
+	all, err := e.App.Installations(ctx, target)
+	if target.Owner != "" && target.Name == "" {
+		all = slices.DeleteFunc(all, func(in github.Installation) bool { return !strings.EqualFold(in.Account.Login, target.Owner) })
+	}
+	switch install := "Install it at " + app.URL + "/installations/new"; {
+	case err != nil:
 		e.unknown("Where the App is installed", err, needApp)
-	} else if install := "Install it at " + app.URL + "/installations/new"; len(all) == 0 && repo.Name == "" {
+	case len(all) > 0:
+	case target.Owner == "":
 		e.problem(install, "The App is not installed anywhere.")
-	} else if len(all) == 0 {
-		e.problem(install, "The App is not installed on %s, or there is no such repository.", repo)
+	case target.Name == "":
+		e.problem(install, "The App is not installed on %s. For one repository, give OWNER/REPO.", target.Owner)
+	default:
+		e.problem(install, "The App is not installed on %s, or there is no such repository.", target)
 	}
 	for _, in := range all {
-		if e.installation(in, needs) && e.reaches(ctx, in) {
-			installation = in.ID
+		if e.installation(in) && e.reaches(ctx, in) {
+			usable = in
 		}
 	}
-	return installation
+	return usable
 }
 
 // installation reports whether the App can act through it.
-func (e *exam) installation(in github.Installation, needs manifest) bool {
+func (e *exam) installation(in github.Installation) bool {
 	e.unlessFaulted("The App is installed on "+in.Account.Login+".", func() {
 		if !in.SuspendedAt.IsZero() {
 			e.problem("Unsuspend it at "+in.URL, "The installation on %s is suspended.", in.Account.Login)
 		}
-		lacks := needs
-		lacks.Permissions, lacks.Events = maps.Clone(needs.Permissions), slices.Clone(needs.Events)
-		if in.TargetType == "User" {
-			// A personal account has no members, and GitHub grants it nothing that concerns them.
-			delete(lacks.Permissions, "members")
-			lacks.Events = slices.DeleteFunc(lacks.Events, func(event string) bool {
-				return slices.Contains([]string{"member", "membership", "organization", "team", "team_add"}, event)
-			})
+		needs := slices.Clone(gateGrants)
+		// A personal account has no members, and GitHub grants it nothing that concerns them.
+		if in.TargetType != "User" {
+			needs = append(needs, memberGrant)
 		}
-		if missing := lacks.missingFrom(in.Grant); missing != "" {
+		if missing := missingFrom(in.Grant, needs...); missing != "" {
 			e.problem("Once the App asks for them, an owner accepts them at "+in.URL,
 				"The installation on %s lacks %s.", in.Account.Login, missing)
 		}
 	})
 	return in.SuspendedAt.IsZero()
-}
-
-type manifest struct {
-	Permissions map[string]string `json:"default_permissions"`
-	Events      []string          `json:"default_events"`
-}
-
-// missingFrom names what g lacks, and is empty if that is nothing.
-func (m manifest) missingFrom(g github.Grant) string {
-	rank := func(level string) int { return slices.Index([]string{"read", "write", "admin"}, level) }
-	var missing []string
-	for _, name := range slices.Sorted(maps.Keys(m.Permissions)) {
-		if rank(g.Permissions[name]) < rank(m.Permissions[name]) {
-			missing = append(missing, fmt.Sprintf("permission %s: %s", name, m.Permissions[name]))
-		}
-	}
-	for _, event := range m.Events {
-		if !slices.Contains(g.Events, event) {
-			missing = append(missing, "event "+event)
-		}
-	}
-	return strings.Join(missing, ", ")
 }
 
 func (e *exam) webhook(ctx context.Context) {

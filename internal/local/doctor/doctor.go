@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"specwarrant/config"
 	"specwarrant/internal/github"
@@ -45,13 +46,15 @@ type exam struct {
 	findings []Finding
 }
 
-// Examine looks at the App and, unless repo is zero, at that repository. It writes nothing.
-func Examine(ctx context.Context, a Access, repo github.Repository) []Finding {
+// Examine looks at the App, and at the target: one repository, or with no Name all that the App has of that owner. It writes nothing.
+func Examine(ctx context.Context, a Access, target github.Repository) []Finding {
 	e := &exam{Access: a}
-	installation := e.app(ctx, repo)
-	if repo.Name != "" {
-		repo.Installation = installation
-		e.repository(ctx, repo)
+	switch in := e.app(ctx, target); {
+	case target.Name != "":
+		target.Installation = in.ID
+		e.repository(ctx, target, in)
+	case target.Owner != "" && in.ID != 0:
+		e.everyRepository(ctx, in)
 	}
 	return e.findings
 }
@@ -88,7 +91,7 @@ func (e *exam) unlessFaulted(message string, look func()) {
 }
 
 // repository reads files as the App does, where it can, and rules as the user does.
-func (e *exam) repository(ctx context.Context, name github.Repository) {
+func (e *exam) repository(ctx context.Context, name github.Repository, in github.Installation) {
 	var open func(github.Repository) *github.Repo
 	switch {
 	case name.Installation != 0:
@@ -107,9 +110,13 @@ func (e *exam) repository(ctx context.Context, name github.Repository) {
 	if about.Archived {
 		e.problem("Unarchive it in its settings.", "%s is archived, so the App leaves it alone.", about.Repo)
 	}
-	writesBack := e.files(ctx, open, about.Repo)
+	policy, known := e.files(ctx, open, about.Repo)
 	if e.User != nil {
 		open = e.User.Repo
 	}
-	e.rules(ctx, open(about.Repo), about.DefaultBranch, writesBack)
+	// Where the policy cannot be read, the App is taken to commit.
+	guards := e.rules(ctx, open(about.Repo), about.DefaultBranch, !known || policy.Approval.WriteBack)
+	if known && in.ID != 0 {
+		e.permissions(in, policy, slices.ContainsFunc(guards, func(g github.Guard) bool { return g.MergeQueue }))
+	}
 }

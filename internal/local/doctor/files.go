@@ -18,22 +18,22 @@ import (
 
 const needContents = "Let the App, or your token, read the repository's contents and the organization's members."
 
-// files examines the policy and CODEOWNERS on the default branch. It reports
-// whether the App may commit to branches, which it assumes where it cannot tell.
-func (e *exam) files(ctx context.Context, open func(github.Repository) *github.Repo, name github.Repository) (writesBack bool) {
+// files examines the policy and CODEOWNERS on the default branch. It returns
+// the policy as the server applies it, and whether that could be read.
+func (e *exam) files(ctx context.Context, open func(github.Repository) *github.Repo, name github.Repository) (gate.Policy, bool) {
 	const question = "The policy and CODEOWNERS"
 	repo := open(name)
 	home, files, err := defaultFiles(ctx, repo)
 	if err != nil {
 		e.unknown(question, err, needContents)
-		return true
+		return gate.Policy{}, false
 	}
 	e.owners(ctx, repo, home.DefaultTip, files)
 
 	own, ownRead := e.policy(ctx, repo, config.PolicyPath, files.Blob(config.PolicyPath))
 	floor, floorRead := e.policy(ctx, open(home.Floor.Repo), home.Floor.Path, home.Floor.Blob)
 	if !ownRead || !floorRead {
-		return true
+		return gate.Policy{}, false
 	}
 	policy := config.Merge(floor, own)
 	const initFix = "Run `specwarrant init` and merge the policy, or set SPECWARRANT_UNCONFIGURED to enforce."
@@ -51,7 +51,14 @@ func (e *exam) files(ctx context.Context, open func(github.Repository) *github.R
 		e.fine("The policy is valid, and is enforced.")
 	}
 	e.people(ctx, repo, policy)
-	return policy.Approval.WriteBack
+	if e.Settings.WriteBack == "false" {
+		if floor.AsksForWriteBack() || own.AsksForWriteBack() {
+			e.problem("Remove that key. Or give the App `contents: write`, and set SPECWARRANT_WRITE_BACK=true.",
+				"The policy or the floor asks for `approval.write_back: true`, and this server commits nothing.")
+		}
+		policy.Approval.WriteBack = false
+	}
+	return policy, true
 }
 
 // defaultFiles returns where the default branch and the floor are, and the files on that branch.

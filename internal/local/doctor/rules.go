@@ -9,8 +9,8 @@ import (
 	"specwarrant/internal/github"
 )
 
-// rules examines the rulesets and the classic protection of the default branch.
-func (e *exam) rules(ctx context.Context, repo *github.Repo, branch string, writesBack bool) {
+// rules examines the rulesets and the classic protection of the default branch, and returns those that it could read.
+func (e *exam) rules(ctx context.Context, repo *github.Repo, branch string, writesBack bool) []github.Guard {
 	guards, rulesErr := repo.Protection.RulesetGuards(ctx, branch)
 	if rulesErr != nil {
 		e.unknown("The rulesets of "+branch, rulesErr, needAdmin+" A private repository has rulesets only on a paid plan.")
@@ -27,6 +27,7 @@ func (e *exam) rules(ctx context.Context, repo *github.Repo, branch string, writ
 	if writesBack {
 		e.reviews(guards, complete)
 	}
+	return guards
 }
 
 func nameOf(g github.Guard) string {
@@ -112,8 +113,8 @@ func (e *exam) bypasses(ctx context.Context, repo *github.Repo, binding []github
 
 // reviews finds the settings under which the App's own commit undoes a review.
 func (e *exam) reviews(guards []github.Guard, complete bool) {
-	const fix = "Turn that setting off: the check itself ends an approval when what was approved changes. " +
-		"Or set `approval.write_back: false` in the policy, so that the App commits nothing."
+	const fix = "Set `approval.write_back: false` in the policy, so that the App commits nothing and CI does not run again. " +
+		"Or, if your audit allows, turn that setting off: the check itself ends an approval when what was approved changes."
 	for _, g := range guards {
 		if g.DismissStale {
 			e.problem(fix, "Stale reviews are dismissed (%s), so the App's claim commit dismisses the review that caused it.", nameOf(g))

@@ -35,6 +35,7 @@ func (p *pullSync) close(ctx context.Context) error {
 	}
 	p.row.Open, p.row.Base, p.row.Severity = false, p.pr.Base, checkrun.Waiting
 	p.state.Inquiries, p.state.Receipt, p.state.complete, p.state.DeferredAt = nil, nil, false, time.Time{}
+	p.state.Forgotten = nil
 	if err := errors.Join(p.save(ctx), p.Store.Link(ctx, p.gh.ID, p.task.JobKey, nil)); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ const maxRounds = 50
 func (p *pullSync) decideAndStore(ctx context.Context) (gate.Decision, error) {
 	for range maxRounds {
 		d, err := facts.Decide(ctx, &p.facts, p.diff, githubSource{p.gh}, pullRemote{p})
+		d.Append = p.withoutSpentWarrants(d, p.facts.Ledger)
 		if err != nil || len(d.Append) == 0 {
 			return d, err
 		}

@@ -38,7 +38,8 @@ var freshness = map[string]source{
 	"Base":       in("Pull", "Base", "Stack"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
 	"Past":       byContent, "Texts": byContent, "Blobs": byContent, "Grants": byContent,
-	"Ledger": ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
+	"ShownStop": ours,
+	"Ledger":    ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
 	"Checks": polled, "PastChecks": polled, "Runs": polled, "Running": polled,
 	"NotStarted": polled, "RunAwaitsApproval": polled, "PastRuns": polled,
 

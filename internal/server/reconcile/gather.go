@@ -69,6 +69,9 @@ func (p *pullSync) describe() {
 		OpenedAt: pr.OpenedAt, OpenedHead: p.timeline().openedHead(), Framing: framing, ReframedAt: s.ReframedAt, ReframedBy: s.ReframedBy,
 		RetargetedAt: pr.RetargetedAt, RetargetedBy: pr.RetargetedBy,
 	}
+	if s.Forgotten != nil {
+		f.ShownStop = s.Forgotten.Stop
+	}
 	f.Past = map[string]*change.Change{}
 }
 

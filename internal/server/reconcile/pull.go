@@ -55,10 +55,15 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 		p.state.Rerequest()
 	}
 	p.state.Waiting = waiting{}
-	if err := p.guardedRun(ctx); err != nil {
-		return p.fail(ctx, err)
+	result := p.guardedRun(ctx)
+	if result != nil {
+		err = p.fail(ctx, result)
 	}
-	return nil
+	if errors.Is(result, errCatchingUp) && p.pr.State == "merged" {
+		// Waiting for its turn is no failure, and it is woken when that comes.
+		err = store.RetryAt(time.Now().Add(15*time.Second), nil)
+	}
+	return cmp.Or(r.catchUp.afterPass(ctx, t, number, p.pr, result), err)
 }
 
 func (p *pullSync) run(ctx context.Context) error {
@@ -66,6 +71,9 @@ func (p *pullSync) run(ctx context.Context) error {
 		return err
 	}
 	p.reviewSetAside()
+	if err := p.noteForgottenRun(ctx, p.Gap.To); err != nil {
+		return err
+	}
 	if err := p.timeline().lagging(p.record.Notice, p.task.Since); err != nil {
 		return err
 	}
@@ -138,7 +146,16 @@ func (p *pullSync) evaluate(ctx context.Context) (gate.Decision, error) {
 	if err := cmp.Or(p.gather(ctx), p.pr.Unread); err != nil {
 		return gate.Decision{}, err
 	}
-	return p.decideAndStore(ctx)
+	if len(p.facts.Change.Specs) > 0 {
+		if err := p.catchUp.admit(ctx, p.gh, p.pr); err != nil {
+			return gate.Decision{}, err
+		}
+	}
+	d, err := p.decideAndStore(ctx)
+	if err != nil {
+		return d, err
+	}
+	return d, p.settleForgottenRun(ctx, p.catchUp, d)
 }
 
 // publishOverride passes an overridden pull request whose other facts cannot be read. Otherwise it returns cause.

@@ -19,6 +19,7 @@ import (
 	"specwarrant/internal/github/cache"
 	"specwarrant/internal/record/warrant"
 	"specwarrant/internal/server/mirror"
+	"specwarrant/internal/server/recovery"
 	"specwarrant/internal/server/store"
 )
 
@@ -38,6 +39,10 @@ type Config struct {
 	Unconfigured string
 	// SweepEvery is the time between sweeps, and between searches for failed webhooks.
 	SweepEvery time.Duration
+	// Gap is the time before this start that the database may have missed.
+	Gap recovery.Gap
+	// NoCommits overrules every policy's write_back, for an App that may only read code.
+	NoCommits bool
 	// ReviewBodiesSince is when this database first met a server that reads commands in reviews.
 	ReviewBodiesSince time.Time
 	Log               logrus.FieldLogger
@@ -49,6 +54,7 @@ type Reconciler struct {
 	Config
 	metrics metrics
 	parsed  facts.Caches
+	catchUp *catchUp
 	// clearedTips holds, for a baseWatch, the last tip that was found to keep its merge base.
 	clearedTips *cache.Cache[string, string]
 	// suspect is held by the pass of a pull request that may have crashed the server.
@@ -60,6 +66,7 @@ func New(c Config) *Reconciler {
 	return &Reconciler{
 		Config:      c,
 		metrics:     newMetrics(c.Registerer),
+		catchUp:     &catchUp{db: c.Store, app: c.App, gap: c.Gap, log: c.Log},
 		parsed:      facts.Caches{Policies: cache.New[string, facts.ParsedPolicy](1000), Owners: cache.New[string, owners.File](200)},
 		clearedTips: cache.New[string, string](20000),
 	}

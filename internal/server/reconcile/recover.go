@@ -61,7 +61,8 @@ func (r *Reconciler) listRepos(ctx context.Context, last time.Time) (bool, error
 	repos, partial := r.App.Repositories(ctx)
 	for _, found := range repos {
 		repo := store.Repo(found)
-		if gone[repo.ID] != repo {
+		// In a new database a webhook may have named the repository first, and nothing has swept it.
+		if gone[repo.ID] != repo || last.IsZero() {
 			// The installation's sweep takes a repository that it has never listed at once.
 			sweep := store.Job{JobKey: store.JobKey{Kind: store.Sweep, Key: fmt.Sprint(repo.Installation)}}
 			err = errors.Join(err, r.Store.PutRepo(ctx, repo), r.Store.Enqueue(ctx, sweep))

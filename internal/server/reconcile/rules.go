@@ -71,6 +71,7 @@ func (p *pullSync) readRules(ctx context.Context) error {
 	}
 	p.facts.Policy, p.facts.Owners, p.facts.Faults = rules.Policy, rules.Owners, rules.Faults
 	p.state.Rules, p.state.Mode = files.String(), p.mode(files, rules.Policy)
+	p.facts.Policy.Approval.WriteBack = rules.Policy.Approval.WriteBack && !p.NoCommits
 	p.facts.Policy.Observe = p.state.Mode == modeObserve
 	return nil
 }

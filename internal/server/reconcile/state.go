@@ -71,6 +71,8 @@ type state struct {
 	// Inquiries holds the keys of the verdicts that the model is asked for.
 	Inquiries []string  `json:"inquiries,omitempty"`
 	Recheck   time.Time `json:"recheck,omitzero"`
+	// Forgotten is set from when a run is found that the database does not know, until a decision has dealt with it.
+	Forgotten *forgottenRun `json:"forgotten,omitempty"`
 	// Receipt is what a merge of the head would record.
 	Receipt *ledger.Receipt `json:"receipt,omitempty"`
 }

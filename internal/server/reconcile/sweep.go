@@ -101,7 +101,7 @@ func (s sweeper) compare(ctx context.Context, found github.RepoListing) error {
 		known[row.Number] = row
 	}
 	var jobs []store.Job
-	var failed error
+	failed := s.catchUp.resume(ctx, gh)
 	tips := listedTips(ctx, gh, listing)
 	queues := map[string]bool{}
 	for _, l := range listing.Pulls {

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"specwarrant/config"
 	"specwarrant/internal/format/text"
@@ -26,31 +28,57 @@ type credentials struct {
 	AppID         int64  `json:"app_id"`
 	PrivateKey    string `json:"private_key"`
 	WebhookSecret string `json:"webhook_secret"`
+	choices
 }
 
-// WithCredentials fills in what the settings lack from the credentials that the
+// choices are the answers given on the setup page, as values of the settings of the same names. Each may be empty.
+type choices struct {
+	Unconfigured string `json:"unconfigured,omitempty"`
+	WriteBack    string `json:"write_back,omitempty"`
+}
+
+func (c choices) valid() bool {
+	return slices.Contains([]string{"", "enforce", "observe", "ignore"}, c.Unconfigured) &&
+		slices.Contains([]string{"", "true", "false"}, c.WriteBack)
+}
+
+// fill leaves alone what the environment sets.
+func (c choices) fill(settings config.Settings) config.Settings {
+	if !isSet("SPECWARRANT_UNCONFIGURED") {
+		settings.Unconfigured = cmp.Or(c.Unconfigured, settings.Unconfigured)
+	}
+	if !isSet("SPECWARRANT_WRITE_BACK") {
+		settings.WriteBack = cmp.Or(c.WriteBack, settings.WriteBack)
+	}
+	return settings
+}
+
+// isSet tells a setting's default from a choice of the same value, which config.Settings cannot.
+func isSet(variable string) bool { return strings.TrimSpace(os.Getenv(variable)) != "" }
+
+// WithCredentials fills in what the settings lack from the credentials and choices that the
 // setup page stored in the data folder. Settings that name another App, or that
 // have no such file, come back unchanged. It writes nothing.
 func WithCredentials(settings config.Settings) (config.Settings, error) {
 	hasKey := settings.PrivateKey != "" || settings.PrivateKeyFile != ""
-	if settings.AppID != 0 && hasKey && settings.WebhookSecret != "" {
-		return settings, nil
-	}
+	complete := settings.AppID != 0 && hasKey && settings.WebhookSecret != ""
 	stored, err := load(filepath.Join(settings.Data, FileName))
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), err != nil && complete:
 		return settings, nil
 	case err != nil:
 		return settings, err
 	case settings.AppID != 0 && settings.AppID != stored.AppID:
 		return settings, nil
+	case complete:
+		return stored.fill(settings), nil
 	}
+	settings = stored.fill(settings)
 	settings.AppID, settings.WebhookSecret = stored.AppID, cmp.Or(settings.WebhookSecret, stored.WebhookSecret)
 	if !hasKey {
 		settings.PrivateKey = stored.PrivateKey
 	}
-	// Settings cannot tell this default from a choice of the same address.
-	if settings.GitHubURL == "https://github.com" && os.Getenv("SPECWARRANT_GITHUB_URL") == "" {
+	if settings.GitHubURL == "https://github.com" && !isSet("SPECWARRANT_GITHUB_URL") {
 		settings.GitHubURL = stored.GitHubURL
 	}
 	return settings, nil
@@ -70,7 +98,7 @@ func load(path string) (credentials, error) {
 	switch {
 	case c.Version > fileVersion:
 		return c, fmt.Errorf("%s was written by a newer release and is untouched: upgrade specwarrant", path)
-	case err != nil || c.AppID <= 0 || c.PrivateKey == "" || c.GitHubURL == "":
+	case err != nil || c.AppID <= 0 || c.PrivateKey == "" || c.GitHubURL == "" || !c.valid():
 		return c, fmt.Errorf("%s is damaged; restore it from a backup, or remove it to register a new App", path)
 	}
 	return c, nil

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -38,6 +39,13 @@ func newManifest(publicURL string, r *http.Request) (manifest, error) {
 	m.URL, m.RedirectURL = cmp.Or(publicURL, own), own+"/setup/registered"
 	m.Hook.URL, m.Hook.Active = m.URL+"/webhook", true
 	return m, err
+}
+
+// readingCode returns the manifest of an App that cannot commit, push or merge.
+func (m manifest) readingCode() manifest {
+	m.Permissions = maps.Clone(m.Permissions)
+	m.Permissions["contents"] = "read"
+	return m
 }
 
 // ownURL is the server's address as this browser sees it. The headers can be

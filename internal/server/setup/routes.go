@@ -85,6 +85,11 @@ type formView struct {
 	Organization, Problem  string
 	Unreachable            bool
 	Permissions            map[string]string
+	// ReadingManifest is Manifest for an App that only reads code.
+	ReadingManifest string
+	// Chosen holds the answers of a form that is shown again, and SetMode the mode if the environment decides it.
+	Chosen  choices
+	SetMode string
 }
 
 func (p *Page) showForm(w http.ResponseWriter, r *http.Request) {
@@ -97,15 +102,22 @@ func (p *Page) showForm(w http.ResponseWriter, r *http.Request) {
 
 func (p *Page) form(w http.ResponseWriter, r *http.Request, status int, view formView) {
 	m, err := newManifest(p.settings.PublicURL, r)
-	var encoded []byte
+	var encoded, reading []byte
 	if err == nil {
 		encoded, err = json.Marshal(m)
+	}
+	if err == nil {
+		reading, err = json.Marshal(m.readingCode())
 	}
 	if err != nil {
 		p.problem(w, http.StatusInternalServerError, "This build's app.yml is not valid", err.Error())
 		return
 	}
 	view.GitHub, view.Manifest, view.Hook, view.Permissions = p.github.Web, string(encoded), m.Hook.URL, m.Permissions
+	view.ReadingManifest = string(reading)
+	if isSet("SPECWARRANT_UNCONFIGURED") {
+		view.SetMode = p.settings.Unconfigured
+	}
 	view.Unreachable = unreachable(p.github.Web, p.github.REST, m.Hook.URL)
 	p.render(w, status, "form", view)
 }
@@ -117,21 +129,38 @@ func (p *Page) sendToGitHub(w http.ResponseWriter, r *http.Request) {
 		p.locked(w)
 		return
 	}
-	target := p.github.Web
+	target, chosen := p.github.Web, choicesIn(r)
 	if org := strings.TrimPrefix(strings.TrimSpace(r.PostFormValue("organization")), "@"); accountName.MatchString(org) {
 		target += "/organizations/" + org
 	} else if org != "" {
 		p.form(w, r, http.StatusUnprocessableEntity, formView{
+			Chosen:       chosen,
 			Organization: org, Problem: "Give the organization's name alone, such as acme for " + p.github.Web + "/acme.",
 		})
 		return
 	}
+	p.mu.Lock()
+	p.chosen = chosen
+	p.mu.Unlock()
 	w.Header().Set("Location", target+"/settings/apps/new?"+url.Values{"state": {p.state}}.Encode())
 	w.WriteHeader(http.StatusTemporaryRedirect)
 }
 
+// choicesIn reads the form. The kind of App is told by its manifest, since that is the field which GitHub reads.
+func choicesIn(r *http.Request) (c choices) {
+	if mode := r.PostFormValue("mode"); mode == "observe" || mode == "enforce" {
+		c.Unconfigured = mode
+	}
+	var m manifest
+	if json.Unmarshal([]byte(r.PostFormValue("manifest")), &m) == nil && m.Permissions["contents"] == "read" {
+		c.WriteBack = "false"
+	}
+	return c
+}
+
 type doneView struct {
 	Done
+	Chosen               choices
 	Name, Owner, Problem string
 	NoSecret, Replicas   bool
 	// Copy is the file's content, shown only while it cannot be stored.
@@ -154,7 +183,7 @@ func (p *Page) finish(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	view := doneView{
-		Done: p.done(), Name: p.issued.Name, Owner: p.issued.Owner,
+		Done: p.done(), Chosen: p.chosen, Name: p.issued.Name, Owner: p.issued.Owner,
 		NoSecret: p.issued.WebhookSecret == "", Replicas: p.settings.DatabaseURL != "",
 	}
 	if err := p.store(); err != nil {
@@ -191,7 +220,7 @@ func (p *Page) register(w http.ResponseWriter, r *http.Request, code string) boo
 func (p *Page) file() []byte {
 	data, _ := json.MarshalIndent(credentials{
 		Version: fileVersion, GitHubURL: p.github.Web, AppID: p.issued.ID,
-		PrivateKey: p.issued.PrivateKey, WebhookSecret: p.issued.WebhookSecret,
+		PrivateKey: p.issued.PrivateKey, WebhookSecret: p.issued.WebhookSecret, choices: p.chosen,
 	}, "", "  ")
 	return append(data, '\n')
 }

@@ -35,6 +35,8 @@ type Page struct {
 	// mu is held from the call that spends a code until its result is stored.
 	mu         sync.Mutex
 	tokenSpent bool
+	// chosen is from the form that was last sent on to GitHub.
+	chosen choices
 	// issued outlives a failure to store it, so that a reload can try again.
 	issued *github.Registration
 	stored bool

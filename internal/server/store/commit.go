@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -48,6 +49,8 @@ type committer struct {
 	river   *river.Client[*sql.Tx] // inserts only; Run has a client of its own
 	writes  chan *write
 	closing chan struct{}
+	// doubted is set by a write that fails, and makes Store.Writable look harder.
+	doubted atomic.Bool
 }
 
 type write struct {
@@ -113,6 +116,9 @@ func (c *committer) gather(first *write) []*write {
 func (c *committer) commitBatch(batch []*write) {
 	for len(batch) > 0 {
 		culprit, err := c.commit(batch)
+		if err != nil {
+			c.doubted.Store(true)
+		}
 		if culprit < 0 {
 			for _, w := range batch {
 				w.done <- err

@@ -78,6 +78,15 @@ func (s *Store) SavePull(ctx context.Context, p PullState) error {
 		p.Repo, p.Number, p.Open, p.Head, p.Base, p.Check, p.Severity, p.Data, time.Now().UnixMilli())
 }
 
+// LastTouched returns when any pull was last saved or heard of, or zero if there is none.
+func (s *Store) LastTouched(ctx context.Context) (time.Time, error) {
+	var last sql.NullInt64
+	if _, err := s.read.row(ctx, `SELECT max(touched) FROM pulls`, nil, &last); err != nil || !last.Valid {
+		return time.Time{}, err
+	}
+	return fromMillis(last.Int64), nil
+}
+
 const selectOpenPulls = `SELECT repo, number, open, head, base, check_name, severity, data
 	FROM pulls WHERE repo = $1 AND open = TRUE `
 

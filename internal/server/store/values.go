@@ -14,6 +14,11 @@ func (q querier) value(ctx context.Context, name string) (value []byte, err erro
 	return value, err
 }
 
+// ValuesUnder returns the values whose names begin with a prefix, by name. The prefix must hold no "%" or "_".
+func (s *Store) ValuesUnder(ctx context.Context, prefix string) ([][]byte, error) {
+	return list(ctx, s.read, column[[]byte], `SELECT value FROM server_values WHERE name LIKE $1 ORDER BY name`, prefix+"%")
+}
+
 // SetValue replaces a value for all replicas.
 func (s *Store) SetValue(ctx context.Context, name string, value []byte) error {
 	return s.writer.exec(ctx, lockRepos(0), insertValue+`DO UPDATE SET value = $2`, name, value)
