@@ -1,6 +1,6 @@
 # make install   the binary and its completions, under $(DESTDIR)$(PREFIX)
 # make dist      an archive for each of TARGETS, and their checksums, in $(DIST)
-# make bench     the load benchmarks that match BENCH, on the binary as it ships
+# make bench     the load benchmarks that match BENCH, on the binary as it ships; RELEASE is an earlier one to compare with
 # make eval      the error rates in docs/accuracy.md; EVAL holds its flags, such as -sample 20
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -44,7 +44,8 @@ dist: build
 	cd "$(DIST)" && $(sha256) specwarrant_* > SHA256SUMS
 
 bench: build
-	go test ./test/load -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -binary "$(abspath $(host))/specwarrant"
+	go test ./test/load -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -binary "$(abspath $(host))/specwarrant" \
+		-release "$(abspath $(RELEASE))"
 
 eval: build
 	go run ./test/eval -binary "$(host)/specwarrant" $(EVAL)

@@ -40,11 +40,19 @@ func (l *loader) readClaims(ctx context.Context, base *baseClaims, files []tree.
 }
 
 func (c *contents) parseClaim(path, sha string) (claim.Claim, error) {
+	key := tree.Item{Path: path, SHA: sha}
+	if parsed, ok := c.claims[key]; ok {
+		return parsed, nil
+	}
 	data, err := c.content(sha)
 	if err != nil {
 		return claim.Claim{}, err
 	}
-	return claim.Parse(path, data)
+	parsed, err := claim.Parse(path, data)
+	if err == nil {
+		c.claims[key] = parsed
+	}
+	return parsed, err
 }
 
 // claimFor names the claim of the spec at root, and sets its aliases. taken

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"specwarrant/internal/change/tree"
+	"specwarrant/internal/format/claim"
 )
 
 // contents fetches blobs in batches, and holds those that it has read.
@@ -16,12 +19,14 @@ type contents struct {
 	// code holds the size of each code file that was asked about, and the data of some, which is codeBytes long.
 	code      map[string]Blob
 	codeBytes int
+	// claims holds those that have been parsed.
+	claims map[tree.Item]claim.Claim
 	// ahead holds blobs that join the next round trip.
 	ahead []string
 }
 
 func newContents(blobs Blobs, head string) *contents {
-	return &contents{blobs: blobs, head: head, read: map[string]Blob{}, code: map[string]Blob{}}
+	return &contents{blobs: blobs, head: head, read: map[string]Blob{}, code: map[string]Blob{}, claims: map[tree.Item]claim.Claim{}}
 }
 
 // uncached reports whether reading a blob is known to take a round trip.

@@ -12,10 +12,10 @@ const (
 	// MaxScanned bounds the bytes that are read for one purpose, such as counting lines or finding tags.
 	MaxScanned = 128 << 20
 	// MaxSourceBytes bounds the memory of a change's Sources.
-	MaxSourceBytes = 32 << 20
+	MaxSourceBytes = 16 << 20
 	// heldBytes is how much code is kept for the next reader, and fetchedBytes how much is asked for at once.
-	heldBytes    = 16 << 20
-	fetchedBytes = 8 << 20
+	heldBytes    = 8 << 20
+	fetchedBytes = 6 << 20
 	// filesAtOnce bounds the files that are asked for before their sizes are known.
 	filesAtOnce = 400
 )

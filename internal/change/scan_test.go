@@ -105,7 +105,7 @@ func TestLargeFilesAreReadAFewAtATimeUpToALimit(t *testing.T) {
 }
 
 func TestFilesPastTheLimitOfSourcesAreNamed(t *testing.T) {
-	const total, fitting = 20, 11
+	const total, fitting = 8, 6
 	var m meteredBlobs
 	edits := largeFiles(total, "a/%02d_test.go")
 	edits[paySpec] = oneCriterion
@@ -125,7 +125,7 @@ func TestFilesPastTheLimitOfSourcesAreNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if last, next := c.Sources["a/10.go"], c.Sources["a/11.go"]; len(last.Lines) != 304 || !strings.Contains(next.Unusable, "32 MB") {
+	if last, next := c.Sources["a/05.go"], c.Sources["a/06.go"]; len(last.Lines) != 304 || !strings.Contains(next.Unusable, "16 MB") {
 		t.Errorf("the last file that fits has %d lines, and the next is %q", len(last.Lines), next.Unusable)
 	}
 }

@@ -7,6 +7,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -86,6 +87,8 @@ type app struct {
 	tb      testing.TB
 	dir     string
 	environ []string
+	// program is empty for this source's own binary.
+	program string
 	cmd     *exec.Cmd
 	// addr is nil while it is down.
 	addr atomic.Pointer[string]
@@ -96,6 +99,7 @@ var listening = regexp.MustCompile(`msg=listening address="(.+)"`)
 func (a *app) start() {
 	program, err := build()
 	must(a.tb, err)
+	program = cmp.Or(a.program, program)
 	log, err := os.Create(filepath.Join(a.dir, "log"))
 	must(a.tb, err)
 	a.cmd = exec.CommandContext(context.Background(), program, "serve", "--listen", "127.0.0.1:0", "--data", filepath.Join(a.dir, "data"))

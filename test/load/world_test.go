@@ -45,6 +45,11 @@ type world struct {
 }
 
 func newWorld(tb testing.TB, replicas int, settings ...string) *world {
+	return newWorldOf(tb, "", replicas, settings...)
+}
+
+// newWorldOf runs another binary.
+func newWorldOf(tb testing.TB, program string, replicas int, settings ...string) *world {
 	w := &world{tb: tb, sent: map[string]chan struct{}{}}
 	w.network.MaxIdleConnsPerHost = 100
 	var err error
@@ -65,7 +70,7 @@ func newWorld(tb testing.TB, replicas int, settings ...string) *world {
 		settings = append(settings, strings.ReplaceAll(strings.TrimSpace(line), "'", ""))
 	}
 	for range replicas {
-		a := &app{tb: tb, dir: tb.TempDir(), environ: settings}
+		a := &app{tb: tb, dir: tb.TempDir(), environ: settings, program: program}
 		a.start()
 		tb.Cleanup(func() {
 			if a.kill(); tb.Failed() {

@@ -39,7 +39,7 @@ func ChangedLines(ctx context.Context, blobs change.Blobs, d change.Diff, c chan
 	}
 	changed := Lines{}
 	// Few enough files at a time that ordinary code stays within change.MaxSourceBytes.
-	for some := range slices.Chunk(paths, 100) {
+	for some := range slices.Chunk(paths, 25) {
 		c.Sources = nil
 		if err := change.LoadSources(ctx, blobs, d, &c, some); err != nil {
 			return nil, err

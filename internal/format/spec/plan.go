@@ -1,5 +1,7 @@
 package spec
 
+import "strings"
+
 // planFile matches the contracts of a Spec Kit feature, and the files in which Spec Kit, OpenSpec and BMAD keep their state.
 // Other tools have folders named specs too, so outside Spec Kit's numbered ones a contract must be a schema, and no program.
 var planFile = lazy(`^specs/\d+-[^/]+/contracts/.|` +
@@ -10,4 +12,8 @@ var planFile = lazy(`^specs/\d+-[^/]+/contracts/.|` +
 
 // IsPlan reports whether a spec tool writes the file while it plans the work. Such a file
 // is reviewed as code is, but it builds nothing, so it may come before the approval.
-func IsPlan(file string) bool { return planFile().MatchString(file) && !IsInstructions(file) }
+func IsPlan(file string) bool {
+	// The gate asks this of every changed file many times, and the pattern is slow to fail.
+	mayMatch := strings.Contains(file, "/contracts/") || strings.HasSuffix(file, ".yaml") || strings.HasSuffix(file, ".json")
+	return mayMatch && planFile().MatchString(file) && !IsInstructions(file)
+}

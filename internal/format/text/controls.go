@@ -9,6 +9,9 @@ import (
 // isControl reports whether a terminal or a page may act on r rather than show it: move the
 // cursor, reorder the text or start a line. A line feed and a tab are left to the caller.
 func isControl(r rune) bool {
+	if r >= ' ' && r <= '~' {
+		return false
+	}
 	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
 }
 

@@ -18,6 +18,10 @@ const maxPrepared = 128
 // where it should use the index.
 var anyOf = regexp.MustCompile(`= ANY\((\$\d+)\)`)
 
+// boundLimit finds a LIMIT that is an argument, as in the query that fetches jobs. SQLite plans
+// such a statement again each time that it runs, unless the argument is part of an expression.
+var boundLimit = regexp.MustCompile(`LIMIT ([?$]\d+)`)
+
 // preparingConnector gives SQLite what pgx gives PostgreSQL: lists as
 // arguments, and statements that are parsed once for each connection. Without
 // the latter, BenchmarkAccept takes about two and a half times the CPU.
@@ -66,7 +70,8 @@ func (c *preparingConn) statement(query string) (sqliteStmt, error) {
 			return nil, err
 		}
 	}
-	stmt, err := c.Prepare(anyOf.ReplaceAllString(query, `IN (SELECT value FROM json_each($1))`))
+	translated := anyOf.ReplaceAllString(query, `IN (SELECT value FROM json_each($1))`)
+	stmt, err := c.Prepare(boundLimit.ReplaceAllString(translated, `LIMIT $1 + 0`))
 	if err != nil {
 		return nil, err
 	}
