@@ -59,6 +59,9 @@ func routePaper(v *snapshot, r *router) needs {
 		case !slices.Equal(ownersOf(v, s.MovedFrom), ownersOf(v, s.Path)):
 			review(s.MovedFrom, "a spec moves to other owners")
 			review(s.Path, "a spec moves to other owners")
+		case v.Policy.Coverage.BlockDrift:
+			// Tags name a spec by its claim, which may not survive the move.
+			review(s.Path, "a spec moves, and its evidence may not follow")
 		}
 	}
 	v.code |= added

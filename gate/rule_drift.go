@@ -69,6 +69,9 @@ func describeDrift(d change.Drift) string {
 		if l.Gone {
 			verb = "removes"
 		}
+		if l.Uncited {
+			what = "the citation of"
+		}
 		if l.Test != "" {
 			what = "the tagged test “" + l.Test + "” at"
 		}

@@ -52,6 +52,14 @@ var driftRows = []row{
 	{name: "a move", policy: blockDrift, want: "pass", play: func(r *repo) *pull {
 		return overCitedCode(r, files{"api/pay.go": "", "api/paid.go": "pay(\n\tamount,\n)\n"}).approve(apiOwner)
 	}},
+	{name: "a citation is deleted", policy: blockDrift, want: "coverage-drift review-missing", says: "removes the citation of `api/pay.go:1`",
+		play: func(r *repo) *pull { return overCitedCode(r, files{coveragePath: "[]"}) }},
+	{name: "with the consent of the spec's owner", policy: blockDrift, want: "pass", notes: "coverage-drift",
+		play: func(r *repo) *pull { return overCitedCode(r, files{coveragePath: ""}).approve(owner) }},
+	{name: "a spec leaves its tags behind", policy: blockDrift, want: "review-missing", play: func(r *repo) *pull {
+		r.main = files{specPath: specText(falls), "api/pay_test.go": testTagged("refunds:AC-1")}
+		return r.open(author, files{specPath: "", "specs/other/spec.md": specText(falls)}, "").traced()
+	}},
 	{name: "many criteria", policy: blockDrift, want: "coverage-drift review-missing", says: "5 more delivered criteria",
 		play: func(r *repo) *pull {
 			return overCitedCode(r, paysDouble).set(func(f *gate.Facts) {

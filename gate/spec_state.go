@@ -79,7 +79,12 @@ func (s *specState) isDelivered() bool { return s.finished && !s.Added && !s.Edi
 func (s *specState) namesOf(c spec.Criterion) []string {
 	names := []string{c.ID, s.ID + ":" + c.ID, s.ID + "/" + c.ID}
 	if short := s.short[c.ID]; short != "" {
-		names = append(names, short, s.ID+":"+short)
+		// Every longer tail is as clear, and may have been the short form before the spec lost a namesake.
+		for _, tail := range tailsOf(c.ID)[1:] {
+			if len(tail) >= len(short) {
+				names = append(names, tail, s.ID+":"+tail)
+			}
+		}
 	}
 	return names
 }

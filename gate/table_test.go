@@ -65,7 +65,7 @@ var tables = map[string][]row{
 	"history": historyRows, "stops": stopRows, "bounds": boundRows, "delivery": deliveryRows,
 	"packages": packageRows, "purposes": purposeRows, "plans": planRows, "stories": storyRows,
 	"tags": tagRows, "pins": pinRows, "proof": proofRows, "hollow": hollowRows,
-	"ties": tieRows, "drift": driftRows, "base": baseRows, "found": foundRows, "restores": restoreRows,
+	"ties": tieRows, "drift": driftRows, "base": baseRows, "found": foundRows, "restores": restoreRows, "short ids": shortIDRows,
 	"no spec": noSpecRows, "updates": updateRows, "declared paths": declaredRows, "floor": floorRows,
 }
 

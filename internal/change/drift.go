@@ -17,4 +17,6 @@ type Loss struct {
 	Line        int
 	Gone        bool
 	Quote, Test string
+	// Uncited is true when the line stays, and it is its citation that is gone.
+	Uncited bool
 }

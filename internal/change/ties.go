@@ -177,13 +177,20 @@ func (l tieReader) coverageFiles(root string) []string {
 	return files
 }
 
-// citedIDs returns the criteria that a coverage file cites. One that cannot be read cites none.
-func (l tieReader) citedIDs(sha string) map[string]bool {
+// citedIDs returns those of all that a coverage file cites, in full or in short. One that cannot be read cites none.
+func (l tieReader) citedIDs(file, sha string, all []string) map[string]bool {
+	claimID, _ := recordID(file)
+	claimID = strings.ToLower(claimID)
 	ids := map[string]bool{}
 	results, _ := coverage.Parse(l.files.read[sha].Data)
 	for _, r := range results {
 		for _, c := range r.Citations {
-			ids[strings.ToLower(c.ID)] = true
+			written := strings.ToLower(c.ID)
+			for _, prefix := range []string{"", claimID + ":", claimID + "/"} {
+				if found := tags.Match(strings.TrimPrefix(written, prefix), all); len(found) == 1 {
+					ids[found[0]] = true
+				}
+			}
 		}
 	}
 	return ids
@@ -191,20 +198,18 @@ func (l tieReader) citedIDs(sha string) map[string]bool {
 
 // tie weighs the signs. Mending a citation or adding a test for what is already cited builds nothing.
 func (l tieReader) tie(root string, s *signs) (Tie, bool) {
-	cited := map[string]bool{}
-	for _, file := range l.coverageFiles(root) {
-		maps.Copy(cited, l.citedIDs(l.base.Blob(file)))
-	}
-	citedNow := l.citedIDs(l.head.Blob(s.coverageFile))
-	var all, open []string
+	var all []string
 	for _, c := range ReadSpec(l.sources(l.head, root), l.files.read, false).Criteria {
 		all = append(all, c.ID)
-		if !cited[strings.ToLower(c.ID)] {
-			open = append(open, c.ID)
-		}
 	}
+	cited := map[string]bool{}
+	for _, file := range l.coverageFiles(root) {
+		maps.Copy(cited, l.citedIDs(file, l.base.Blob(file), all))
+	}
+	citedNow := l.citedIDs(s.coverageFile, l.head.Blob(s.coverageFile), all)
+	open := slices.DeleteFunc(slices.Clone(all), func(id string) bool { return cited[id] })
 	addsFile := s.coverageFile != "" && l.base.Blob(s.coverageFile) == ""
-	citesOpen := slices.ContainsFunc(open, func(id string) bool { return citedNow[strings.ToLower(id)] })
+	citesOpen := slices.ContainsFunc(open, func(id string) bool { return citedNow[id] })
 	if len(open) > 0 && (s.ticks || addsFile || citesOpen) {
 		return Tie{Path: root}, true
 	}

@@ -1,8 +1,13 @@
 package scenarios
 
 import (
+	"database/sql"
+	"errors"
 	"net/http"
+	"path/filepath"
 	"time"
+
+	"specwarrant/internal/server/store"
 )
 
 var faultCommands = map[string]command{
@@ -24,6 +29,16 @@ var faultCommands = map[string]command{
 			w.Settings.Data = w.ts.MkAbs(args[0])
 		}
 		return w.StartApp(w.ctx)
+	},
+
+	// forget-value NAME makes the stopped App's database lack a value, as the release's does.
+	"forget-value": func(w *world, args []string) error {
+		db, err := sql.Open("sqlite", filepath.Join(w.ts.Getenv("DATA"), store.DatabaseFile))
+		if err != nil {
+			return err
+		}
+		_, err = db.ExecContext(w.ctx, "DELETE FROM server_values WHERE name = $1", args[0])
+		return errors.Join(err, db.Close())
 	},
 
 	// next-second separates two acts, since GitHub's times are whole seconds.

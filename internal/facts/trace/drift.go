@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,10 +19,14 @@ type Watch struct {
 	*reader
 	diff      change.Diff
 	globs     []string
+	index     *index
 	citations []*citation
 	// cited holds the changed files that the citations are in, and tests those that may hold tags.
 	cited map[string]tree.Change
 	tests []tree.Change
+	// heirs holds the changed files that may have been renamed since the strays were written.
+	strays strays
+	heirs  []tree.Change
 }
 
 // NewWatch looks up the changed files in the merge base's index. The globs are the policy's places for specs.
@@ -31,12 +36,16 @@ func NewWatch(ctx context.Context, source Source, d change.Diff, globs []string)
 	if err != nil {
 		return nil, err
 	}
+	w.index, w.strays = x, straysOf(d.Base, x)
 	for _, f := range d.Files {
 		if f.Submodule || f.Base == f.Head {
 			continue
 		}
 		if found := x.byFile[f.Path]; len(found) > 0 && f.Base != "" {
 			w.citations, w.cited[f.Path] = append(w.citations, found...), f
+		}
+		if len(w.strays[path.Ext(f.Path)]) > 0 && f.Base != "" && !f.IsLink() && len(w.heirs) < maxDestinations {
+			w.heirs, w.cited[f.Path] = append(w.heirs, f), f
 		}
 		if tags.MayHoldTests(f.Path) {
 			w.tests = append(w.tests, f)
@@ -105,11 +114,15 @@ func (w *Watch) Drift(ctx context.Context, c change.Change) ([]change.Drift, err
 	if err := w.fetch(ctx, w.citedBlobs()...); err != nil {
 		return nil, err
 	}
-	losses, err := w.lostLines(ctx)
+	losses, moved, err := w.lostLines(ctx)
 	if err != nil {
 		return nil, err
 	}
-	losses = append(losses, w.lostTests()...)
+	dropped, err := w.droppedCitations(ctx, c, moved, losses)
+	if err != nil {
+		return nil, err
+	}
+	losses = slices.Concat(losses, dropped, w.lostTests())
 	if len(losses) == 0 {
 		return nil, nil
 	}
@@ -164,9 +177,15 @@ func retires(c change.Change, t target) bool {
 	})
 }
 
-// linesAtBase finds the cited lines at the merge base. One that an earlier change has altered is left out.
-func (w *Watch) linesAtBase(ctx context.Context) (map[*citation]span, error) {
-	unquoted := slices.DeleteFunc(slices.Clone(w.citations), func(c *citation) bool { return c.Quote != "" })
+// citedLine is a citation and its line at the merge base.
+type citedLine struct {
+	cite *citation
+	span
+}
+
+// linesAsWritten reads the citations that have no quote in the code that they were written against.
+func (w *Watch) linesAsWritten(ctx context.Context, citations []*citation) (map[*citation]span, error) {
+	unquoted := slices.DeleteFunc(slices.Clone(citations), func(c *citation) bool { return c.Quote != "" })
 	origins, err := w.originsOf(ctx, w.diff.MergeBase, unquoted)
 	if err != nil {
 		return nil, err
@@ -179,56 +198,72 @@ func (w *Watch) linesAtBase(ctx context.Context) (map[*citation]span, error) {
 		return nil, err
 	}
 	lines := map[*citation]span{}
-	for _, c := range w.citations {
-		base := w.cited[c.File].Base
+	for _, c := range unquoted {
+		lines[c] = c.lineIn(w.file(c.File, origins[c.from].blob(c)))
+	}
+	return lines, nil
+}
+
+// linesAtBase finds cited lines in their files, which must have been fetched. One that an earlier change has altered is left out.
+func (w *Watch) linesAtBase(ctx context.Context, citations []*citation) ([]citedLine, error) {
+	written, err := w.linesAsWritten(ctx, citations)
+	if err != nil {
+		return nil, err
+	}
+	var lines []citedLine
+	for _, c := range citations {
+		base := w.diff.Base.Blob(c.File)
 		line, found := span{}, true
 		if c.Quote != "" {
 			line = c.lineIn(w.file(c.File, base))
 		} else {
-			line, found = w.staysIn(c.lineIn(w.file(c.File, origins[c.from].blob(c))), tree.Change{Path: c.File, Head: base})
+			line, found = w.staysIn(written[c], tree.Change{Path: c.File, Head: base})
 		}
 		if found && line.text() != "" {
-			lines[c] = line
+			lines = append(lines, citedLine{c, line})
 		}
 	}
 	return lines, nil
 }
 
-func (w *Watch) lostLines(ctx context.Context) ([]loss, error) {
-	lines, err := w.linesAtBase(ctx)
+// lostLines returns the cited lines that the diff changes or removes, and where the others in its files are at the head.
+func (w *Watch) lostLines(ctx context.Context) (losses []loss, kept map[*citation]span, err error) {
+	lines, err := w.linesAtBase(ctx, w.citations)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var moved []*citation
+	renamed, err := w.renamedLines(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var left []citedLine
 	var shas []string
-	others := map[string][]tree.Change{}
-	for _, c := range w.citations {
-		line, ok := lines[c]
-		if !ok {
+	kept, others := map[*citation]span{}, map[string][]tree.Change{}
+	for _, line := range append(lines, renamed...) {
+		own := w.cited[line.file.path]
+		if now, stays := w.staysIn(line.span, own); stays {
+			kept[line.cite] = now
 			continue
 		}
-		if _, stays := w.staysIn(line, w.cited[c.File]); stays {
-			continue
-		}
-		moved = append(moved, c)
-		if _, known := others[c.File]; !known {
-			others[c.File] = destinations(w.cited[c.File], w.diff.Files)
-			shas = append(shas, blobsOf(others[c.File])...)
+		left = append(left, line)
+		if _, known := others[own.Path]; !known {
+			others[own.Path] = destinations(own, w.diff.Files)
+			shas = append(shas, blobsOf(others[own.Path])...)
 		}
 	}
 	if err := w.fetch(ctx, shas...); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var losses []loss
-	for _, c := range moved {
-		line := lines[c]
-		now, status := w.seek(line, w.cited[c.File], others[c.File])
-		l := change.Loss{File: now.file.path, Line: now.line(), Gone: status == Gone, Quote: line.quote()}
-		if status != Intact {
-			losses = append(losses, loss{cite: c, Loss: l})
+	for _, line := range left {
+		now, status := w.seek(line.span, w.cited[line.file.path], others[line.file.path])
+		if status == Intact {
+			kept[line.cite] = now
+			continue
 		}
+		l := change.Loss{File: now.file.path, Line: now.line(), Gone: status == Gone, Quote: line.quote()}
+		losses = append(losses, loss{cite: line.cite, Loss: l})
 	}
-	return losses, nil
+	return losses, kept, nil
 }
 
 func (s span) quote() string { return strings.TrimSpace(s.file.lines[s.line()-1]) }

@@ -107,6 +107,9 @@ func driftOf(t *testing.T, source trace.Source, base, head files) string {
 			if l.Gone {
 				status = trace.Gone
 			}
+			if l.Uncited {
+				status = trace.Uncovered
+			}
 			said = append(said, fmt.Sprintf("%s %s:%d", status, l.File, l.Line))
 		}
 	}
