@@ -90,8 +90,12 @@ func whoCanLower(v *snapshot) string {
 }
 
 // firstUnlowerable returns a reason for a spec that no no-spec decision can lift, or nil.
+// The approval that a spec needs for itself is none, since it asks nothing of the code.
 func firstUnlowerable(v *snapshot) *reason {
-	i := slices.IndexFunc(v.reasons, func(r reason) bool { return r.need != needReview && !r.cause.lowerable })
+	i := slices.IndexFunc(v.reasons, func(r reason) bool {
+		isForSpec := slices.ContainsFunc(v.specs, func(s *specState) bool { return s.Path == r.file })
+		return r.need != needReview && !r.cause.lowerable && !isForSpec
+	})
 	if i < 0 {
 		return nil
 	}
@@ -105,7 +109,7 @@ func noSpecAdvice(v *snapshot) string {
 	if !noSpecWouldWork(v) {
 		return ""
 	}
-	const inReview = "approve with `/specwarrant no-spec REASON` in the review's text"
+	const inReview = "approve with `/specwarrant no-spec REASON` on its own line in the review's text"
 	var how string
 	switch policy := v.Policy.Approval; {
 	case policy.accepts("command") && policy.accepts("button"):
@@ -142,8 +146,10 @@ func whyNoSpecFailed(v *snapshot) string {
 // noSpecButton offers the button where one of the findings asks for a spec that no-spec can spare.
 func noSpecButton(v *snapshot, found []Finding) []string {
 	asksForSpec := slices.ContainsFunc(found, func(f Finding) bool { return f.Blocking && f.Code == codeNothingOwed }) ||
-		(len(v.activeSpecs()) == 0 && v.route.needsSpec())
-	if asksForSpec && noSpecWouldWork(v) && v.Policy.Approval.accepts("button") {
+		(len(v.specsOfCode()) == 0 && lacksSpec(v))
+	// A check has room for three buttons, and those that settle a spec come first.
+	awaitsSpec := slices.ContainsFunc(v.activeSpecs(), func(s *specState) bool { return s.needsApproval && !v.isApproved(s) })
+	if asksForSpec && !awaitsSpec && noSpecWouldWork(v) && v.Policy.Approval.accepts("button") {
 		return []string{event.NoSpec}
 	}
 	return nil

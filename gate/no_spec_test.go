@@ -35,7 +35,7 @@ var twoTeams = files{"refund.go": "pay()\n", "api/orders.go": "list()\n"}
 
 var noSpecRows = []row{
 	{name: "the finding says who and how", policy: lowerable, play: opens(codeOnly), want: "spec-missing review-missing",
-		says: "@acme/leads (for `refund.go`) can approve with `/specwarrant no-spec REASON` in the review's text"},
+		says: "@acme/leads (for `refund.go`) can approve with `/specwarrant no-spec REASON` on its own line"},
 	{name: "an owner's comment lowers the rule", policy: lowerable, want: "review-missing", play: func(r *repo) *pull {
 		return opens(codeOnly)(r).command(owner, "no-spec A typo")
 	}},
@@ -88,6 +88,15 @@ var noSpecRows = []row{
 	{name: "a pause outlasts its review", policy: reviewRoute, want: "provenance-no-active-scope", play: func(r *repo) *pull {
 		return r.open(bot, codeOnly, "").submit(owner, event.Approved, "pause Wait for Finance").dismissLast(owner).approve(owner)
 	}},
+	{name: "a pause behind another command", policy: reviewRoute, want: "provenance-no-active-scope", play: func(r *repo) *pull {
+		return r.open(bot, codeOnly, "").submit(owner, event.Approved, "no-spec A typo\n/specwarrant pause Wait")
+	}},
+	{name: "a rejection behind another command", policy: reviewRoute, want: "review-changes-requested review-missing",
+		play: func(r *repo) *pull {
+			return opens(codeOnly)(r).submit(owner, event.Approved, "pause Wait\n/specwarrant reject No\n/specwarrant end Stop")
+		}},
+	{name: "it is offered beside a proposal for later", policy: lowerable, play: thenApproved(opens(travelling)),
+		want: "spec-missing review-missing", says: "press No spec"},
 	{name: "the button reviews no code", policy: lowerable, play: clicksNoSpec(author, owner), want: "review-missing"},
 	{name: "but does under allow_self", policy: soloClick, play: clicksNoSpec(owner, owner), want: "pass"},
 	{name: "the author's click", policy: lowerable, play: clicksNoSpec(author, author), want: "spec-missing review-missing"},
@@ -112,6 +121,8 @@ func TestTheNoSpecButtonIsOfferedOnlyWhereItWorks(t *testing.T) {
 		{"a rule without", "rules: [{route: approve}]", opens(codeOnly), false},
 		{"no spec is needed", reviewRoute, opens(codeOnly), false},
 		{"there is a spec", lowerable, opens(proposal(falls, "pay()")), false},
+		{"a proposal for later awaits approval", lowerable, opens(travelling), false},
+		{"a proposal for later is approved", lowerable, thenApproved(opens(travelling)), true},
 		{"buttons are off", "approval: {signals: [review]}", opens(codeOnly), false},
 		{"it is granted", lowerable, reviewedFix, false},
 		{"a spec was rejected", lowerable, func(r *repo) *pull { return newSpec(r).command(owner, "reject No").push(codeOnly) }, false},

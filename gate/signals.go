@@ -237,7 +237,7 @@ func tieRefusal(in inputs, sig signal, stop *ledger.Entry) *refusal {
 // isStop reports whether a signal that is not processed yet says stop.
 func isStop(s event.Signal) bool {
 	if cmd, ok := command.Parse(s.Text); ok && s.Kind == event.Comment {
-		return slices.Contains([]string{"reject", "pause", "end"}, cmd.Verb)
+		return cmd.IsStop()
 	}
 	return s.Kind == event.Changes || (s.Kind == event.Button && s.Text == event.RejectSpec)
 }

@@ -37,6 +37,9 @@ type Command struct {
 	Force bool
 }
 
+// IsStop reports whether the command says stop, even if it is malformed.
+func (c Command) IsStop() bool { return slices.Contains([]string{"reject", "pause", "end"}, c.Verb) }
+
 type verb struct {
 	name, args, does string
 	// read takes the words on the command's line and those on the rest of its paragraph.
@@ -79,6 +82,12 @@ func Parse(body string) (Command, bool) {
 	}
 	c := read(found[0])
 	if len(found) > 1 {
+		// A faulty stop still holds the pull request, so one must not hide behind another command. A rejection holds the most.
+		for _, in := range found[1:] {
+			if next := read(in); next.IsStop() && c.Verb != "reject" {
+				c = next
+			}
+		}
 		return Command{Verb: c.Verb, Err: fmt.Sprintf(
 			"This comment holds %d commands, so none was run. Write each in a comment of its own.", len(found))}, true
 	}

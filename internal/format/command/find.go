@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
@@ -69,10 +70,11 @@ func (s *search) walk(n ast.Node, end int) {
 
 func (s *search) take(at, end int) {
 	delete(s.starts, at)
-	var in invocation
-	if len(s.found) == 0 { // Later ones are only counted.
-		line, more, _ := strings.Cut(string(s.src[at+len(prefix):end]), "\n")
-		in = invocation{line: strings.Fields(line), more: strings.Fields(more)}
+	line, more, _ := bytes.Cut(s.src[at+len(prefix):end], []byte("\n"))
+	in := invocation{line: strings.Fields(string(line))}
+	// Later ones never run, and reading the rest of the paragraph for each would take quadratic time.
+	if len(s.found) == 0 {
+		in.more = strings.Fields(string(more))
 	}
 	s.found = append(s.found, in)
 }
