@@ -52,7 +52,8 @@ var driftRows = []row{
 	{name: "a move", policy: blockDrift, want: "pass", play: func(r *repo) *pull {
 		return overCitedCode(r, files{"api/pay.go": "", "api/paid.go": "pay(\n\tamount,\n)\n"}).approve(apiOwner)
 	}},
-	{name: "a citation is deleted", policy: blockDrift, want: "coverage-drift review-missing", says: "removes the citation of `api/pay.go:1`",
+	{name: "a citation is deleted", policy: blockDrift, want: "coverage-drift review-missing",
+		says: "removes the citation of `api/pay.go:1`",
 		play: func(r *repo) *pull { return overCitedCode(r, files{coveragePath: "[]"}) }},
 	{name: "with the consent of the spec's owner", policy: blockDrift, want: "pass", notes: "coverage-drift",
 		play: func(r *repo) *pull { return overCitedCode(r, files{coveragePath: ""}).approve(owner) }},

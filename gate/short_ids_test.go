@@ -11,7 +11,8 @@ const (
 	twoScenarios = "## ADDED Requirements\n\n### Requirement: Limit\nThe shop SHALL limit payments.\n\n" +
 		"#### Scenario: Small\n- **WHEN** it is paid\n- **THEN** it passes\n\n" +
 		"#### Scenario: Large\n- **WHEN** it is paid\n- **THEN** it waits\n"
-	smallRefund = "\n### Requirement: Refund\nThe shop SHALL refund.\n\n#### Scenario: Small\n- **WHEN** it is paid\n- **THEN** it returns\n"
+	smallRefund = "\n### Requirement: Refund\nThe shop SHALL refund.\n\n" +
+		"#### Scenario: Small\n- **WHEN** it is paid\n- **THEN** it returns\n"
 )
 
 // citingAs cites one line of refund.go for each pair of an id and its outcome.

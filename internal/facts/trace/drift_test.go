@@ -36,8 +36,10 @@ func TestEndingACitationIsDrift(t *testing.T) {
 				nil, files{specPath: "", otherSpec: specText, cites: "", ".specwarrant/coverage/other.json": then[cites]}, "",
 			},
 			"a claim follows the spec": {nil, files{specPath: "", otherSpec: specText, claimPath: claimFor(otherSpec)}, ""},
-			"the spec is renumbered":   {nil, files{specPath: strings.Replace(specText, "- ", "- New\n- ", 1), claimPath: claimFor(specPath)}, ""},
-			"it goes with its spec":    {nil, files{specPath: "", cites: ""}, ""},
+			"the spec is renumbered": {
+				nil, files{specPath: strings.Replace(specText, "- ", "- New\n- ", 1), claimPath: claimFor(specPath)}, "",
+			},
+			"it goes with its spec": {nil, files{specPath: "", cites: ""}, ""},
 		} {
 			base := then.with(c.since)
 			if got := driftOf(t, history{id: fmt.Sprint(t.Name(), quoted), then: then}, base, base.with(c.edits)); got != c.want {
@@ -49,12 +51,13 @@ func TestEndingACitationIsDrift(t *testing.T) {
 
 func TestAnArchiveKeepsItsCitations(t *testing.T) {
 	const (
-		requirement = "### Requirement: Pay\nThe shop SHALL take payment.\n\n#### Scenario: Paid\n- **WHEN** it is paid\n- **THEN** it ships\n"
-		other       = "### Requirement: List\nThe shop SHALL list.\n\n#### Scenario: All\n- **WHEN** I look\n- **THEN** I see all\n"
-		delta       = "## ADDED Requirements\n\n" + requirement
-		living      = "# Shop\n\n## Purpose\nSelling.\n\n## Requirements\n\n" + other
-		livingPath  = "openspec/specs/shop/spec.md"
-		deltaPath   = "openspec/changes/pay/specs/shop/spec.md"
+		requirement = "### Requirement: Pay\nThe shop SHALL take payment.\n\n" +
+			"#### Scenario: Paid\n- **WHEN** it is paid\n- **THEN** it ships\n"
+		other      = "### Requirement: List\nThe shop SHALL list.\n\n#### Scenario: All\n- **WHEN** I look\n- **THEN** I see all\n"
+		delta      = "## ADDED Requirements\n\n" + requirement
+		living     = "# Shop\n\n## Purpose\nSelling.\n\n## Requirements\n\n" + other
+		livingPath = "openspec/specs/shop/spec.md"
+		deltaPath  = "openspec/changes/pay/specs/shop/spec.md"
 	)
 	base := files{deltaPath: delta, livingPath: living, "a.go": "ship()\n", cites: citing("paid", "it ships", "a.go", 1, "ship()")}
 	skipped := base.with(files{deltaPath: "", "openspec/changes/archive/2026-01-02-pay/specs/shop/spec.md": delta})
