@@ -246,7 +246,8 @@ func (t *trial) unapproved(text string, groups []group, since int) string {
 		revised := slices.ContainsFunc(t.replaced[text], func(r revision) bool {
 			// On top of a stack, a person can approve undoing a revision before that revision has merged.
 			sawItUndone := a.pull == t.pull && a.seen.base[r.paths[0]].text == r.by
-			return r.at >= a.at && !sawItUndone && slices.ContainsFunc(r.paths, func(name string) bool { return a.seen.specs[name] == text })
+			approvedThere := slices.ContainsFunc(r.paths, func(name string) bool { return a.seen.specs[name] == text })
+			return r.at >= a.at && approvedThere && !sawItUndone
 		})
 		return a.approves() && a.at > since && a.who != t.pull.author && a.seen.showsText(text) && !revised
 	})
