@@ -33,7 +33,7 @@ type Settings struct {
 
 	Unconfigured  string        `env:"UNCONFIGURED" envDefault:"enforce" oneof:"enforce observe ignore" doc:"What to do in a repository that has no policy. If it is unset, a choice made on the setup page comes before the default."`
 	WriteBack     string        `env:"WRITE_BACK" envDefault:"true" oneof:"true false" doc:"With false the App commits nothing, whatever a policy or floor says, and needs only to read code. If it is unset, a choice made on the setup page comes before the default."`
-	SweepInterval time.Duration `env:"SWEEP_INTERVAL" envDefault:"1m" doc:"The time between searches for missed webhooks. Each takes a call for every 100 open pull requests of a repository."`
+	SweepInterval time.Duration `env:"SWEEP_INTERVAL" envDefault:"1m" doc:"The time between searches for missed webhooks. A large installation is searched in turns, at about ten GraphQL points each."`
 	LogLevel      string        `env:"LOG_LEVEL" envDefault:"info" oneof:"trace debug info warn error" doc:"The least severe level that is logged."`
 	LogFormat     string        `env:"LOG_FORMAT" envDefault:"text" oneof:"text json" doc:"The form of log lines."`
 

@@ -8,7 +8,7 @@ import (
 
 const (
 	fullPage, smallestPage = 100, 12
-	// smallPagesLast is how long a smaller page is kept to. A time-out costs ten seconds and extra points, so it is not risked at each read.
+	// smallPagesLast is how long a smaller page is kept to, since a time-out costs ten seconds and extra points.
 	smallPagesLast = 15 * time.Minute
 )
 

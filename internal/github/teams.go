@@ -44,7 +44,9 @@ func (r *Repo) Team(ctx context.Context, name string, epoch int64) (gate.Team, e
 	path, version := teamPath(r.Owner, slug), fmt.Sprint(r.Installation, " ", epoch, " ", name)
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() (err error) {
-		team, err = r.app.rosters.load(ctx, key{name: version}, func(ctx context.Context) (roster, error) { return r.api.roster(ctx, path) })
+		team, err = r.app.rosters.load(ctx, key{name: version}, func(ctx context.Context) (roster, error) {
+			return r.api.roster(ctx, path)
+		})
 		return err
 	})
 	g.Go(func() (err error) {

@@ -50,7 +50,8 @@ func (o *organization) addRepo(i, pulls int) (err error) {
 	ctx, name := o.tb.Context(), fmt.Sprint("service-", i)
 	o.repos[i] = "acme/" + name
 	owner, push := o.as("owner").In(o.repos[i]), []byte(`{"permission": "push"}`)
-	if err := owner.Do(ctx, http.MethodPost, "/api/v3/orgs/acme/repos", fmt.Appendf(nil, `{"name": %q, "auto_init": true}`, name), nil); err != nil {
+	repo := fmt.Appendf(nil, `{"name": %q, "auto_init": true}`, name)
+	if err := owner.Do(ctx, http.MethodPost, "/api/v3/orgs/acme/repos", repo, nil); err != nil {
 		return err
 	}
 	for _, grant := range []string{teamsPath + "/leads/repos/" + o.repos[i], "collaborators/dev"} {
@@ -59,7 +60,8 @@ func (o *organization) addRepo(i, pulls int) (err error) {
 		}
 	}
 	rules := map[string]string{".github/CODEOWNERS": "* @acme/leads\n", ".github/specwarrant.yml": "version: 1\ndefault_route: review\n"}
-	if _, err := o.Commit(sandbox.Commit{Login: "owner", Repo: o.repos[i], Branch: "main", Files: rules, OnlyPullRequest: true}); err != nil {
+	_, err = o.Commit(sandbox.Commit{Login: "owner", Repo: o.repos[i], Branch: "main", Files: rules, OnlyPullRequest: true})
+	if err != nil {
 		return err
 	}
 	for n := 1; n <= pulls; n++ {

@@ -111,7 +111,8 @@ func (s *Store) StackedOn(ctx context.Context, repo int64, branch string) ([]Job
 
 // NoteStack records the stack that a read has shown a pull to be in, or that it is in none, in place of what its last notice said.
 func (s *Store) NoteStack(ctx context.Context, repo int64, n Notice) error {
-	return s.writer.exec(ctx, lockRepos(repo), `INSERT INTO pulls (repo, number, open, head, base, notice_base, notice_stack, severity, touched)
+	return s.writer.exec(ctx, lockRepos(repo), `INSERT INTO pulls
+			(repo, number, open, head, base, notice_base, notice_stack, severity, touched)
 		VALUES ($1, $2, TRUE, $3, $4, $4, $5, $6, $7)
 		ON CONFLICT (repo, number) DO UPDATE SET notice_base = $4, notice_stack = $5`,
 		repo, n.PR, n.Head, n.Base, n.Stack, Unjudged, time.Now().UnixMilli())

@@ -50,7 +50,8 @@ func (r *RepoLoad) fields() []any { return append(r.Repo.fields(), &r.Open, &r.G
 
 // ReposOf returns an installation's active repositories, by ID.
 func (s *Store) ReposOf(ctx context.Context, installation int64) ([]RepoLoad, error) {
-	return list(ctx, s.read, (*RepoLoad).fields, `SELECT id, installation, owner, name, count(number), count(number) FILTER (WHERE severity = 0)
+	return list(ctx, s.read, (*RepoLoad).fields, `SELECT id, installation, owner, name,
+			count(number), count(number) FILTER (WHERE severity = 0)
 		FROM repos LEFT JOIN pulls ON repo = id AND open = TRUE
 		WHERE installation = $1 AND active GROUP BY id, installation, owner, name ORDER BY id`, installation)
 }
