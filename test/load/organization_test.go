@@ -37,6 +37,12 @@ func newOrganization(tb testing.TB, repos, pulls int) *organization {
 	}
 	must(tb, g.Wait())
 	o.settle()
+	// The App's own comments have changed the pull requests since it read them. The sweep at a start reads each once more.
+	o.replicas[0].kill()
+	o.ResetCalls()
+	o.replicas[0].start()
+	until(tb, func() error { return fewer(len(o.Calls()), repos) })
+	o.settle()
 	for i := range repos {
 		if !o.green(i) {
 			tb.Fatalf("%s#1 is not green", o.repos[i])
@@ -127,6 +133,7 @@ func (o *organization) sweepEvery(minute time.Duration) {
 	ms := int(minute.Milliseconds())
 	a := o.replicas[0]
 	a.kill()
+	o.SetFaults(sandbox.Faults{}) // ends the limits' windows of real length
 	o.SetFaults(sandbox.Faults{RateLimits: true, RateMinuteMS: ms, RateHourMS: 60 * ms, LoseWebhooks: 1})
 	a.environ = append(a.environ, fmt.Sprint("SPECWARRANT_SWEEP_INTERVAL=", minute))
 	a.start()
