@@ -16,6 +16,11 @@ import (
 // variables are a document's arguments.
 type variables map[string]any
 
+type graphRequest struct {
+	Query     string    `json:"query"`
+	Variables variables `json:"variables"`
+}
+
 // graphError is an entry in the errors of a reply whose status is 200.
 type graphError struct {
 	Type, Message string
@@ -68,19 +73,15 @@ func (e *graphError) isRateLimit() bool {
 		strings.Contains(e.Message, "secondary rate limit") || strings.Contains(e.Message, "was submitted too quickly")
 }
 
-// graph sends a document. Any error in the reply fails it, unless it is
-// harmless. It does not use githubv4's client, which
-// drops the type and path that tell one error from another.
+// graph sends a document. Any error in the reply fails it, unless it is harmless.
+// It does not use githubv4's client, which drops the type and path that tell one error from another.
 func graph[Data any](ctx context.Context, s *session, document string, vars variables) (Data, error) {
 	var none Data
 	var reply struct {
 		Data   *Data
 		Errors []*graphError
 	}
-	request := struct {
-		Query     string    `json:"query"`
-		Variables variables `json:"variables"`
-	}{document, vars}
+	request := graphRequest{document, vars}
 	resp, err := s.send(ctx, graphQL, http.MethodPost, s.app.endpoints.GraphQL, request, &reply)
 	if errors.Is(err, ErrNotFound) {
 		return none, fmt.Errorf("no GraphQL API answers at %s", s.app.endpoints.GraphQL)

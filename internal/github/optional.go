@@ -34,6 +34,9 @@ func graphAsServed[Data any](ctx context.Context, s *session, document string, v
 	}
 	data, err := graph[Data](ctx, s, document, vars)
 	refusal, ok := errors.AsType[*graphError](err)
+	if ok && refusal.under("latest") && strings.Contains(document, "...listed") {
+		return listAroundTimelines[Data](ctx, s, document, vars)
+	}
 	i := slices.IndexFunc(optionalFields, func(f optionalField) bool {
 		return ok && strings.Contains(refusal.Message, "Field '"+f.name+"' doesn't exist") && strings.Contains(document, f.selection)
 	})

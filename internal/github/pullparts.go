@@ -25,6 +25,7 @@ type wholePull struct {
 	Labels      []struct{ Name string }
 	Reviewers   []account               `json:"requested_reviewers"`
 	Teams       []struct{ Slug string } `json:"requested_teams"`
+	Stack       struct{ Base struct{ Ref string } }
 	Head, Base  struct {
 		Ref, SHA string
 		Repo     struct {
@@ -45,6 +46,9 @@ func (r *Repo) PullInParts(ctx context.Context, number int) (Pull, error) {
 }
 
 func (r *Repo) pullInParts(ctx context.Context, number int) (Pull, error) {
+	// The sweep and the merge queue compare a listing's fingerprint with this one. It is read first, so that it is never
+	// the newer part. Without it they only ask for another pass.
+	listing, _ := r.OpenAmong(ctx, []int{number})
 	var reply wholePull
 	if _, err := r.api.get(ctx, r.path("pulls/%d", number), &reply); err != nil {
 		return Pull{}, err
@@ -52,6 +56,9 @@ func (r *Repo) pullInParts(ctx context.Context, number int) (Pull, error) {
 	p := reply.pull(r.Installation)
 	if p.Head == "" || p.Repo.ID != r.ID {
 		return Pull{}, errIncomplete
+	}
+	if len(listing.Pulls) == 1 {
+		p.Fingerprint = listing.Pulls[0].Fingerprint
 	}
 	now := r.api.repo(p.Repo)
 	var g errgroup.Group
@@ -81,10 +88,10 @@ func (w wholePull) pull(installation int64) Pull {
 		Number: w.Number, URL: w.URL, State: w.State, Body: w.Body,
 		Draft: w.Draft, Fork: w.Head.Repo.ID != repo.ID, Author: w.User.actor(),
 		Head: w.Head.SHA, Branch: w.Head.Ref, Base: w.Base.Ref, BaseOID: w.Base.SHA,
+		Stack: w.Stack.Base.Ref, StackKnown: w.Stack.Base.Ref != "",
 		OpenedAt: w.CreatedAt, UpdatedAt: w.UpdatedAt,
 		Repo: repo.repository(installation), RepoURL: repo.URL, DefaultBranch: repo.DefaultBranch,
 	}
-	p.Fingerprint = stampNode{HeadRefOID: p.Head, BaseRefName: p.Base, Body: p.Body, IsDraft: p.Draft, UpdatedAt: p.UpdatedAt}.stamp()
 	if w.Head.Repo.ID != 0 {
 		p.HeadRepo = w.Head.Repo.repository(installation)
 	}

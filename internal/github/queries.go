@@ -36,7 +36,10 @@ const itemTypes = `[PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT, LABELED_EVENT, 
 // during the read, the stamp is then the older part, and a sweep reads it again.
 const stampFragment = `
 fragment stamp on PullRequest {
-  number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt` + stackSelection + `
+  number headRefOid baseRefName baseRef { target { oid } } body isDraft updatedAt` + stackSelection + latestSelection + `
+}`
+
+const latestSelection = `
   latest: timelineItems(last: 1, itemTypes: ` + itemTypes + `) {
     totalCount
     nodes {
@@ -48,8 +51,7 @@ fragment stamp on PullRequest {
       ... on BaseRefChangedEvent { id }
       ... on AutomaticBaseChangeSucceededEvent { id }
     }
-  }
-}`
+  }`
 
 const listedFragment = `
 fragment listed on PullRequest { ...stamp` + queuedSelection + ` }` + stampFragment

@@ -153,7 +153,7 @@ func readInParts(t *trial) {
 		parts, err := t.gh.PullInParts(t.ctx, p.number)
 		t.must(err)
 		diff = cmp.Diff(t.read(p.number), parts, cmpopts.EquateErrors(),
-			cmpopts.IgnoreFields(github.Pull{}, "Fingerprint"), cmpopts.IgnoreFields(event.Signal{}, "Unordered"),
+			cmpopts.IgnoreFields(github.Pull{}, "StackKnown"), cmpopts.IgnoreFields(event.Signal{}, "Unordered"),
 			cmpopts.SortSlices(func(a, b event.Signal) bool { return a.Source < b.Source }))
 		return diff == ""
 	})
