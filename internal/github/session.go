@@ -72,7 +72,9 @@ type session struct {
 }
 
 func newSession(a *App, id int64) *session {
-	return &session{app: a, id: id, writes: newPacer(a.config.Writes), slots: make(chan struct{}, maxCalls), clients: map[scope]*github.Client{}}
+	return &session{
+		app: a, id: id, writes: newPacer(a.config.Writes), slots: make(chan struct{}, maxCalls), clients: map[scope]*github.Client{},
+	}
 }
 
 // client returns the client for a scope. If that is stale, a new one takes its

@@ -151,14 +151,15 @@ func (c *catchUp) afterPass(ctx context.Context, t store.Task, number int, pr gi
 	_, limited := errors.AsType[*github.RateLimited](result)
 	_, recorded := errors.AsType[afterVerdictError](result)
 	held := errors.Is(result, errCatchingUp)
+	mayYetWork := t.Attempt < failuresBeforeSkip && !errors.Is(result, errSetAside)
 	reopened := held && pr.State == "open"
 	switch {
 	case result == nil || recorded || reopened:
-	case held || limited || t.Attempt < failuresBeforeSkip:
+	case held || limited || mayYetWork:
 		return nil
 	default:
 		what := "It was closed while the App was away, and cannot be read: " + result.Error() +
-			". The App keeps trying. Until it succeeds, a spec that it finished can be approved again."
+			". Until it is read, a spec that it finished can be approved again."
 		if err := c.lose(ctx, t.Repo, number, what); err != nil {
 			return err
 		}

@@ -69,7 +69,8 @@ func (t *trackedPull) settleForgottenRun(ctx context.Context, c *catchUp, d gate
 	what, holds := "", d.Report.HasLostStop()
 	switch lostPass := run.Passed && d.Report.Verdict != gate.Pass; {
 	case holds && !run.Listed:
-		what = "A stop is lost: " + run.Stop.Findings[0].Message + " The check holds the pull request until an owner repeats it or approves."
+		what = "A stop is lost: " + run.Stop.Findings[0].Message +
+			" The check holds the pull request until an owner repeats it or approves."
 	case lostPass && t.pr.State == "merged":
 		what = "Its check had passed, but what it rested on cannot be read again. The merge is recorded as doubted."
 	case lostPass:

@@ -14,19 +14,19 @@ const (
 // Writable returns an error unless the database takes writes. On a full disk it still answers reads.
 func (s *Store) Writable(ctx context.Context) error {
 	if s.writer.doubted.Swap(false) {
-		if err := s.probe(ctx, largeProbe); err != nil {
+		if err := s.writer.probe(ctx, largeProbe); err != nil {
 			s.writer.doubted.Store(true)
 			return err
 		}
 	}
-	return s.probe(ctx, 8)
+	return s.writer.probe(ctx, 8)
 }
 
 // probe writes random bytes, which no database can skip or compress.
-func (s *Store) probe(ctx context.Context, size int) error {
+func (c *committer) probe(ctx context.Context, size int) error {
 	value := make([]byte, size)
 	if _, err := rand.Read(value); err != nil {
 		return err
 	}
-	return s.writer.exec(ctx, txOptions{repos: []int64{0}, redoable: true}, insertValue+`DO UPDATE SET value = $2`, probeValue, value)
+	return c.exec(ctx, txOptions{repos: []int64{0}, redoable: true}, insertValue+`DO UPDATE SET value = $2`, probeValue, value)
 }
