@@ -12,7 +12,7 @@ const (
 )
 
 // Writable returns an error unless the database takes writes. On a full disk it still answers reads.
-func (s *Store) Writable(ctx context.Context) error {
+func (s serverValues) Writable(ctx context.Context) error {
 	if s.writer.doubted.Swap(false) {
 		if err := s.writer.probe(ctx, largeProbe); err != nil {
 			s.writer.doubted.Store(true)

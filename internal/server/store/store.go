@@ -83,6 +83,7 @@ type dialect interface {
 
 // Store is safe for concurrent use.
 type Store struct {
+	serverValues
 	cfg      Config
 	engine   *engine
 	read     querier
@@ -121,7 +122,8 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	}
 	var committing sync.WaitGroup
 	committing.Go(c.run)
-	return &Store{cfg: cfg, engine: e, read: querier{e.reader}, writer: c, close: sync.OnceValue(func() error {
+	read := querier{e.reader}
+	return &Store{serverValues: serverValues{read, c}, cfg: cfg, engine: e, read: read, writer: c, close: sync.OnceValue(func() error {
 		close(c.closing)
 		committing.Wait()
 		return e.close()
