@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/user"
@@ -41,15 +42,22 @@ func (w *world) crashOn(f *feature) {
 func TestAPullRequestThatCrashesTheAppIsSetAside(t *testing.T) {
 	t.Parallel()
 	w, ctx := newWorld(t, 1, noSweeps), t.Context()
+	_, err := w.Commit(sandbox.Commit{Login: "owner", Branch: "main", Files: map[string]string{
+		".github/specwarrant.yml": "version: 1\napproval: {settle: 0s}\n",
+	}})
+	must(t, err)
+	judged := []string{"approval-missing", "provenance-no-active-scope", "review-missing"}
 	for name, wayOn := range map[string]struct {
 		take func(f *feature) error
 		want []string
 	}{
-		"push": {(*feature).push, []string{"approval-missing"}},
+		"push": {(*feature).push, judged},
 		"reopen": {func(f *feature) error {
 			return errors.Join(w.as("agent").Close(ctx, f.number), w.as("agent").Reopen(ctx, f.number))
-		}, []string{"approval-missing"}},
+		}, judged},
 		"override": {take: func(f *feature) error {
+			// GitHub's times are whole seconds, and a command must come after the push that it is about.
+			time.Sleep(time.Second)
 			_, err := w.as("owner").Comment(ctx, f.number, "/specwarrant override It is generated code")
 			return err
 		}},

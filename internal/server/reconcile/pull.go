@@ -165,7 +165,15 @@ func (p *pullSync) publishOverride(ctx context.Context, cause error) error {
 	}
 	p.facts.Unreadable = cause.Error()
 	d, err := p.decideAndStore(ctx)
-	if err != nil || d.Report.Verdict != gate.Pass {
+	if err != nil {
+		return cause
+	}
+	if d.Report.Verdict != gate.Pass {
+		// The check shows only the fault, so the comment must say why the override did not count.
+		talk := conversation{gh: p.gh, pr: p.pr, context: p.check().context(p.checkName())}
+		if answersCommand(d) {
+			return errors.Join(cause, talk.comment(ctx, d))
+		}
 		return cause
 	}
 	if err := (publisher{p}).publish(ctx, d); err != nil {
