@@ -89,6 +89,12 @@ type Attempt struct {
 	At                    time.Time `json:"delivered_at"`
 }
 
+// IsCI reports whether an event only tells of a run's progress. A click or a re-run is a person's act.
+func (a Attempt) IsCI() bool {
+	return a.Event == "workflow_run" || a.Event == "check_run" && (a.Action == "created" || a.Action == "completed") ||
+		a.Event == "check_suite" && a.Action != "rerequested"
+}
+
 // LatestAttempts returns up to 100, newest first.
 func (a *App) LatestAttempts(ctx context.Context) ([]Attempt, error) {
 	var attempts []Attempt

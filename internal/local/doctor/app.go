@@ -124,7 +124,9 @@ func (e *exam) deliveries(ctx context.Context) {
 	events := len(handled)
 	var failed []github.Attempt
 	for i, a := range attempts {
-		if !handled[a.GUID] && (i == 0 || time.Since(a.At) < recentFailure) {
+		// The server seldom asks for CI's events again, so one of those counts only while it is the latest.
+		recent := time.Since(a.At) < recentFailure && !a.IsCI()
+		if !handled[a.GUID] && (i == 0 || recent) {
 			handled[a.GUID], failed = true, append(failed, a)
 		}
 	}

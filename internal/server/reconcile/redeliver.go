@@ -40,12 +40,6 @@ type failedDelivery struct {
 // backlog holds the failed deliveries by GUID. None is given up while GitHub has it, since it may be a stop.
 type backlog map[string]failedDelivery
 
-// isCI reports whether an event only tells of a run's progress. A click or a re-run is a person's act.
-func isCI(a github.Attempt) bool {
-	return a.Event == "workflow_run" || a.Event == "check_run" && (a.Action == "created" || a.Action == "completed") ||
-		a.Event == "check_suite" && a.Action != "rerequested"
-}
-
 // note takes attempts, newest first, and returns when the server last took a webhook.
 func (b backlog) note(attempts []github.Attempt, now time.Time) (reached time.Time) {
 	var settled []string
@@ -137,7 +131,7 @@ func (r *Reconciler) redeliver(ctx context.Context, last time.Time) (bool, error
 func withoutUnreadCI(ctx context.Context, db *store.Store, attempts []github.Attempt) (kept []github.Attempt, err error) {
 	reads := map[int64]bool{}
 	for _, a := range attempts {
-		failedCI := isCI(a) && a.Code/100 != 2
+		failedCI := a.IsCI() && a.Code/100 != 2
 		if _, known := reads[a.Repo]; failedCI && !known {
 			reads[a.Repo], err = db.Followed(ctx, a.Repo, store.CILink)
 			if err != nil {

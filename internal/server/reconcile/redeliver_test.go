@@ -53,8 +53,8 @@ func TestADeliveryThatAloneFailsBacksOffToo(t *testing.T) {
 
 func TestAClickIsNoEventOfCI(t *testing.T) {
 	for action, want := range map[string]bool{"created": true, "completed": true, "requested_action": false, "rerequested": false} {
-		if got := isCI(github.Attempt{Event: "check_run", Action: action}); got != want {
-			t.Errorf("isCI(%s) = %t", action, got)
+		if got := (github.Attempt{Event: "check_run", Action: action}).IsCI(); got != want {
+			t.Errorf("IsCI(%s) = %t", action, got)
 		}
 	}
 }
