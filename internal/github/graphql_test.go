@@ -28,7 +28,7 @@ func TestGraphQLReplies(t *testing.T) {
 		"a foreign pull request":    {answer{body: fault("FORBIDDEN", `"associatedPullRequests", "nodes", 0`)}, "none"},
 		"a pull request that fails": {answer{body: fault("INTERNAL", `"associatedPullRequests", "nodes", 0`)}, "other"},
 		"a limit in a spare field":  {answer{body: fault("RATE_LIMITED", pull+`"editor"`)}, "rate limited"},
-		"a limit with no type":      {answer{body: `{"errors": [{"message": "You have exceeded a secondary rate limit."}]}`}, "rate limited"},
+		"a limit with no type":      {answer{body: `{"errors": [{"message": "Over a secondary rate limit"}]}`}, "rate limited"},
 		"a rate limit":              {answer{body: fault("RATE_LIMITED", "")}, "rate limited"},
 		"no data":                   {answer{body: `{"data": null}`}, "incomplete"},
 		"an empty body":             {answer{}, "incomplete"},

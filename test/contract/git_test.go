@@ -22,7 +22,8 @@ var gitAssumptions = []assumption{
 
 func queries(t *trial) {
 	p := t.open()
-	head, err := t.gh.Commit(t.ctx, p.branch, p.head, "Add a file as the App", "", []github.File{{Path: t.id + "/app.txt", Data: []byte("App\n")}})
+	added := []github.File{{Path: t.id + "/app.txt", Data: []byte("App\n")}}
+	head, err := t.gh.Commit(t.ctx, p.branch, p.head, "Add a file as the App", "", added)
 	t.want(err == nil, "%v", err)
 	wantReadable(t, p.number)
 	_, err = t.gh.OpenPulls(t.ctx)

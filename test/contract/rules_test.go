@@ -49,6 +49,8 @@ func newestRunDecides(t *trial) {
 const queueParameters = `{"merge_method": "MERGE", "grouping_strategy": "ALLGREEN", "check_response_timeout_minutes": 10,
 	"max_entries_to_build": 5, "min_entries_to_merge": 1, "max_entries_to_merge": 5, "min_entries_to_merge_wait_minutes": 0}`
 
+const enqueueMutation = `mutation { enqueuePullRequest(input: {pullRequestId: %q}) { clientMutationId } }`
+
 // enqueue puts a new pull request in a queue that requires these checks, and returns its group's commit too.
 func enqueue(t *trial, required ...string) (p pull, group string) {
 	p = t.open()
@@ -63,7 +65,7 @@ func enqueue(t *trial, required ...string) (p pull, group string) {
 	t.must(err)
 	// GitHub refuses until it has worked out that the pull request can merge.
 	t.soon(func() bool {
-		err = t.graph(t.asAdmin, fmt.Sprintf(`mutation { enqueuePullRequest(input: {pullRequestId: %q}) { clientMutationId } }`, p.nodeID), nil)
+		err = t.graph(t.asAdmin, fmt.Sprintf(enqueueMutation, p.nodeID), nil)
 		return err == nil
 	})
 	t.must(err)

@@ -70,7 +70,7 @@ func ownComment(t *trial) {
 	command(t, t.asAdmin, p)
 	id, err := t.gh.PutComment(t.ctx, p.number, 0, "From the contract suite.")
 	t.wrote(err)
-	t.want(t.soon(func() bool { return t.read(p.number).Comment == id }), "the App does not find its comment, and would add one at each pass")
+	t.want(t.soon(func() bool { return t.read(p.number).Comment == id }), "the App does not find its comment")
 }
 
 func cameViaApp(t *trial, p pull, kind event.Kind) (viaApp bool) {
