@@ -152,7 +152,8 @@ func (l *loader) firstBatch(claims *baseClaims, touched, named []string) (paper,
 	for _, name := range named {
 		roots = append(roots, l.resolve(name)...)
 	}
-	paper = slices.Concat(paper, claims.firstBlobs(), l.specBlobs(roots), l.usualClaims(roots), l.companionBlobs(), linkBlobs(l.head.Links()))
+	paper = slices.Concat(paper, claims.firstBlobs(), l.specBlobs(roots), l.usualClaims(roots))
+	paper = slices.Concat(paper, l.companionBlobs(), linkBlobs(l.head.Links()))
 	// A new tag can bring in a spec, so the tests are read first.
 	code = slices.Concat(blobsOf(tests.taggable()), blobsOf(tests.removedTests()))
 	// New evidence mostly cites the changed files, so guessing saves a round trip.

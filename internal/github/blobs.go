@@ -65,14 +65,14 @@ type blobNode struct {
 }
 
 // blobNodes reads those fields of each blob, in one call.
-func (r gitClient) blobNodes(ctx context.Context, shas []string, fields string) ([]blobNode, error) {
+func blobNodes(ctx context.Context, r *repoClient, shas []string, fields string) ([]blobNode, error) {
 	vars := variables{}
 	for i, sha := range shas {
 		vars[blobAlias(i)] = sha
 	}
-	data, err := query[map[string]blobNode](ctx, r.repoClient, blobsQuery(len(shas), fields), vars)
+	data, err := query[map[string]blobNode](ctx, r, blobsQuery(len(shas), fields), vars)
 	if GaveUp(err) && len(shas) > 1 {
-		return r.blobNodesInHalves(ctx, shas, fields)
+		return blobNodesInHalves(ctx, r, shas, fields)
 	}
 	if err != nil {
 		return nil, err
@@ -85,17 +85,17 @@ func (r gitClient) blobNodes(ctx context.Context, shas []string, fields string) 
 }
 
 // blobNodesInHalves is for blobs that GitHub cannot send together in time. One half follows the other, so an outage ends it soon.
-func (r gitClient) blobNodesInHalves(ctx context.Context, shas []string, fields string) ([]blobNode, error) {
-	first, err := r.blobNodes(ctx, shas[:len(shas)/2], fields)
+func blobNodesInHalves(ctx context.Context, r *repoClient, shas []string, fields string) ([]blobNode, error) {
+	first, err := blobNodes(ctx, r, shas[:len(shas)/2], fields)
 	if err != nil {
 		return nil, err
 	}
-	second, err := r.blobNodes(ctx, shas[len(shas)/2:], fields)
+	second, err := blobNodes(ctx, r, shas[len(shas)/2:], fields)
 	return append(first, second...), err
 }
 
 func (r gitClient) fetchBlobs(ctx context.Context, shas []string) ([]change.Blob, error) {
-	nodes, err := r.blobNodes(ctx, shas, "byteSize text")
+	nodes, err := blobNodes(ctx, r.repoClient, shas, "byteSize text")
 	if err != nil {
 		return nil, err
 	}

@@ -63,9 +63,10 @@ func (r gitClient) Peek(ctx context.Context, shas []string, maxBytes int) (map[s
 }
 
 func (r gitClient) peekAt(ctx context.Context, shas []string, add func(string, change.Blob)) error {
-	nodes, err := r.blobNodes(context.WithValue(ctx, replyLimitKey{}, int64(peekReplyBytes)), shas, "byteSize text")
+	limited := context.WithValue(ctx, replyLimitKey{}, int64(peekReplyBytes))
+	nodes, err := blobNodes(limited, r.repoClient, shas, "byteSize text")
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		nodes, err = r.blobNodes(ctx, shas, "byteSize")
+		nodes, err = blobNodes(ctx, r.repoClient, shas, "byteSize")
 	}
 	if err != nil {
 		return err

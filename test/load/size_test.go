@@ -96,7 +96,8 @@ var largePulls = []struct {
 // openLarge opens one of largePulls, and fails unless it gets a verdict that blocks.
 func (w *world) openLarge(kind, files, bytes int) {
 	p, f := largePulls[kind], &feature{w: w, name: "large"}
-	w.commitToMain(map[string]string{".github/specwarrant.yml": "version: 1\nrules:\n  - {name: large, paths: [large/**], " + p.rule + "}\n"})
+	policy := "version: 1\nrules:\n  - {name: large, paths: [large/**], " + p.rule + "}\n"
+	w.commitToMain(map[string]string{".github/specwarrant.yml": policy})
 	filler := strings.Repeat("// "+strings.Repeat("x", 96)+"\n", bytes/100)
 	added, cites := map[string]string{"specs/large/spec.md": "## Acceptance criteria\n\n- It is large\n"}, ""
 	for i := range files {
