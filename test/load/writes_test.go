@@ -16,7 +16,8 @@ import (
 func (w *world) step(event func() error) (answered bool) {
 	must(w.tb, event())
 	until(w.tb, func() error {
-		if answered = !bytes.Contains(w.replicas[0].log(), []byte("limit on writes")); !answered {
+		answered = !bytes.Contains(w.replicas[0].log(), []byte("limit on writes"))
+		if !answered {
 			return nil
 		}
 		before := w.turn.Load()
