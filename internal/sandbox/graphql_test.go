@@ -125,6 +125,6 @@ func TestCreateCommitOnBranch(t *testing.T) {
 	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "a", head)),
 		"errors.0.type", "STALE_DATA", "data.createCommitOnBranch", "null")
 	main := w.get("~/branches/main").Get("commit.sha").Str
-	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "main", main)), "errors.0.type", "FORBIDDEN")
+	w.want(w.graph(w.app, commitMutation, commitInput("acme/shop", "main", main)), "errors.0.type", "REPOSITORY_RULE_VIOLATION")
 	w.want(w.get("~/branches/main"), "commit.sha", main)
 }

@@ -187,8 +187,8 @@ func report(c Criterion, s *suite) proof.Criterion {
 		r.Status, r.Reason = proof.Unproven, "It has a citation and no test."
 	default:
 		r.Status = proof.Missing
-		r.Reason = fmt.Sprintf("It has no evidence. Tag a test with `Validates: %s:%s`, in a file that this change edits, or cite the code.",
-			c.Claim, c.ID)
+		r.Reason = fmt.Sprintf("It has no evidence. Tag a test with `Validates: %s:%s`, in a file that this change edits, "+
+			"or cite the code.", c.Claim, c.ID)
 	}
 	r.Proven = r.Status == proof.Proven
 	return r
