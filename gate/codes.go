@@ -206,7 +206,7 @@ func SetAside() Finding {
 	return Finding{
 		Code: codeUnreadable, Blocking: true, Who: Human,
 		Message: "The App has set this pull request aside: three times in a row, it crashed or ran out of time while judging it.",
-		Next: "Push a new commit, best one that makes the change smaller, or close and reopen the pull request to have it tried again. " +
+		Next: "Push a new commit, best one that makes the change smaller. To have it tried again as it is, press Re-run. " +
 			"An overrider can comment `/specwarrant override REASON`.",
 	}
 }

@@ -67,7 +67,7 @@ func (r *Repo) pullInParts(ctx context.Context, number int) (Pull, error) {
 		g.Go(func() (err error) { p.BaseTip, err = now.tipIfAny(ctx, p.Base); return err })
 	}
 	g.Go(func() (err error) { p.Floor, err = now.floorInParts(ctx); return err })
-	g.Go(func() (err error) { p.Runs, err = now.ownRuns(ctx, p.Head); return err })
+	g.Go(func() (err error) { p.Runs, err = now.OwnRuns(ctx, p.Head); return err })
 	g.Go(func() (err error) { p.SameHead, err = now.othersAt(ctx, p.Head, number); return err })
 	g.Go(func() error { return now.readTimelineInParts(ctx, &p) })
 	// The error is not wrapped, since a part that is missing does not mean that the pull request is.
@@ -147,7 +147,8 @@ func (r *Repo) floorInParts(ctx context.Context) (Floor, error) {
 	return Floor{}, nil
 }
 
-func (r checksClient) ownRuns(ctx context.Context, head string) ([]Run, error) {
+// OwnRuns is Runs through REST.
+func (r checksClient) OwnRuns(ctx context.Context, head string) ([]Run, error) {
 	all, err := r.RunsNamed(ctx, head, "")
 	var runs []Run
 	for _, c := range all {

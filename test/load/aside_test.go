@@ -55,6 +55,10 @@ func TestAPullRequestThatCrashesTheAppIsSetAside(t *testing.T) {
 		"reopen": {func(f *feature) error {
 			return errors.Join(w.as("agent").Close(ctx, f.number), w.as("agent").Reopen(ctx, f.number))
 		}, judged},
+		"rerun": {func(f *feature) error {
+			run, err := w.as("owner").Check(ctx, user.Head(f.number), "specwarrant")
+			return errors.Join(err, w.as("owner").Rerun(ctx, run.GetID()))
+		}, judged},
 		"override": {take: func(f *feature) error {
 			// GitHub's times are whole seconds, and a command must come after the push that it is about.
 			time.Sleep(time.Second)

@@ -33,6 +33,14 @@ var lookCommands = map[string]command{
 		}
 	},
 
+	// until-merged waits for a merge queue to merge the pull request.
+	"until-merged": func(w *world, _ []string) error {
+		for !w.pull().GetMerged() {
+			time.Sleep(50 * time.Millisecond)
+		}
+		return nil
+	},
+
 	// agree CODE... follows `specwarrant check --json`. It wants the App to give the same route, and the same
 	// blocking findings for the author or on the policy, which must have exactly those codes.
 	"agree": func(w *world, args []string) error { return w.agree(args) },

@@ -234,8 +234,15 @@ func (r *Reconciler) baseMoved(ctx context.Context, t store.Task) error {
 	var failed error
 	for _, row := range rows {
 		s, err := stateOf(row)
-		if err != nil || !s.complete || !slices.ContainsFunc(s.Bases, func(w baseWatch) bool { return w.Branch == branch }) {
-			continue // a pass that is not complete is repeated anyway
+		if err != nil || !slices.ContainsFunc(s.Bases, func(w baseWatch) bool { return w.Branch == branch }) {
+			continue
+		}
+		// A pass that is not complete is repeated anyway, but perhaps only when a rate limit ends. A success cannot wait for that.
+		if !s.complete {
+			if s.Green && s.Overridden == nil {
+				jobs = append(jobs, store.Job{JobKey: store.PullKey(gh.ID, row.Number)})
+			}
+			continue
 		}
 		digest, err := r.baseDigest(ctx, gh, s.Bases, tips)
 		// A success in doubt gets a pass, which takes it away if GitHub still cannot be read.

@@ -17,6 +17,9 @@ import (
 // failuresBeforeReport is the number of failures in a row, about four seconds of them, before a check shows the cause.
 const failuresBeforeReport = 4
 
+// faultTimeout is the time that showing a failure gets, after the pass has had its own.
+const faultTimeout = 25 * time.Second
+
 // fail shows on the check that a pass could not finish, as
 // far as GitHub allows, and returns the error by which the pass is repeated.
 func (p *pullSync) fail(ctx context.Context, cause error) error {
@@ -39,7 +42,7 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 		p.metrics.faults.Inc()
 	}
 	// The pass may have failed by running out of time.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 25*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), faultTimeout)
 	defer cancel()
 	p.state.complete = false
 	_, posted := errors.AsType[afterVerdictError](cause)

@@ -117,6 +117,9 @@ func (p *pullSync) recordFingerprint() error {
 	s.Seq, s.Signals = lastSeq(p.facts.Ledger), len(p.record.Signals)
 	s.ReadsOtherRuns = len(ciLinks(coverage)) > 0
 	s.complete = err == nil && p.facts.Unreadable == ""
+	if err == nil && p.facts.Unreadable != "" {
+		s.Overridden = &unreadOverride{Pull: s.Pull}
+	}
 	return err
 }
 

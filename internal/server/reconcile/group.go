@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/checkrun"
 	"specwarrant/internal/server/store"
 )
 
@@ -22,6 +23,39 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	if err := json.Unmarshal(t.Payload, &payload); err != nil {
 		return fmt.Errorf("read the merge group: %w", err)
 	}
+	err := r.judgeGroup(ctx, t, payload)
+	_, posted := errors.AsType[afterVerdictError](err)
+	_, unlisted := errors.AsType[lagError](err)
+	stopped := errors.Is(err, github.ErrGone) || errors.Is(ctx.Err(), context.Canceled)
+	// A group that has left the queue may be the base's tip by now. A write that met a limit was urgent if it had to be.
+	if err == nil || posted || stopped || unlisted || payload.Destroyed || writeLimited(err) {
+		return err
+	}
+	if unrevoked := revokeGroup(ctx, r.repo(t.Repo), t.Key, err); unrevoked != nil {
+		// As text, so that the cause's rate limit does not set the next try.
+		return store.RetryAt(nextTry(t, err, unrevoked, time.Now()), errors.New(errors.Join(err, unrevoked).Error()))
+	}
+	return err
+}
+
+// revokeGroup takes the success of a group that could not be judged, since what woke it may have been a stop.
+// It uses only REST, which has a budget of its own.
+func revokeGroup(ctx context.Context, gh *github.Repo, head string, cause error) error {
+	ctx, cancel := context.WithTimeout(github.Urgent(context.WithoutCancel(ctx)), faultTimeout)
+	defer cancel()
+	runs, err := gh.OwnRuns(ctx, head)
+	for _, run := range runs {
+		if err == nil && run.Conclusion == checkrun.Success {
+			_, err = gh.PostRun(ctx, head, 0, checks.Notice(checks.Context{Name: run.Name}, head, "", gate.Unreadable(cause.Error())))
+		}
+	}
+	if errors.Is(err, github.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (r *Reconciler) judgeGroup(ctx context.Context, t store.Task, payload github.GroupPayload) error {
 	gh := r.repo(t.Repo)
 	queue, err := gh.MergeQueue(ctx, payload.Base)
 	if err != nil {
@@ -77,8 +111,9 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 				current, behind = false, append(behind, store.Job{JobKey: store.PullKey(gh.ID, number)})
 			}
 		}
-		fits := false
-		if current {
+		// Where the change cannot be read there is nothing to compare, and the override answers for it as in a direct merge.
+		fits := current && s.Overridden != nil
+		if current && !fits {
 			var found []gate.Finding
 			fits, found, err = r.fitsOnto(ctx, gh, s, e, payload.Base, onto)
 			if err != nil {
@@ -107,7 +142,8 @@ func (r *Reconciler) group(ctx context.Context, t store.Task) error {
 	if err := r.postGroup(ctx, gh, t.Key, where, mode, verdict, finding); err != nil || !waits {
 		return err
 	}
-	return errors.Join(r.Store.Enqueue(ctx, behind...), store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil))
+	again := store.RetryAt(time.Now().Add(time.Second+time.Since(t.Since)/4), nil)
+	return afterVerdictError{errors.Join(r.Store.Enqueue(ctx, behind...), again)}
 }
 
 // bearingOn returns the queued pull requests, and the open ones that have a claim or a text in common with one of them.
@@ -163,9 +199,9 @@ func (r *Reconciler) queuedState(ctx context.Context, gh *github.Repo, listing g
 		return s, false, err
 	}
 	entries, err := r.Store.Ledger(ctx, s.filter(gh.ID, e.PR))
-	unchanged := slices.ContainsFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR && l.Fingerprint == s.Pull })
+	unchanged := slices.ContainsFunc(listing.Pulls, func(l github.Listed) bool { return l.Number == e.PR && s.judged(l.Fingerprint) })
 	hasReceipt := s.Receipt != nil && s.Receipt.Head == e.PullHead
-	return s, s.complete && unchanged && hasReceipt && lastSeq(entries) <= s.Seq, err
+	return s, unchanged && hasReceipt && lastSeq(entries) <= s.Seq, err
 }
 
 // fitsOnto reports whether a verdict holds for the commit that the queue merges its pull request onto. If so, it
@@ -217,12 +253,16 @@ func (r *Reconciler) postGroup(
 		urgent = github.Urgent(ctx)
 	}
 	runs, err := gh.Runs(urgent, head)
+	shown := findRun(runs, where.Name)
+	switch {
+	case conclusion == "" && shown.AllowsMerge():
+		ctx = github.Urgent(ctx)
 	// A retry that only repeats a failure is not worth the reserve.
-	if findRun(runs, where.Name).ExternalID != run.ExternalID {
+	case shown.ExternalID != run.ExternalID:
 		ctx = urgent
 	}
 	// A failure is posted whatever a read says, since the read may lag behind a success.
-	skip := err != nil || findRun(runs, where.Name).ExternalID == run.ExternalID
+	skip := err != nil || shown.ExternalID == run.ExternalID
 	if skip && conclusion != "failure" {
 		return err
 	}

@@ -51,10 +51,10 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 		return err
 	}
 	if rerun := string(t.Payload); rerun != "" && rerun != p.state.Rerun {
-		p.state.Rerun = rerun
+		p.state.Rerun, p.state.SetAside = rerun, nil
 		p.state.Rerequest()
 	}
-	p.state.Waiting = waiting{}
+	p.state.Waiting, p.state.Overridden = waiting{}, nil
 	result := p.guardedRun(ctx)
 	if result != nil {
 		err = p.fail(ctx, result)

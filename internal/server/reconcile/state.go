@@ -63,6 +63,8 @@ type state struct {
 	// Waiting is set by a pass that fails, and SetAside after passes that crash.
 	Waiting  waiting   `json:"waiting,omitzero"`
 	SetAside *setAside `json:"setAside,omitempty"`
+	// Overridden is set by a pass that could not read the pull request, and passed it on an override.
+	Overridden *unreadOverride `json:"overridden,omitempty"`
 	// CourtesyAt is when a comment or a review request that had to wait is tried again.
 	CourtesyAt time.Time `json:"courtesyAt,omitzero"`
 
@@ -75,6 +77,20 @@ type state struct {
 	Forgotten *forgottenRun `json:"forgotten,omitempty"`
 	// Receipt is what a merge of the head would record.
 	Receipt *ledger.Receipt `json:"receipt,omitempty"`
+}
+
+// unreadOverride is a success that rests on an override alone. Its pass is not complete, and is repeated until it can be.
+type unreadOverride struct {
+	// Pull is the fingerprint of the pull request that was passed.
+	Pull string `json:"stamp,omitempty"`
+}
+
+// judged reports whether the last pass reached a verdict on the pull request with that fingerprint.
+func (s state) judged(fingerprint string) bool {
+	if s.Overridden != nil {
+		return s.Overridden.Pull == fingerprint
+	}
+	return s.complete && s.Pull == fingerprint
 }
 
 func stateOf(p store.PullState) (state, error) {
