@@ -2,7 +2,9 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -20,6 +22,16 @@ const closedPullsQuery = `query ClosedPulls($owner: String!, $name: String!, $ap
           nodes { commit { oid checkSuites(first: 2, filterBy: {appId: $app}) { nodes { checkRuns(first: 1) { nodes { name } } } } } }
         }
       }
+    }
+  }
+}`
+
+// plainClosedPullsQuery leaves out the commits and their checks, which are the part that can fail or take too long.
+const plainClosedPullsQuery = `query PlainClosedPulls($owner: String!, $name: String!, $cursor: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequests(first: 25, after: $cursor, states: [CLOSED, MERGED], orderBy: {field: UPDATED_AT, direction: DESC}) {
+      pageInfo { hasNextPage endCursor }
+      nodes { number state headRefOid updatedAt closedAt }
     }
   }
 }`
@@ -66,6 +78,12 @@ func (r checksClient) ClosedSince(ctx context.Context, since time.Time) ([]Close
 	var cursor *githubv4.String
 	for {
 		data, err := query[reply](ctx, r.repoClient, closedPullsQuery, variables{"cursor": cursor, "app": r.app.config.AppID})
+		// Every pull request with a spec waits for this list, so one odd closed pull request must not fail it.
+		_, partial := errors.AsType[*graphError](err)
+		plain := partial || GaveUp(err)
+		if plain {
+			data, err = query[reply](ctx, r.repoClient, plainClosedPullsQuery, variables{"cursor": cursor})
+		}
 		if err == nil && data.Repository.PullRequests.Nodes == nil {
 			err = errIncomplete
 		}
@@ -80,7 +98,16 @@ func (r checksClient) ClosedSince(ctx context.Context, since time.Time) ([]Close
 			if n.UpdatedAt.Before(since) {
 				return pulls, nil
 			}
-			pulls = append(pulls, n.pull())
+			pull := n.pull()
+			if plain {
+				runs, err := r.OwnRuns(ctx, n.HeadRefOID)
+				unknown := errors.Is(err, ErrNotFound) || statusOf(err) == http.StatusUnprocessableEntity
+				if err != nil && !unknown {
+					return nil, err
+				}
+				pull.Checked = unknown || len(runs) > 0
+			}
+			pulls = append(pulls, pull)
 		}
 		if !page.PageInfo.HasNextPage {
 			return pulls, nil
