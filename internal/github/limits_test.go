@@ -93,7 +93,9 @@ func TestOnlyItsOwnRefusalPausesAnUrgentWrite(t *testing.T) {
 	} {
 		var l limits
 		_ = l.refused(refused, rest, http.Header{}, noon)
-		got := [3]bool{l.admit(t.Context(), rest, noon) == nil, l.admit(write, rest, noon) == nil, l.admit(Urgent(write), rest, noon) == nil}
+		got := [3]bool{
+			l.admit(t.Context(), rest, noon) == nil, l.admit(write, rest, noon) == nil, l.admit(Urgent(write), rest, noon) == nil,
+		}
 		if got != want {
 			t.Errorf("after a refusal of kind %d, a read, a write and an urgent write are admitted: %v, want %v", refused, got, want)
 		}

@@ -128,7 +128,9 @@ type QueueStat struct {
 
 // QueueStats returns a QueueStat for every kind, always in the same order.
 func (s *Store) QueueStats(ctx context.Context) ([]QueueStat, error) {
-	stats := []QueueStat{{Kind: Pull}, {Kind: Group}, {Kind: Sweep}, {Kind: Recover}, {Kind: Judge}, {Kind: Mirror}, {Kind: Base}, {Kind: Access}}
+	stats := []QueueStat{
+		{Kind: Pull}, {Kind: Group}, {Kind: Sweep}, {Kind: Recover}, {Kind: Judge}, {Kind: Mirror}, {Kind: Base}, {Kind: Access},
+	}
 	var (
 		row   QueueStat
 		since int64
