@@ -35,7 +35,8 @@ func checkLostStop(v *snapshot, found []Finding) []Finding {
 	}
 	answer := v.lastHere(func(e *ledger.Entry) bool {
 		decides := isVote(e) || e.Kind.Tightens() || slices.Contains([]ledger.Kind{ledger.Review, ledger.Open, ledger.Resume}, e.Kind)
-		return decides && e.At.After(v.ShownStop.At) && ownsPart(v, e.Actor)
+		// GitHub dates a run to the second, and the stop wins a tie.
+		return decides && e.At.Truncate(time.Second).After(v.ShownStop.At) && ownsPart(v, e.Actor)
 	})
 	if answer != nil {
 		return nil

@@ -18,6 +18,12 @@ func showedRejection(r *repo) *pull {
 var restoreRows = []row{
 	{name: "a lost stop holds", play: showedRejection, want: "check-stop-lost", says: "owner rejected it."},
 	{name: "an owner lifts it", play: func(r *repo) *pull { return showedRejection(r).approve(owner) }, want: "pass"},
+	{name: "an approval in the second of the run does not", want: "check-stop-lost", play: func(r *repo) *pull {
+		p := showedRejection(r)
+		p.wait(400 * time.Millisecond)
+		p.review(owner, p.facts.Pull.Head)
+		return p
+	}},
 	{name: "another writer does not", play: func(r *repo) *pull { return showedRejection(r).approve(dev) }, want: "check-stop-lost"},
 	{name: "an owner repeats it", play: func(r *repo) *pull { return showedRejection(r).requestChanges(owner) }, want: "approval-rejected"},
 	{name: "an approval from before the merge that finished the text", want: "approval-missing", says: "before the merge",

@@ -28,6 +28,8 @@ type Record struct {
 	// ExternalID names the last run that was about to be posted. PostedAt is when GitHub last took one.
 	ExternalID string    `json:"run,omitempty"`
 	PostedAt   time.Time `json:"runAt,omitzero"`
+	// Replaces names the run that GitHub showed when that one was about to be posted.
+	Replaces string `json:"replaces,omitempty"`
 	// Posted and Green encode the State.
 	Posted bool `json:"posted,omitempty"`
 	Green  bool `json:"green,omitempty"`
@@ -64,6 +66,11 @@ func unconfirmed(mayBeGreen bool) State {
 		return MaybeGreen
 	}
 	return Unconfirmed
+}
+
+// Explains reports whether the record accounts for GitHub showing the run with that external id.
+func (r *Record) Explains(externalID string) bool {
+	return externalID == r.ExternalID || (!r.Posted && externalID == r.Replaces)
 }
 
 // Move follows the pull request to another head or check name.

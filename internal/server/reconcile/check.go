@@ -118,11 +118,13 @@ func (c checkWriter) apply(ctx context.Context, plan checkrun.Plan, run checks.R
 			return err
 		}
 	}
-	wasGreen := c.state.Green || findRun(c.pr.Runs, c.row.Check).AllowsMerge()
+	shown := findRun(c.pr.Runs, c.row.Check)
+	wasGreen := c.state.Green || shown.AllowsMerge()
 	c.state.Begin(plan, run.ExternalID)
 	if plan.Action != checkrun.Post {
 		return nil
 	}
+	c.state.Replaces = shown.ExternalID
 	if err := c.save(ctx); err != nil {
 		return err
 	}

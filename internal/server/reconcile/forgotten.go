@@ -25,9 +25,9 @@ type forgottenRun struct {
 func (t *trackedPull) noteForgottenRun(ctx context.Context, started time.Time) error {
 	s, shown := &t.state, findRun(t.pr.Runs, t.checkName())
 	postedFor, _, _ := checks.ParseExternalID(shown.ExternalID)
-	// A write that was never confirmed, or the notice on a closed pull request, also leaves a run that differs.
-	shouldKnow := len(t.row.Data) == 0 || (s.Posted && t.row.Open && s.PostedAt.Before(started))
-	if postedFor != t.row.Number || shown.ExternalID == s.ExternalID || !shouldKnow {
+	// The notice on a closed pull request also leaves a run that differs.
+	shouldKnow := len(t.row.Data) == 0 || (t.row.Open && s.PostedAt.Before(started))
+	if postedFor != t.row.Number || s.Explains(shown.ExternalID) || !shouldKnow {
 		return nil
 	}
 	runs, err := t.gh.RunsNamed(ctx, t.pr.Head, shown.Name)
