@@ -73,10 +73,16 @@ func runSandboxAlone(cmd *cobra.Command, opts sandbox.Options, appURL string) (e
 }
 
 // hostSandbox says where a sandbox is, and waits for the signal to stop.
-func hostSandbox(cmd *cobra.Command, box *sandbox.Server, aboutApp string) error {
+func hostSandbox(cmd *cobra.Command, box *sandbox.Server, aboutApp string) (err error) {
 	var out screen
 	out.linef("The sandbox is at %s", box.URL())
 	out.linef("%s", aboutApp)
+	if gh, problem := box.ServeGH(); problem != nil {
+		out.linef("gh cannot reach this sandbox: %v", problem)
+	} else {
+		defer func() { err = errors.Join(err, gh.Close()) }()
+		out.linef("To use gh, set GH_CONFIG_DIR to %s", gh.ConfigDir)
+	}
 	if err := out.show(cmd.OutOrStdout()); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -10,14 +11,45 @@ import (
 )
 
 // pullNode adds a pull request's connections to its plain fields.
-type pullNode struct{ pullFields }
+type pullNode struct {
+	pullFields
+	absent
+}
 
 type pullFields struct {
 	in *repoNode
 	p  *pull
 }
 
-func (n *repoNode) pull(p *pull) *pullNode { return &pullNode{pullFields{n, p}} }
+func (n *repoNode) pull(p *pull) *pullNode { return &pullNode{pullFields: pullFields{n, p}} }
+
+func (r *repo) pullByID(id graphql.ID) *pull {
+	return find(r.Pulls, func(p *pull) bool { return nodeID("PR", p.ID) == string(id) })
+}
+
+func unknownNode(id graphql.ID) error { return unresolved("a node with the global id of '%s'", id) }
+
+// pull finds a pull request in any repository that the caller can see.
+func (g *graph) pull(id graphql.ID) (*pull, error) {
+	for _, r := range g.s.Repos {
+		if p := r.pullByID(id); p != nil && g.may(r, "metadata") == nil {
+			return p, nil
+		}
+	}
+	return nil, unknownNode(id)
+}
+
+// Node finds only pull requests.
+func (*root) Node(ctx context.Context, args struct{ ID graphql.ID }) (*pullNode, error) {
+	g := enter(ctx, false)
+	p, err := g.pull(args.ID)
+	if err != nil {
+		return nil, err
+	}
+	return (&repoNode{g, p.repo}).PullRequest(struct{ Number int32 }{int32(p.Number)})
+}
+
+func (n *pullNode) ToPullRequest() (*pullNode, bool) { return n, true }
 
 func (p *pull) graphState() string {
 	if !p.Merged.IsZero() {
@@ -49,6 +81,9 @@ func (n *pullFields) BaseRefName() string      { return n.p.BaseRef }
 func (n *pullFields) BaseRefOID() text         { return text(n.p.Base.String()) }
 func (n *pullFields) BaseRef() *refNode        { return n.in.branch(n.p.BaseRef) }
 func (n *pullFields) ChangedFiles() wideInt    { return wideInt(len(n.p.changes())) }
+func (n *pullFields) Closed() bool             { return !n.p.isOpen() }
+
+func (n *pullFields) HeadRepositoryOwner() *actorNode { return n.headRepo().Owner() }
 
 func (n *pullFields) headRepo() *repoNode { return &repoNode{n.in.g, n.p.headRepo} }
 
@@ -80,8 +115,8 @@ func (n *pullNode) IsInMergeQueue() bool {
 	return slices.ContainsFunc(n.p.repo.queueFor(n.p.BaseRef), func(e queueEntry) bool { return e.Number == n.p.Number })
 }
 
-func (n *pullNode) Labels(w Window) (*connection[*label], error) {
-	return connect(w, n.p.Labels, func(l label) *label { return &l })
+func (n *pullNode) Labels(w Window) (*connection[*labelNode], error) {
+	return connect(w, n.p.Labels, label.node)
 }
 
 func (n *pullNode) visible(kind string) []item {
@@ -103,7 +138,7 @@ type requestNode struct{ RequestedReviewer *actorNode }
 func (n *pullNode) ReviewRequests(w Window) (*connection[*requestNode], error) {
 	reviewers := each(n.p.Reviewers, n.in.g.actor)
 	for _, t := range n.in.g.s.reviewAPI.reviewTeams(n.p) {
-		reviewers = append(reviewers, &actorNode{DatabaseID: new(wideInt(t.ID)), Slug: t.Slug, CombinedSlug: t.Org + "/" + t.Slug})
+		reviewers = append(reviewers, n.in.g.team(t))
 	}
 	c, err := connect(w, reviewers, func(a *actorNode) *requestNode { return &requestNode{a} })
 	return unlessForbidden(n.in.g, "reviewRequests", c, err)
@@ -157,9 +192,10 @@ func (n *pullNode) TimelineItems(args struct {
 type itemNode struct {
 	on *pullNode
 	it item
+	absent
 }
 
-func (n *pullNode) item(it item) *itemNode { return &itemNode{n, it} }
+func (n *pullNode) item(it item) *itemNode { return &itemNode{on: n, it: it} }
 
 func (n *itemNode) ID() graphql.ID                     { return graphql.ID(n.it.nodeID()) }
 func (n *itemNode) DatabaseID() *wideInt               { return new(wideInt(n.it.ID)) }
@@ -182,13 +218,18 @@ func (n *itemNode) AfterCommit() *objectNode           { return n.Commit() }
 func (n *itemNode) BeforeCommit() *objectNode          { return n.on.in.object(n.it.Before) }
 func (n *itemNode) PullRequestCommit() *pullCommitNode { return n.on.commit(n.it.Commit) }
 func (n *itemNode) Review() *itemNode                  { return n.on.item(*n.on.p.item(kindReview, n.it.Review)) }
+func (n *itemNode) URL() text                          { return text(n.on.p.commentWeb(n.it)) }
+func (n *itemNode) IncludesCreatedEdit() bool          { return !n.it.Edited.IsZero() }
+func (n *itemNode) AuthorAssociation() string {
+	return n.on.in.g.s.views.association(n.on.p.repo, n.it.Actor)
+}
 
 // Label fails once the label is deleted. The field cannot be null, so its whole event is.
-func (n *itemNode) Label() (*label, error) {
+func (n *itemNode) Label() (*labelNode, error) {
 	if n.on.in.r.Labels[strings.ToLower(n.it.Label.Name)] != n.it.Label {
 		return nil, unresolved("a Label with the name '%s'", n.it.Label.Name)
 	}
-	return &n.it.Label, nil
+	return n.it.Label.node(), nil
 }
 
 // timelineNode resolves the union of timeline items to one of its types.
@@ -212,6 +253,10 @@ func (n *timelineNode) ToConvertToDraftEvent() (*itemNode, bool)  { return n.is(
 func (n *timelineNode) ToReadyForReviewEvent() (*itemNode, bool)  { return n.is("ready_for_review") }
 func (n *timelineNode) ToRenamedTitleEvent() (*itemNode, bool)    { return n.is("renamed") }
 func (n *timelineNode) ToReviewRequestedEvent() (*itemNode, bool) { return n.is("review_requested") }
+
+func (n *timelineNode) ToReviewRequestRemovedEvent() (*itemNode, bool) {
+	return n.is("review_request_removed")
+}
 
 func (n *timelineNode) ToAutomaticBaseChangeSucceededEvent() (*itemNode, bool) {
 	return n.is(kindAutoRetarget)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,7 +20,10 @@ import (
 var schemaText string
 
 func parseSchema() (*graphql.Schema, error) {
-	return graphql.ParseSchema(schemaText, &root{}, graphql.UseFieldResolvers())
+	// gh asks for a User's name and a Team's in one selection, and only the first may be null.
+	// GitHub allows that. The library does not, so it is told that both may be.
+	lenient := strings.Replace(schemaText, "type Team { name: String!", "type Team { name: String", 1)
+	return graphql.ParseSchema(lenient, &root{}, graphql.UseFieldResolvers())
 }
 
 // root resolves queries and mutations for the graph in the context.
@@ -127,7 +131,7 @@ func unlessForbidden[T any](g *graph, field string, value *T, err error) (*T, er
 type text string
 
 func (text) ImplementsGraphQLType(name string) bool {
-	return name == "URI" || name == "GitObjectID" || name == "BigInt" || name == "Base64String"
+	return name == "URI" || name == "GitObjectID" || name == "BigInt" || name == "Base64String" || name == "GitSSHRemote"
 }
 
 func (t *text) UnmarshalGraphQL(input any) error {

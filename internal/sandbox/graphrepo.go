@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,29 +14,6 @@ import (
 
 // maxBlobText is where GraphQL cuts a blob's text.
 const maxBlobText = 512_000
-
-// actorNode is an account or a team.
-type actorNode struct {
-	ID                        graphql.ID
-	DatabaseID                *wideInt
-	Login, Slug, CombinedSlug string
-
-	kind string
-}
-
-func (g *graph) actor(login string) *actorNode {
-	a := g.s.account(login)
-	if a == nil {
-		return nil
-	}
-	return &actorNode{ID: graphql.ID(a.nodeID()), DatabaseID: new(wideInt(a.ID)), Login: strings.TrimSuffix(a.Login, "[bot]"), kind: a.Type}
-}
-
-func (n *actorNode) ToUser() (*actorNode, bool)         { return n, n.kind == typeUser }
-func (n *actorNode) ToBot() (*actorNode, bool)          { return n, n.kind == typeBot }
-func (n *actorNode) ToOrganization() (*actorNode, bool) { return n, n.kind == typeOrg }
-func (n *actorNode) ToTeam() (*actorNode, bool)         { return n, n.Slug != "" }
-func (n *actorNode) ToMannequin() (*actorNode, bool)    { return n, false }
 
 type repoNode struct {
 	g *graph
@@ -76,6 +54,57 @@ func (n *repoNode) Owner() *actorNode          { return n.g.actor(n.r.Owner) }
 func (n *repoNode) URL() text                  { return text(n.r.web) }
 func (n *repoNode) IsFork() bool               { return n.r.Network != n.r.ID }
 func (n *repoNode) DefaultBranchRef() *refNode { return n.branch(n.r.DefaultBranch) }
+func (n *repoNode) SSHURL() text               { return text(n.r.sshURL()) }
+func (n *repoNode) Description() *string       { return nil }
+func (n *repoNode) HasIssuesEnabled() bool     { return false }
+func (n *repoNode) HasWikiEnabled() bool       { return false }
+func (n *repoNode) MergeCommitAllowed() bool   { return true }
+func (n *repoNode) RebaseMergeAllowed() bool   { return true }
+func (n *repoNode) SquashMergeAllowed() bool   { return true }
+
+// Parent is the first repository of a fork's network.
+func (n *repoNode) Parent() *repoNode {
+	if parent := n.g.s.repoByID(n.r.Network); n.IsFork() && n.g.may(parent, "metadata") == nil {
+		return &repoNode{n.g, parent}
+	}
+	return nil
+}
+
+// ViewerPermission is null for an App.
+func (n *repoNode) ViewerPermission() *string {
+	if n.g.c.who.app != nil {
+		return nil
+	}
+	return new(strings.ToUpper(roleNames[n.g.s.auth.role(n.r, n.g.c.who.login)]))
+}
+
+type labelNode struct {
+	ID          graphql.ID
+	Name, Color string
+	Description *string
+}
+
+func (l label) node() *labelNode {
+	return &labelNode{ID: graphql.ID(nodeID("LA", l.ID)), Name: l.Name, Color: labelColor}
+}
+
+type orderedArgs struct {
+	Window
+	OrderBy *struct{ Field, Direction string }
+}
+
+func (n *repoNode) Labels(args orderedArgs) (*connection[*labelNode], error) {
+	labels := slices.SortedFunc(maps.Values(n.r.Labels), func(a, b label) int {
+		if args.OrderBy != nil && args.OrderBy.Field == "NAME" {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Compare(a.ID, b.ID)
+	})
+	if args.OrderBy != nil && args.OrderBy.Direction == "DESC" {
+		slices.Reverse(labels)
+	}
+	return connect(args.Window, labels, label.node)
+}
 
 type refNode struct {
 	ID     graphql.ID
@@ -209,6 +238,18 @@ func (n *objectNode) Message() string               { return message(n.commit())
 func (n *objectNode) CommittedDate() stamp          { return stamp(n.commit().Committer.When) }
 func (n *objectNode) Tree() *objectNode             { return n.in.object(n.commit().Tree) }
 
+func (n *objectNode) AuthoredDate() stamp { return stamp(n.commit().Author.When) }
+
+func (n *objectNode) MessageHeadline() string {
+	headline, _, _ := strings.Cut(n.Message(), "\n")
+	return headline
+}
+
+func (n *objectNode) MessageBody() string {
+	_, body, _ := strings.Cut(n.Message(), "\n")
+	return strings.TrimSpace(body)
+}
+
 func (n *objectNode) Text() *string {
 	data := n.data()
 	if gitdb.Binary(data) {
@@ -237,66 +278,4 @@ func (n *objectNode) Parents(w Window) (*connection[*objectNode], error) {
 
 func (n *objectNode) AssociatedPullRequests(w Window) (*connection[*pullNode], error) {
 	return connect(w, n.in.r.pullsWith(n.in.g.c.faults, n.hash), n.in.pull)
-}
-
-type checkFilter struct {
-	AppID                        *int32
-	CheckName, CheckType, Status *string
-}
-
-type checkArgs struct {
-	Window
-	FilterBy *checkFilter
-}
-
-func (a checkArgs) runs(su *suite) []*checkRun {
-	f := valueOr(a.FilterBy, checkFilter{})
-	runs := filter(su.runs(valueOr(f.CheckType, "LATEST") == "LATEST"), func(run *checkRun) bool {
-		return run.matches(valueOr(f.CheckName, ""), valueOr(f.Status, ""), int64(valueOr(f.AppID, 0)))
-	})
-	slices.Reverse(runs)
-	return runs
-}
-
-type suiteNode struct {
-	DatabaseID *wideInt
-	App        *appNode
-
-	suite *suite
-}
-
-type appNode struct {
-	DatabaseID *wideInt
-	Slug, Name string
-}
-
-func (n *objectNode) CheckSuites(args checkArgs) (*connection[*suiteNode], error) {
-	if err := n.in.g.may(n.in.r, "checks"); err != nil {
-		return nil, err
-	}
-	f := valueOr(args.FilterBy, checkFilter{})
-	suites := filter(n.in.r.Suites[n.hash], func(su *suite) bool {
-		return cmp.Or(int64(valueOr(f.AppID, 0)), su.AppID) == su.AppID && (f.CheckName == nil || len(args.runs(su)) > 0)
-	})
-	return connect(args.Window, suites, func(su *suite) *suiteNode {
-		a := n.in.g.s.app(su.AppID)
-		return &suiteNode{new(wideInt(su.ID)), &appNode{new(wideInt(a.ID)), a.Slug, a.Name}, su}
-	})
-}
-
-type runNode struct {
-	DatabaseID                                   *wideInt
-	Name, Status                                 string
-	Conclusion, ExternalID, Title, Summary, Text *string
-	StartedAt, CompletedAt                       *stamp
-}
-
-func (n *suiteNode) CheckRuns(args checkArgs) (*connection[*runNode], error) {
-	return connect(args.Window, args.runs(n.suite), func(run *checkRun) *runNode {
-		return &runNode{
-			new(wideInt(run.ID)), run.Name, strings.ToUpper(run.Status), orNull(strings.ToUpper(run.Conclusion)),
-			orNull(run.ExternalID), orNull(run.Title), orNull(run.Summary), orNull(run.Text),
-			stampOrNull(run.Started), stampOrNull(run.Completed),
-		}
-	})
 }

@@ -205,7 +205,7 @@ func (s issueService) eventView(r *repo, it item) object {
 		v["rename"] = object{"from": it.From, "to": it.To}
 	case "merged", "head_ref_force_pushed":
 		v["commit_id"], v["commit_url"] = it.Commit.String(), r.url+"/commits/"+it.Commit.String()
-	case "review_requested":
+	case "review_requested", "review_request_removed":
 		v["review_requester"] = v["actor"]
 		if org, slug, isTeam := strings.Cut(it.To, "/"); isTeam {
 			v["requested_team"] = s.peopleAPI.teamView(s.team(org, slug))

@@ -126,11 +126,31 @@ func (s mergeService) mergeObstacle(p *pull, rules rules) string {
 			return "Cannot update this protected ref."
 		case rule.Settings.Strict && !p.repo.db.Contains(p.Head, p.repo.branch(p.BaseRef)):
 			return "The head branch is not up to date with the base branch."
-		case rule.Settings.Approvals > s.approvals(p):
+		case rule.Settings.Approvals > s.verdicts(p, stateApproved):
 			return fmt.Sprintf("At least %d approving review is required by reviewers with write access.", rule.Settings.Approvals)
 		}
 	}
 	return ""
+}
+
+// mergeState is REST's mergeable_state.
+func (s mergeService) mergeState(p *pull) string {
+	if !p.isOpen() {
+		return "unknown"
+	}
+	switch _, err := p.mergedTree(p.repo.branch(p.BaseRef)); {
+	case err != nil:
+		return "dirty"
+	case p.Draft:
+		return "draft"
+	case s.mergeObstacle(p, p.repo.rulesFor(p.finalBase())) != "":
+		return "blocked"
+	}
+	return "clean"
+}
+
+func (run *checkRun) answers(required requiredCheck) bool {
+	return run.Name == required.Context && cmp.Or(required.App, run.suite.AppID) == run.suite.AppID
 }
 
 // checkObstacle names a required check that is not passing on commit, and
@@ -138,9 +158,7 @@ func (s mergeService) mergeObstacle(p *pull, rules rules) string {
 func (r *repo) checkObstacle(commit hash, rules rules) (obstacle string, failed bool) {
 	for _, rule := range rules {
 		for _, required := range rule.Settings.Checks {
-			runs := filter(r.runsOn(commit, true), func(run *checkRun) bool {
-				return run.Name == required.Context && cmp.Or(required.App, run.suite.AppID) == run.suite.AppID
-			})
+			runs := filter(r.runsOn(commit, true), func(run *checkRun) bool { return run.answers(required) })
 			switch {
 			case len(runs) == 0 || runs[0].suite.Rerequested:
 				obstacle = fmt.Sprintf("Required status check %q is expected.", required.Context)
@@ -154,15 +172,15 @@ func (r *repo) checkObstacle(commit hash, rules rules) (obstacle string, failed 
 	return obstacle, false
 }
 
-// approvals counts the writers whose latest verdict approves.
-func (s mergeService) approvals(p *pull) int {
-	approved := map[string]bool{}
+// verdicts counts the writers whose latest verdict is state.
+func (s mergeService) verdicts(p *pull, state string) int {
+	writers := map[string]bool{}
 	for _, review := range p.items(kindReview) {
-		if review.State == stateApproved && s.auth.role(p.repo, review.Actor) >= roleWrite {
-			approved[review.Actor] = true
+		if review.State == state && s.auth.role(p.repo, review.Actor) >= roleWrite {
+			writers[review.Actor] = true
 		} else if review.State != stateCommented && review.State != statePending {
-			delete(approved, review.Actor)
+			delete(writers, review.Actor)
 		}
 	}
-	return len(approved)
+	return len(writers)
 }

@@ -19,6 +19,8 @@ type outcome struct {
 	Ref              *refNode
 	PullRequest      *pullNode
 	MergeQueueEntry  *entryNode
+	IssueComment     *itemNode
+	CommentEdge      *struct{ Node *itemNode }
 }
 
 type commitInput struct {
@@ -117,28 +119,31 @@ type pullInput struct {
 	}
 }
 
-// change finds the open pull request, and applies a mutation to it.
+// change applies a mutation to a pull request that must be open.
 func (args pullInput) change(ctx context.Context, apply func(*graph, *pull) error) (*outcome, error) {
-	g, id := enter(ctx, true), string(args.Input.ID+args.Input.PullRequestID)
-	for _, r := range g.s.Repos {
-		p := find(r.Pulls, func(p *pull) bool { return nodeID("PR", p.ID) == id })
-		if p == nil {
-			continue
-		}
+	return changePull(ctx, args.Input.ID+args.Input.PullRequestID, args.Input.ClientMutationID, func(g *graph, p *pull) error {
 		if !p.isOpen() {
-			return nil, unprocessable("Pull request is closed")
+			return unprocessable("Pull request is closed")
 		}
-		if err := apply(g, p); err != nil {
-			return nil, err
-		}
-		n := &repoNode{g, r}
-		result := &outcome{ClientMutationID: args.Input.ClientMutationID, PullRequest: n.pull(p)}
-		if e := p.queued(); e.Number != 0 {
-			result.MergeQueueEntry = n.entry(e)
-		}
-		return result, nil
+		return apply(g, p)
+	})
+}
+
+func changePull(ctx context.Context, id graphql.ID, mutationID *string, apply func(*graph, *pull) error) (*outcome, error) {
+	g := enter(ctx, true)
+	p, err := g.pull(id)
+	if err == nil {
+		err = apply(g, p)
 	}
-	return nil, unresolved("a node with the global id of '%s'", id)
+	if err != nil {
+		return nil, err
+	}
+	n := &repoNode{g, p.repo}
+	result := &outcome{ClientMutationID: mutationID, PullRequest: n.pull(p)}
+	if e := p.queued(); e.Number != 0 {
+		result.MergeQueueEntry = n.entry(e)
+	}
+	return result, nil
 }
 
 func setDraftTo(draft bool) func(*graph, *pull) error {
@@ -162,15 +167,17 @@ func (*root) ConvertPullRequestToDraft(ctx context.Context, args pullInput) (*ou
 var needToQueue = need{"pull_requests", true, roleWrite}
 
 func (*root) EnqueuePullRequest(ctx context.Context, args pullInput) (*outcome, error) {
-	return args.change(ctx, func(g *graph, p *pull) error {
-		if err := g.s.auth.authorize(g.c.who, p.repo, needToQueue); err != nil {
-			return err
-		}
-		if expected := args.Input.ExpectedHeadOID; expected != nil && string(*expected) != p.Head.String() {
-			return unprocessable("Head branch was modified. Review and try again.")
-		}
-		return g.s.mergeAPI.enqueue(p, g.c.who)
-	})
+	return args.change(ctx, func(g *graph, p *pull) error { return g.enqueue(p, args.Input.ExpectedHeadOID) })
+}
+
+func (g *graph) enqueue(p *pull, expected *text) error {
+	if err := g.s.auth.authorize(g.c.who, p.repo, needToQueue); err != nil {
+		return err
+	}
+	if expected != nil && string(*expected) != p.Head.String() {
+		return unprocessable("Head branch was modified. Review and try again.")
+	}
+	return g.s.mergeAPI.enqueue(p, g.c.who)
 }
 
 func (*root) DequeuePullRequest(ctx context.Context, args pullInput) (*outcome, error) {

@@ -142,20 +142,16 @@ func byUpdate(a, b *pull) int { return a.Updated.Compare(b.Updated) }
 
 func (s pullService) getPull(c *call) (any, error) {
 	p := c.pull
-	v := s.views.fullPullView(p)
-	if !p.isOpen() {
-		return v, nil
+	switch accept := c.r.Header.Get("Accept"); {
+	case strings.HasSuffix(accept, ".diff"):
+		return raw{accept + "; charset=utf-8", []byte(p.repo.db.Unified(p.changes()))}, nil
+	case strings.HasSuffix(accept, ".patch"):
+		return raw{accept + "; charset=utf-8", []byte(p.repo.db.Mailbox(p.commits()))}, nil
 	}
-	_, err := p.mergedTree(p.repo.branch(p.BaseRef))
-	switch v.Mergeable = new(err == nil); {
-	case err != nil:
-		v.MergeableState = "dirty"
-	case p.Draft:
-		v.MergeableState = "draft"
-	case s.mergeAPI.mergeObstacle(p, p.repo.rulesFor(p.finalBase())) != "":
-		v.MergeableState = "blocked"
-	default:
-		v.MergeableState = "clean"
+	v := s.views.fullPullView(p)
+	v.MergeableState = s.mergeAPI.mergeState(p)
+	if p.isOpen() {
+		v.Mergeable = new(v.MergeableState != "dirty")
 	}
 	return v, nil
 }

@@ -213,12 +213,14 @@ type commentView struct {
 	Reactions   object          `json:"reactions"`
 }
 
+func (p *pull) commentWeb(it item) string { return p.web() + "#issuecomment-" + itoa(it.ID) }
+
 func (s viewService) commentView(p *pull, it item) *commentView {
 	api := p.repo.url + "/issues/comments/" + itoa(it.ID)
 	return &commentView{
 		ID: it.ID, NodeID: it.nodeID(), User: s.userJSON(it.Actor), Body: it.Body, Via: s.appJSON(it.Via),
 		CreatedAt: stamp(it.At), UpdatedAt: stamp(it.updated()), Association: s.association(p.repo, it.Actor),
-		URL: api, HTMLURL: p.web() + "#issuecomment-" + itoa(it.ID), IssueURL: p.issueURL(), Reactions: noReactions(api),
+		URL: api, HTMLURL: p.commentWeb(it), IssueURL: p.issueURL(), Reactions: noReactions(api),
 	}
 }
 

@@ -155,11 +155,13 @@ func (s reviewService) listReviewRequests(c *call) (any, error) {
 	return object{"users": each(c.pull.Reviewers, s.views.userJSON), "teams": each(s.reviewTeams(c.pull), s.peopleAPI.teamView)}, nil
 }
 
+type reviewerNames struct {
+	Reviewers []string
+	Teams     []string `json:"team_reviewers"`
+}
+
 func (s reviewService) requestReviews(c *call) (any, error) {
-	var in struct {
-		Reviewers []string
-		Teams     []string `json:"team_reviewers"`
-	}
+	var in reviewerNames
 	if err := c.decode(&in); err != nil {
 		return nil, err
 	}
@@ -195,4 +197,29 @@ func (s reviewService) request(p *pull, who actor, users []*account, teams []*te
 			s.pullAPI.emitPull(p, who, payload{Action: "review_requested", RequestedTeam: s.peopleAPI.teamView(t)})
 		}
 	}
+}
+
+func (s reviewService) removeReviewRequests(c *call) (any, error) {
+	var in reviewerNames
+	if err := c.decode(&in); err != nil {
+		return nil, err
+	}
+	p := c.pull
+	for _, u := range each(in.Reviewers, s.account) {
+		if u != nil && slices.Contains(p.Reviewers, u.Login) {
+			s.router.touch(p)
+			p.Reviewers = filter(p.Reviewers, func(login string) bool { return login != u.Login })
+			s.pullAPI.note(p, c.who, item{Kind: "review_request_removed", To: u.Login})
+			s.pullAPI.emitPull(p, c.who, payload{Action: "review_request_removed", RequestedReviewer: u.json})
+		}
+	}
+	for _, slug := range in.Teams {
+		if t := s.team(c.repo.Owner, slug); t != nil && slices.Contains(p.ReviewTeams, t.ID) {
+			s.router.touch(p)
+			p.ReviewTeams = filter(p.ReviewTeams, func(id int64) bool { return id != t.ID })
+			s.pullAPI.note(p, c.who, item{Kind: "review_request_removed", To: t.Org + "/" + t.Slug})
+			s.pullAPI.emitPull(p, c.who, payload{Action: "review_request_removed", RequestedTeam: s.peopleAPI.teamView(t)})
+		}
+	}
+	return s.views.pullView(p), nil
 }

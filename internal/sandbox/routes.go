@@ -103,6 +103,7 @@ func (s apiService) restRoutes() []route {
 	add("POST ~/pulls", roleRead, s.pullAPI.createPull)
 	add("PATCH ~/pulls/{pull_number}", roleRead, s.pullAPI.updatePull)
 	add("POST ~/pulls/{pull_number}/requested_reviewers", roleTriage, s.reviewAPI.requestReviews)
+	add("DELETE ~/pulls/{pull_number}/requested_reviewers", roleTriage, s.reviewAPI.removeReviewRequests)
 	add("POST ~/pulls/{pull_number}/reviews", roleRead, s.reviewAPI.createReview)
 	add("PUT ~/pulls/{pull_number}/reviews/{review_id}", roleRead, s.reviewAPI.updateReview)
 	add("PUT ~/pulls/{pull_number}/reviews/{review_id}/dismissals", roleWrite, s.reviewAPI.dismissReview)
