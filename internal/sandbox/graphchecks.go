@@ -93,7 +93,7 @@ type requiredArgs struct {
 func (n *runNode) IsRequired(args requiredArgs) (bool, error) {
 	p := n.in.r.pull(int(valueOr(args.PullRequestNumber, 0)))
 	if args.PullRequestID != nil {
-		p = n.in.r.pullByID(*args.PullRequestID)
+		p = pullByID(n.in.r, *args.PullRequestID)
 	}
 	if p == nil {
 		return false, unprocessable("A pull request ID or pull request number is required.")

@@ -23,7 +23,7 @@ type pullFields struct {
 
 func (n *repoNode) pull(p *pull) *pullNode { return &pullNode{pullFields: pullFields{n, p}} }
 
-func (r *repo) pullByID(id graphql.ID) *pull {
+func pullByID(r *repo, id graphql.ID) *pull {
 	return find(r.Pulls, func(p *pull) bool { return nodeID("PR", p.ID) == string(id) })
 }
 
@@ -32,7 +32,7 @@ func unknownNode(id graphql.ID) error { return unresolved("a node with the globa
 // pull finds a pull request in any repository that the caller can see.
 func (g *graph) pull(id graphql.ID) (*pull, error) {
 	for _, r := range g.s.Repos {
-		if p := r.pullByID(id); p != nil && g.may(r, "metadata") == nil {
+		if p := pullByID(r, id); p != nil && g.may(r, "metadata") == nil {
 			return p, nil
 		}
 	}

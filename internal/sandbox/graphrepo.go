@@ -54,7 +54,7 @@ func (n *repoNode) Owner() *actorNode          { return n.g.actor(n.r.Owner) }
 func (n *repoNode) URL() text                  { return text(n.r.web) }
 func (n *repoNode) IsFork() bool               { return n.r.Network != n.r.ID }
 func (n *repoNode) DefaultBranchRef() *refNode { return n.branch(n.r.DefaultBranch) }
-func (n *repoNode) SSHURL() text               { return text(n.r.sshURL()) }
+func (n *repoNode) SSHURL() text               { return text(sshURL(n.r)) }
 func (n *repoNode) Description() *string       { return nil }
 func (n *repoNode) HasIssuesEnabled() bool     { return false }
 func (n *repoNode) HasWikiEnabled() bool       { return false }

@@ -73,7 +73,7 @@ func (*root) UpdatePullRequest(ctx context.Context, args struct{ Input updatePul
 		if len(valueOr(in.AssigneeIDs, nil)) > 0 {
 			return unprocessable("The sandbox has no assignees")
 		}
-		labels, err := p.repo.labelsByID(in.LabelIDs)
+		labels, err := labelsByID(p.repo, in.LabelIDs)
 		if err == nil {
 			err = g.rest(patchPull, p.call(), object{"title": in.Title, "body": in.Body, "base": in.BaseRefName})
 		}
@@ -210,7 +210,7 @@ func byID[T any](ids *[]graphql.ID, all []T, idOf func(T) string) (picked []T, e
 	return picked, nil
 }
 
-func (r *repo) labelsByID(ids *[]graphql.ID) ([]label, error) {
+func labelsByID(r *repo, ids *[]graphql.ID) ([]label, error) {
 	return byID(ids, slices.Collect(maps.Values(r.Labels)), func(l label) string { return nodeID("LA", l.ID) })
 }
 
@@ -234,7 +234,7 @@ func (g *graph) removeLabels(p *pull, labels []label) error {
 
 func relabel(apply func(*graph, *pull, []label) error, ids *[]graphql.ID) func(*graph, *pull) error {
 	return func(g *graph, p *pull) error {
-		labels, err := p.repo.labelsByID(ids)
+		labels, err := labelsByID(p.repo, ids)
 		if err != nil {
 			return err
 		}

@@ -123,7 +123,7 @@ func (s viewService) renderRepo(r *repo) {
 
 func repoJSON(r *repo) json.RawMessage { return r.json }
 
-func (r *repo) sshURL() string { return "git@localhost:" + r.fullName() + ".git" }
+func sshURL(r *repo) string { return "git@localhost:" + r.fullName() + ".git" }
 
 func shortRepoView(r *repo) object {
 	return object{"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.fullName(), "private": r.Private}
@@ -133,7 +133,7 @@ func (s viewService) repoView(r *repo) object {
 	v := shortRepoView(r).with(object{
 		"owner": s.userJSON(r.Owner), "fork": r.Network != r.ID, "default_branch": r.DefaultBranch,
 		"visibility": "public", "topics": []string{}, "url": r.url, "html_url": r.web, "svn_url": r.web,
-		"clone_url": r.web + ".git", "git_url": r.web + ".git", "ssh_url": r.sshURL(),
+		"clone_url": r.web + ".git", "git_url": r.web + ".git", "ssh_url": sshURL(r),
 		"created_at": stamp(r.Created), "updated_at": stamp(r.Created), "pushed_at": stamp(r.Created),
 	})
 	if r.Private {

@@ -7,10 +7,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"specwarrant/internal/sandbox/fixtures"
 )
 
 // TestTheTutorial runs the tutorial's commands as they are written, but on free ports.
 func TestTheTutorial(t *testing.T) {
+	fixtures.NeedPrograms(t, "gh")
 	b := newTab(t)
 	page, err := os.ReadFile("../../docs/tutorial.md")
 	must(t, err)
@@ -25,7 +28,8 @@ func TestTheTutorial(t *testing.T) {
 	terminal := func(script string) process {
 		cmd := exec.Command("bash", "-e", "-c", script)
 		cmd.Dir = folder
-		return watch(t, cmd, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "HOME="+folder, "GIT_CONFIG_NOSYSTEM=1")
+		return watch(t, cmd, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "HOME="+folder, "GIT_CONFIG_NOSYSTEM=1",
+			"GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false")
 	}
 
 	github := terminal("exec " + blocks[0] + " --listen 127.0.0.1:0").prints(`sandbox is at http://(\S+)\n`)
