@@ -43,10 +43,16 @@ type Settings struct {
 	Model         string        `env:"MODEL" doc:"The model reviewer, as anthropic:NAME or openai:NAME. Without one, a human judges coverage."`
 	ModelURL      string        `env:"MODEL_URL" doc:"The model's endpoint, in place of its maker's."`
 	ModelAPIKey   string        `env:"MODEL_API_KEY" doc:"The model's API key. Without it, ANTHROPIC_API_KEY or OPENAI_API_KEY is used."`
-	ModelBudget   int64         `env:"MODEL_BUDGET" envDefault:"2000000" doc:"The tokens that one pull request may spend."`
+	ModelBudget   int64         `env:"MODEL_BUDGET" envDefault:"2000000" doc:"The tokens that one pull request may spend. One read from the cache counts as a tenth."`
 	ModelParallel int           `env:"MODEL_PARALLEL" envDefault:"4" doc:"How many criteria one server has judged at once."`
 	ModelTimeout  time.Duration `env:"MODEL_TIMEOUT" envDefault:"5m" doc:"The time allowed for one criterion."`
 	ModelTurns    int           `env:"MODEL_MAX_TURNS" envDefault:"12" doc:"The requests to the model allowed for one criterion."`
+
+	ModelMaxOutput  int64  `env:"MODEL_MAX_OUTPUT" envDefault:"8192" doc:"The tokens allowed for one answer, reasoning included."`
+	ModelEffort     string `env:"MODEL_EFFORT" envDefault:"auto" oneof:"auto none minimal low medium high xhigh max" doc:"How hard the model thinks. With auto, that is left to the model."`
+	ModelAPI        string `env:"MODEL_API" envDefault:"auto" oneof:"auto responses chat" doc:"The API for openai:NAME. With auto, it is Responses for OpenAI and Azure, and Chat Completions for other servers."`
+	ModelLimitField string `env:"MODEL_LIMIT_FIELD" envDefault:"max_completion_tokens" oneof:"max_completion_tokens max_tokens" doc:"The name under which Chat Completions is sent the output limit. Ollama heeds only max_tokens."`
+	ModelKeyHeader  string `env:"MODEL_KEY_HEADER" envDefault:"auto" oneof:"auto authorization api-key x-api-key" doc:"The header that carries the key. With auto, it is a bearer token except where Azure wants another."`
 
 	MirrorWebhookURL    string `env:"MIRROR_WEBHOOK_URL" doc:"An address that is sent each change of a claim's state."`
 	MirrorWebhookSecret string `env:"MIRROR_WEBHOOK_SECRET" doc:"The Standard Webhooks secret, in base64, that signs those requests."`

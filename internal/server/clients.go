@@ -108,11 +108,20 @@ func NewJudge(s config.Settings) (*judge.Reviewer, error) {
 	}
 	reviewer, err := judge.New(judge.Config{
 		Model: s.Model, URL: s.ModelURL, APIKey: s.ModelAPIKey, Timeout: s.ModelTimeout, MaxTurns: s.ModelTurns,
+		MaxOutput: s.ModelMaxOutput, Effort: unlessAuto(s.ModelEffort), API: unlessAuto(s.ModelAPI),
+		KeyHeader: unlessAuto(s.ModelKeyHeader), SendMaxTokens: s.ModelLimitField == "max_tokens",
 	})
 	if err != nil {
-		return nil, fmt.Errorf("SPECWARRANT_MODEL, SPECWARRANT_MODEL_URL or SPECWARRANT_MODEL_API_KEY: %w", err)
+		return nil, fmt.Errorf("SPECWARRANT_MODEL, SPECWARRANT_MODEL_URL, SPECWARRANT_MODEL_API_KEY or another model setting: %w", err)
 	}
 	return reviewer, nil
+}
+
+func unlessAuto(choice string) string {
+	if choice == "auto" {
+		return ""
+	}
+	return choice
 }
 
 // newMirror returns nil where no target is set.

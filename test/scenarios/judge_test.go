@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/go-github/v62/github"
 
@@ -36,6 +37,17 @@ func (m *scriptedModel) answer(c judgetest.Call) judgetest.Reply {
 	return judgetest.Status(http.StatusInternalServerError, "no reply is scripted")
 }
 
+// overloadedThrice outlasts the tries that any other fault gets.
+func overloadedThrice(then judgetest.Reply) judgetest.Script {
+	var calls atomic.Int32
+	return func(judgetest.Call) judgetest.Reply {
+		if calls.Add(1) <= 3 {
+			return judgetest.Status(529, `{"error":{"type":"overloaded_error","message":"Overloaded"}}`)
+		}
+		return then
+	}
+}
+
 // workflowRun takes the options that name a run off a command's arguments.
 func workflowRun(w *world, args []string) (user.Run, []string) {
 	run := user.Run{Head: w.pull().GetHead().GetSHA()}
@@ -47,7 +59,7 @@ func workflowRun(w *world, args []string) (user.Run, []string) {
 }
 
 var judgeCommands = map[string]command{
-	// model ID pass FILE LINE [after-reading] | fail | unsure | junk | down | hang
+	// model ID pass FILE LINE [after-reading] | fail | unsure | junk | down | hang | overloaded-thrice
 	"model": func(w *world, args []string) error {
 		reply := map[string]judgetest.Reply{
 			"fail": judgetest.Fail("then", "It only logs."), "unsure": judgetest.CannotTell("It depends on the database."),
@@ -62,6 +74,9 @@ var judgeCommands = map[string]command{
 		script := judgetest.Turns(reply)
 		if args[len(args)-1] == "after-reading" {
 			script = judgetest.Turns(judgetest.Tool("read_file", fmt.Sprintf(`{"path": %q}`, args[2])), reply)
+		}
+		if args[1] == "overloaded-thrice" {
+			script = overloadedThrice(judgetest.Fail("then", "It only logs."))
 		}
 		w.model.replies.Store(args[0], script)
 		return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -45,11 +46,26 @@ func answerIn(r reply) (answer, bool) {
 		return answer{}, false
 	}
 	var a answer
-	if len(given) > 1 || json.Unmarshal(given[0], &a) != nil {
+	if len(given) > 1 || len(given[0]) == 0 {
 		return answer{flaw: "give exactly one verdict, in the form of the verdict tool: call it, or end your answer with its JSON"}, true
+	}
+	if err := json.Unmarshal(given[0], &a); err != nil {
+		return answer{flaw: decodingFlaw(err)}, true
 	}
 	a.Charter = strings.TrimSpace(cmp.Or(a.Charter, strings.TrimPrefix(strings.TrimSpace(prose), "CHARTER_CHECK:")))
 	return a, true
+}
+
+// decodingFlaw says why a verdict's JSON could not be read, in the terms of the tool's schema.
+func decodingFlaw(err error) string {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return "the verdict is not valid JSON: " + err.Error()
+	}
+	kinds := map[reflect.Kind]string{reflect.Slice: "an array", reflect.Struct: "an object", reflect.Int: "an integer"}
+	field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+	return fmt.Sprintf("%q holds a JSON %s where %s belongs", cmp.Or(field, verdictTool), wrong.Value,
+		cmp.Or(kinds[wrong.Type.Kind()], "a string"))
 }
 
 var objectStart = regexp.MustCompile(`\{\s*"`)

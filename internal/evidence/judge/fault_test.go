@@ -18,14 +18,14 @@ func TestFaultsAreErrorsThatHoldNoKey(t *testing.T) {
 	echo := `{"error":{"message":"bad key ` + apiKey + `"}}`
 	elsewhere := jt.New(jt.Turns(jt.Pass(goodLine)))
 	defer elsewhere.Close()
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		for _, c := range []struct {
 			reply  jt.Reply
 			want   string
 			calls  int
 			billed int64
 		}{
-			{jt.Status(http.StatusUnauthorized, echo), "401; check the API key", 1, 0},
+			{jt.Status(http.StatusUnauthorized, echo), "401 (bad key [key]); check the API key", 1, 0},
 			{jt.Status(http.StatusInternalServerError, echo), "500", 1, 0},
 			{jt.Status(529, ""), "529", 1, 0},
 			{jt.Redirect(elsewhere.URL + "/messages"), "307", 1, 0},
@@ -37,7 +37,7 @@ func TestFaultsAreErrorsThatHoldNoKey(t *testing.T) {
 			{jt.Text("Looks good to me, PASS! " + apiKey), "no usable verdict", 3, 3},
 			{jt.Tool("verdict", `{"verdict":"MAYBE"}`), "no usable verdict", 3, 3},
 			{jt.Refusal(), "refused", 1, 1},
-			{jt.Truncated(jt.Pass(goodLine)), "cut off", 1, 1},
+			{jt.Truncated(jt.Pass(goodLine)), "cut off at its limit of 8192 tokens; raise", 1, 1},
 			{jt.Tool("list_files", `{}`), "repeating", 4, 4},
 		} {
 			v, calls, err := b.try(t, request(nil), c.reply)
@@ -48,7 +48,7 @@ func TestFaultsAreErrorsThatHoldNoKey(t *testing.T) {
 			}
 		}
 		_, _, err := b.try(t, request(nil), jt.RateLimit(24*time.Hour))
-		if limited, ok := errors.AsType[*judge.RateLimited](err); !ok || limited.After != 10*time.Minute {
+		if limited, ok := errors.AsType[*judge.Outage](err); !ok || limited.After != 10*time.Minute {
 			t.Errorf("a long rate limit: %v", err)
 		}
 	})
@@ -58,7 +58,7 @@ func TestFaultsAreErrorsThatHoldNoKey(t *testing.T) {
 }
 
 func TestAnEchoedKeyStaysOutOfVerdicts(t *testing.T) {
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		for _, reply := range []jt.Reply{
 			jt.Tool("verdict", `{"verdict":"FAIL","clause":"then","charter":"`+apiKey+`","reason":"\u0073`+apiKey[1:]+`"}`),
 			jt.Pass(jt.Cite{File: apiKey, Line: 1}),
@@ -72,7 +72,7 @@ func TestAnEchoedKeyStaysOutOfVerdicts(t *testing.T) {
 }
 
 func TestBounds(t *testing.T) {
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		b.SetScript(func(c jt.Call) jt.Reply { return jt.Tool("grep", fmt.Sprintf(`{"pattern":"x%d"}`, c.Turn)) })
 		v, calls, err := b.try(t, request(nil))
 		if len(calls) != judge.DefaultMaxTurns || v.Tokens != judge.DefaultMaxTurns*jt.Tokens {
@@ -81,7 +81,7 @@ func TestBounds(t *testing.T) {
 		wantText(t, fmt.Sprint(err), "within 12 turns")
 		wantText(t, calls[len(calls)-1].Last, "last turn")
 
-		for budget, want := range map[int64]int{-1: 0, 100: 0, 3500: 3} {
+		for budget, want := range map[int64]int{-1: 0, 100: 0, 3900: 3} {
 			req := request(nil)
 			req.Budget = budget
 			if v, calls, err := b.try(t, req); !errors.Is(err, judge.ErrBudget) || len(calls) != want || v.Tokens != int64(want)*jt.Tokens {
@@ -96,7 +96,7 @@ func TestBounds(t *testing.T) {
 }
 
 func TestCallersErrorsComeBackAsTheyAre(t *testing.T) {
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		down, req := errors.New("GitHub is down"), request(nil)
 		req.Check = func(context.Context, []coverage.Citation) ([]string, error) { return nil, down }
 		if v, _, err := b.try(t, req); !errors.Is(err, down) || v.Outcome != coverage.Errored {
@@ -126,7 +126,7 @@ func TestTheSDKsOwnVariablesAreIgnored(t *testing.T) {
 			t.Setenv(maker+name, "ambient")
 		}
 	}
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		for _, key := range []string{apiKey, ""} {
 			b.config.APIKey = key
 			v, calls := b.review(t, request(nil))
@@ -144,6 +144,9 @@ func TestBadSettings(t *testing.T) {
 		"openai:NAME":    {Model: "other:x", APIKey: apiKey},
 		"http://":        {Model: "openai:x", URL: "models"},
 		"API key":        {Model: "anthropic:x"},
+		"output limit":   {Model: "openai:x", APIKey: apiKey, MaxOutput: 10},
+		"choice of API":  {Model: "anthropic:x", APIKey: apiKey, API: judge.Responses},
+		"least effort":   {Model: "anthropic:x", APIKey: apiKey, Effort: "none"},
 		"positive":       {Model: "openai:x", APIKey: apiKey, MaxTurns: -1},
 	} {
 		_, err := judge.New(c)

@@ -25,19 +25,18 @@ const PromptVersion = "1"
 
 // The defaults for Config fields that are zero.
 const (
-	DefaultTimeout  = 5 * time.Minute
-	DefaultMaxTurns = 12
+	DefaultTimeout   = 5 * time.Minute
+	DefaultMaxTurns  = 12
+	DefaultMaxOutput = 8192
 )
+
+// mostOutput is beyond any model, and keeps the bound on a response's size sane.
+const mostOutput = 1_000_000
 
 // ErrBudget means that the next turn would not fit in Request.Budget.
 var ErrBudget = errors.New("the token budget is spent")
 
-// RateLimited means that the model's server wants no request for a while.
-type RateLimited struct{ After time.Duration }
-
-func (e *RateLimited) Error() string {
-	return fmt.Sprintf("the model is rate limited for %s", e.After)
-}
+var errBadURL = errors.New("the model's URL must start with http:// or https:// and name a host")
 
 // Config names a model. Nothing is taken from the SDKs' own variables.
 type Config struct {
@@ -48,6 +47,15 @@ type Config struct {
 	// Timeout and MaxTurns bound one Review.
 	Timeout  time.Duration
 	MaxTurns int
+	// MaxOutput bounds the tokens of one answer, reasoning included.
+	MaxOutput int64
+	// Effort is how hard the model thinks, in its maker's words. Empty leaves that to the model.
+	Effort string
+	// API is Responses or ChatCompletions, and KeyHeader the header that carries the key, in lower case.
+	// Where they are empty, the URL decides.
+	API, KeyHeader string
+	// SendMaxTokens gives Chat Completions the limit under its older name, the only one that some servers heed.
+	SendMaxTokens bool
 }
 
 // Request is one criterion and the change that owes it. It has no place for a
@@ -68,14 +76,16 @@ type Request struct {
 
 // Reviewer is safe for concurrent use.
 type Reviewer struct {
-	config Config
-	open   func(prompt) chat
+	config  Config
+	secrets secrets
+	open    func(prompt) chat
 }
 
 // New checks the settings. It sends nothing.
 func New(c Config) (*Reviewer, error) {
 	c.APIKey = strings.TrimSpace(c.APIKey)
 	c.Timeout, c.MaxTurns = cmp.Or(c.Timeout, DefaultTimeout), cmp.Or(c.MaxTurns, DefaultMaxTurns)
+	c.MaxOutput = cmp.Or(c.MaxOutput, DefaultMaxOutput)
 	maker, name, _ := strings.Cut(strings.TrimSpace(c.Model), ":")
 	maker = strings.ToLower(maker)
 	unknownMaker := maker != "anthropic" && maker != "openai"
@@ -83,17 +93,28 @@ func New(c Config) (*Reviewer, error) {
 	case name == "" || unknownMaker:
 		return nil, errors.New("the model must be written anthropic:NAME or openai:NAME")
 	case c.URL != "" && !text.IsWebURL(c.URL):
-		return nil, errors.New("the model's URL must start with http:// or https:// and name a host")
+		return nil, errBadURL
 	case c.URL == "" && c.APIKey == "":
 		return nil, errors.New("the model needs an API key, or the URL of a server that takes none")
 	case c.Timeout < 0 || c.MaxTurns < 0:
 		return nil, errors.New("the model's timeout and turns must be positive")
+	case c.MaxOutput < minOutput || c.MaxOutput > mostOutput:
+		return nil, fmt.Errorf("the model's output limit must be from %d to %d tokens", minOutput, mostOutput)
+	case maker == "anthropic" && c.API != "":
+		return nil, errors.New("only a model written openai:NAME has a choice of API")
+	case maker == "anthropic" && (c.Effort == "none" || c.Effort == "minimal"):
+		return nil, errors.New("the least effort that Anthropic's models take is low")
 	}
 	c.Model = maker + ":" + name
-	if maker == "anthropic" {
-		return &Reviewer{config: c, open: anthropicChats(name, c)}, nil
+	e, err := newEndpoint(maker, c)
+	if err != nil {
+		return nil, err
 	}
-	return &Reviewer{config: c, open: openAIChats(name, c)}, nil
+	chats := openAIChats
+	if maker == "anthropic" {
+		chats = anthropicChats
+	}
+	return &Reviewer{config: c, secrets: e.wire.secrets, open: chats(name, c, e)}, nil
 }
 
 // Name is the model, as "maker:NAME".
@@ -105,39 +126,23 @@ func (r *Reviewer) Name() string { return r.config.Model }
 func (r *Reviewer) Review(ctx context.Context, req Request) (coverage.Verdict, error) {
 	bounded, cancel := context.WithTimeout(ctx, r.config.Timeout)
 	defer cancel()
-	s := &session{req: req, head: &headReader{tree: req.Head, blobs: req.Blobs}, asked: map[string]int{}}
+	s := &session{req: req, head: &headReader{tree: req.Head, blobs: req.Blobs}, asked: map[string]int{}, maxOutput: r.config.MaxOutput}
 	v, err := s.run(bounded, r.open, r.config.MaxTurns)
 
-	var unreachable *connectionError
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case bounded.Err() != nil:
 		err = fmt.Errorf("the model gave no verdict within %s", r.config.Timeout)
-	case errors.As(err, &unreachable):
-		err = errors.New(r.safe(unreachable.Error(), 200))
 	}
 	if err != nil {
 		v = coverage.Verdict{Outcome: coverage.Errored, Reason: err.Error()}
 	}
 	v.Model, v.Tokens = r.Name(), s.tokens
-	v.Reason, v.Charter = r.safe(v.Reason, 1500), r.safe(v.Charter, 1500)
+	v.Reason, v.Charter = r.secrets.safe(v.Reason, 1500), r.secrets.safe(v.Charter, 1500)
 	v.Unread = abridge(slices.Concat(s.unshown, s.head.unread))
 	return v, err
-}
-
-// safe makes a server's words fit to keep: one short line without the key.
-func (r *Reviewer) safe(s string, most int) string {
-	// A shorter key is a local server's placeholder, and may be an ordinary word.
-	if len(r.config.APIKey) >= 8 {
-		s = strings.ReplaceAll(s, r.config.APIKey, "[key]")
-	}
-	s = text.Squash(s)
-	if short := fmt.Sprintf("%.*s", most, s); short != s {
-		return short + "…"
-	}
-	return s
 }
 
 // abridge bounds a list, and says how much it dropped.

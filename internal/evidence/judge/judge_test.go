@@ -71,13 +71,16 @@ type bench struct {
 	config judge.Config
 }
 
-func onBothFormats(t *testing.T, test func(t *testing.T, b bench)) {
+func onEachFormat(t *testing.T, test func(t *testing.T, b bench)) {
 	t.Helper()
-	for _, model := range []string{jt.Anthropic, jt.OpenAI} {
-		t.Run(model, func(t *testing.T) {
+	for name, c := range map[string]judge.Config{
+		"messages": {Model: jt.Anthropic}, "completions": {Model: jt.OpenAI}, "responses": {Model: jt.ResponsesOnly, API: judge.Responses},
+	} {
+		t.Run(name, func(t *testing.T) {
 			s := jt.New(jt.Turns(jt.Pass(goodLine)))
 			defer s.Close()
-			test(t, bench{s, judge.Config{Model: model, URL: s.URL, APIKey: apiKey}})
+			c.URL, c.APIKey = s.URL, apiKey
+			test(t, bench{s, c})
 		})
 	}
 }
@@ -116,7 +119,7 @@ func wantText(t *testing.T, got string, wants ...string) {
 }
 
 func TestToolLoopEndsInACheckedPass(t *testing.T) {
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		req := request(nil)
 		req.Contracts = "Money is in cents."
 		v, calls := b.review(t, req,
@@ -145,7 +148,7 @@ func TestVerdicts(t *testing.T) {
 			`"when":"support refunds it","then":"` + then + `","file_path":"pay/refund.go","line":5}]}` + "\n```\n")
 	}
 	type replies = []jt.Reply
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		for name, c := range map[string]struct {
 			replies        replies
 			outcome        coverage.Outcome
@@ -197,7 +200,7 @@ func TestAPassCitesOnlyWhatTheModelSaw(t *testing.T) {
 	pass := jt.Pass(jt.Cite{File: "shop/big.go", Line: 5})
 	req := request(files{"shop/big.go": refund})
 	req.Diff += "--- /dev/null\n+++ b/shop/big.go\n@@ -0,0 +1,15000 @@\n" + strings.Repeat("+\to.Balance = 0\n", 15_000)
-	onBothFormats(t, func(t *testing.T, b bench) {
+	onEachFormat(t, func(t *testing.T, b bench) {
 		for name, c := range map[string]struct {
 			first jt.Reply
 			want  coverage.Outcome

@@ -3,85 +3,62 @@ package judge
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 )
 
-// openAIChat speaks Chat Completions, the API that compatible servers share.
-type openAIChat struct {
-	service *openai.ChatCompletionService
-	params  openai.ChatCompletionNewParams
-	// pending opens the next user message. These servers cache a prefix unasked.
-	pending string
-}
-
-// openAIChats builds the service alone, because the SDK's client would add the
-// environment's keys, headers and base URL.
-func openAIChats(model string, c Config) func(prompt) chat {
-	options := []option.RequestOption{option.WithEnvironmentProduction(), option.WithHTTPClient(wire{}), option.WithMaxRetries(0)}
-	if c.URL != "" {
-		options = append(options, option.WithBaseURL(c.URL))
+// openAIChats picks between OpenAI's two APIs. It builds their services alone,
+// because the SDK's client would add the environment's keys, headers and base URL.
+func openAIChats(model string, c Config, e endpoint) func(prompt) chat {
+	options := []option.RequestOption{option.WithEnvironmentProduction(), option.WithHTTPClient(e.wire), option.WithMaxRetries(0)}
+	if e.base != "" {
+		options = append(options, option.WithBaseURL(e.base))
 	}
-	if c.APIKey != "" {
-		options = append(options, option.WithAPIKey(c.APIKey))
-	}
-	service := openai.NewChatCompletionService(options...)
-	return func(p prompt) chat {
-		params := openai.ChatCompletionNewParams{
-			Model:    model,
-			Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(instructions)},
-		}
-		for _, t := range tools {
-			params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
-				Name:        t.name,
-				Description: openai.String(t.description),
-				Parameters: openai.FunctionParameters{
-					"type": "object", "properties": json.RawMessage(t.properties), "required": t.required,
-				},
-			}))
-		}
-		return &openAIChat{service: &service, params: params, pending: p.change}
-	}
-}
-
-func (c *openAIChat) send(ctx context.Context, m message, maxOutput int64) (reply, error) {
-	for _, r := range m.results {
-		c.params.Messages = append(c.params.Messages, openai.ToolMessage(r.text, r.id))
-	}
-	if m.text != "" {
-		c.params.Messages = append(c.params.Messages, openai.UserMessage(c.pending+m.text))
-		c.pending = ""
-	}
-	c.params.MaxCompletionTokens = openai.Int(maxOutput)
-	res, err := c.service.New(ctx, c.params)
-	if err != nil || res == nil {
-		return reply{}, sdkFault(err)
-	}
-	r := reply{tokens: res.Usage.PromptTokens + res.Usage.CompletionTokens}
-	if len(res.Choices) == 0 {
-		return r, errJunk
-	}
-	choice := res.Choices[0]
 	switch {
-	case choice.Message.Refusal != "" || choice.FinishReason == "content_filter":
-		return r, errRefused
-	case choice.FinishReason == "length":
-		return r, errTruncated
+	case c.APIKey == "":
+	case e.keyHeader == bearerHeader:
+		options = append(options, option.WithAPIKey(c.APIKey))
+	default:
+		options = append(options, option.WithHeader(e.keyHeader, c.APIKey))
 	}
-	r.text = choice.Message.Content
-	// Built by hand: the SDK's ToParam drops a call that has no "type", as local servers send.
-	said := openai.AssistantMessage(r.text)
-	for _, call := range choice.Message.ToolCalls {
-		f := call.Function
-		r.calls = append(r.calls, toolCall{id: call.ID, name: f.Name, args: []byte(f.Arguments)})
-		said.OfAssistant.ToolCalls = append(said.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID:       call.ID,
-				Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: f.Name, Arguments: f.Arguments},
-			},
-		})
+	responses, completions := responsesChats(model, c, options), completionsChats(model, c, options)
+	switch {
+	case c.API == Responses:
+		return responses
+	case c.API == ChatCompletions || !e.servesResponses:
+		return completions
 	}
-	c.params.Messages = append(c.params.Messages, said)
-	return r, nil
+	return func(p prompt) chat { return &eitherChat{chat: responses(p), spare: completions(p)} }
+}
+
+// eitherChat turns to Chat Completions if the Responses API refuses the opening
+// request. Some models, Azure regions and restricted keys have only the former.
+type eitherChat struct{ chat, spare chat }
+
+func (c *eitherChat) send(ctx context.Context, m message, maxOutput int64) (reply, error) {
+	spare := c.spare
+	c.spare = nil
+	r, err := c.chat.send(ctx, m, maxOutput)
+	if spare == nil || !isRefusedRequest(err) {
+		return r, err
+	}
+	c.chat = spare
+	r, second := spare.send(ctx, m, maxOutput)
+	if isRefusedRequest(second) && second.Error() != err.Error() {
+		return r, fmt.Errorf("%w. Through Chat Completions, %w", err, second)
+	}
+	return r, second
+}
+
+func isRefusedRequest(err error) bool {
+	_, passing := errors.AsType[*Outage](err)
+	refused, ok := errors.AsType[*serverError](err)
+	return ok && !passing && refused.status/100 == 4
+}
+
+func (t tool) openAISchema() openai.FunctionParameters {
+	return openai.FunctionParameters{"type": "object", "properties": json.RawMessage(t.properties), "required": t.required}
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,7 @@ import (
 )
 
 const (
-	maxOutput      = 8192 // tokens in one answer, reasoning included
-	minOutput      = 256  // a turn with less room than this is not worth its prompt
+	minOutput      = 256 // a turn with less room than this is not worth its prompt
 	maxCorrections = 2
 	maxCalls       = 8 // tool calls answered in one turn
 	maxRepeats     = 3 // of the very same tool call
@@ -29,7 +29,10 @@ type session struct {
 	head    *headReader
 	unshown []string
 	asked   map[string]int
-	// tokens is all that was spent; size is the conversation's length in tokens.
+	watch   contextWatch
+	// maxOutput bounds one answer.
+	maxOutput int64
+	// tokens is the cost of all that was spent; size is the conversation's length in tokens.
 	tokens, size int64
 	corrections  int
 	// fallback is the result if the model never corrects a flawed verdict. An
@@ -42,8 +45,9 @@ func (s *session) run(ctx context.Context, open func(prompt) chat, turns int) (c
 		return coverage.Verdict{}, errors.New("a review needs a check for its citations")
 	}
 	p := newPrompt(s.req)
-	s.unshown, s.size = p.unshown, estimate(instructions)+estimate(p.change)
-	s.head.seen = p.shown
+	s.unshown, s.head.seen = p.unshown, p.shown
+	s.grow(instructions)
+	s.grow(p.change)
 	model, next := open(p), message{text: p.criterion}
 	for left := turns; left > 0; left-- {
 		if left == 1 {
@@ -86,11 +90,11 @@ func (s *session) fallbackOr(otherwise error) (coverage.Verdict, error) {
 
 // send takes one turn if the budget has room for it.
 func (s *session) send(ctx context.Context, model chat, m message) (reply, error) {
-	s.size += estimate(m.text)
+	s.grow(m.text)
 	for _, r := range m.results {
-		s.size += estimate(r.text)
+		s.grow(r.text)
 	}
-	room := int64(maxOutput)
+	room := s.maxOutput
 	if s.req.Budget != 0 {
 		room = min(room, s.req.Budget-s.tokens-s.size)
 		if room < minOutput {
@@ -98,18 +102,32 @@ func (s *session) send(ctx context.Context, model chat, m message) (reply, error
 		}
 	}
 	r, err := model.send(ctx, m, room)
-	if r.tokens <= 0 && err == nil { // the server reported no usage, so estimate it
-		r.tokens = s.size + estimate(r.text)
+	if err == nil || errors.Is(err, errTruncated) {
+		err = cmp.Or(s.watch.check(r.usage, s.size), err)
+	}
+	if r.usage.cost() == 0 && err == nil { // the server reported no usage, so estimate it
+		r.usage = usage{input: s.size, output: estimate(r.text)}
 		for _, call := range r.calls {
-			r.tokens += estimate(string(call.args))
+			r.usage.output += estimate(string(call.args))
 		}
 	}
-	s.size = max(s.size, r.tokens)
-	s.tokens += max(r.tokens, 0)
-	if err == nil && len(r.calls) == 0 && strings.TrimSpace(r.text) == "" {
+	s.size = max(s.size, r.usage.input+r.usage.output)
+	s.tokens += r.usage.cost()
+	switch {
+	case errors.Is(err, errTruncated) && room < s.maxOutput:
+		err = fmt.Errorf("%w at the %d tokens that the budget had left", err, room)
+	case errors.Is(err, errTruncated):
+		err = fmt.Errorf("%w at its limit of %d tokens; raise SPECWARRANT_MODEL_MAX_OUTPUT or lower SPECWARRANT_MODEL_EFFORT", err, room)
+	case err == nil && len(r.calls) == 0 && strings.TrimSpace(r.text) == "":
 		err = errJunk
 	}
 	return r, err
+}
+
+// grow notes text that joins the conversation.
+func (s *session) grow(text string) {
+	s.size += estimate(text)
+	s.watch.add(text)
 }
 
 func estimate(s string) int64 { return int64(len(s) / bytesPerToken) }

@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/server/store"
 )
 
 // gather reads the facts that every decision needs. One that fails does not
@@ -111,6 +112,12 @@ func (p *pullSync) readHead(ctx context.Context) error {
 	}
 	if p.Judge == nil {
 		return nil
+	}
+	// A merge is recorded with what was known when it was made.
+	if p.state.AskAgain && p.pr.State == "open" {
+		if err := store.ForgetModelErrors(ctx, p.Store, p.gh.ID, f.Change.CodeDigest()); err != nil {
+			return err
+		}
 	}
 	var err error
 	f.Judge = gate.Judge{Model: p.Judge.Name(), Prompt: judge.PromptVersion, Budget: p.Budget}

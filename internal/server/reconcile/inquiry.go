@@ -21,7 +21,9 @@ import (
 const (
 	// modelTries is how often one criterion is put to a model that fails, before a person gets it.
 	modelTries = 3
-	// maxModelWait bounds the wait that a model's server can ask for.
+	// outageTries takes its place while a server is down or busy. The waits between them add up to about eight minutes.
+	outageTries = 11
+	// maxModelWait bounds one wait, even if the model's server asks for more.
 	maxModelWait = 2 * time.Minute
 )
 
@@ -46,10 +48,10 @@ func (r *Reconciler) modelName() string {
 func (p publisher) startModelReviews(ctx context.Context, open []gate.Inquiry) error {
 	started := p.state.Inquiries
 	// Tasks that an unfinished pass meant to start may never have been.
-	if before, err := stateOf(p.record.PullState); err != nil || !before.complete {
+	if before, err := stateOf(p.record.PullState); err != nil || !before.complete || p.state.AskAgain {
 		started = nil
 	}
-	p.state.Inquiries = nil
+	p.state.Inquiries, p.state.AskAgain = nil, false
 	var wakes []store.Job
 	for _, q := range open {
 		p.state.Inquiries = append(p.state.Inquiries, q.Key)
@@ -120,7 +122,8 @@ func (r *Reconciler) runModelReview(ctx context.Context, t store.Task) error {
 		if again := retry(ctx, t, failure); again != nil {
 			return cmp.Or(r.Store.AddTokens(keep, t.Repo.ID, q.PR, verdict.Tokens), again)
 		}
-		verdict.Outcome, verdict.Reason = coverage.Errored, failure.Error()
+		r.logger(t).WithError(failure).Warn("the model gave no answer, so a person must judge")
+		verdict.Outcome, verdict.Reason = coverage.Errored, failure.Error()+". Re-run the check to ask it again."
 	}
 	verdict.Key, verdict.Criterion, verdict.Code, verdict.PR, verdict.Model = q.Key, q.Criterion.Key(), q.Code, q.PR, r.Judge.Name()
 	if err := r.Store.PutVerdict(keep, t.Repo.ID, verdict); err != nil {
@@ -144,17 +147,26 @@ func budgetShare(left int64, open []string, kept []coverage.Verdict, parallel in
 
 // retry returns the error by which a failed review is run again, or nil once it is a person's turn.
 func retry(ctx context.Context, t store.Task, failure error) error {
-	_, ours := errors.AsType[*github.RateLimited](failure)
-	limit, limited := errors.AsType[*judge.RateLimited](failure)
-	switch {
-	case ours || errors.Is(ctx.Err(), context.Canceled):
+	if _, ours := errors.AsType[*github.RateLimited](failure); ours || errors.Is(ctx.Err(), context.Canceled) {
 		return failure
-	case errors.Is(failure, judge.ErrBudget) || t.Attempt+1 >= modelTries:
-		return nil
-	case limited:
-		return store.RetryAt(time.Now().Add(min(limit.After, maxModelWait)), failure)
 	}
-	return store.RetryAt(time.Now().Add(time.Second<<t.Attempt), failure)
+	wait, again := modelWait(t.Attempt, failure)
+	if !again {
+		return nil
+	}
+	return store.RetryAt(time.Now().Add(wait), failure)
+}
+
+// modelWait says whether a failure that followed so many others is worth another try, and how soon.
+func modelWait(earlier int, failure error) (wait time.Duration, again bool) {
+	tries := modelTries
+	if outage, ok := errors.AsType[*judge.Outage](failure); ok {
+		tries, wait = outageTries, outage.After
+	}
+	if errors.Is(failure, judge.ErrBudget) || earlier+1 >= tries {
+		return 0, false
+	}
+	return min(max(wait, time.Second<<earlier), maxModelWait), true
 }
 
 // whileWanted returns a context that ends when the pull request, on any
@@ -179,21 +191,26 @@ func (r *Reconciler) whileWanted(ctx context.Context, repo int64, q inquiry) (co
 }
 
 func (r *Reconciler) review(ctx context.Context, gh *github.Repo, q inquiry, budget int64) (coverage.Verdict, error) {
+	req, err := modelRequest(ctx, gh, q, budget)
+	if err != nil {
+		// A pass has just read the same change, so the likely cause is that GitHub is down.
+		return coverage.Verdict{}, &judge.Outage{Cause: err}
+	}
+	return r.Judge.Review(ctx, req)
+}
+
+func modelRequest(ctx context.Context, gh *github.Repo, q inquiry, budget int64) (judge.Request, error) {
 	diff, _, err := gh.Diff(ctx, q.Base, q.Base, q.Head)
 	if err != nil {
-		return coverage.Verdict{}, err
+		return judge.Request{}, err
 	}
 	c, err := change.Load(ctx, gh, diff, change.Options{SpecGlobs: q.SpecGlobs})
 	if err != nil {
-		return coverage.Verdict{}, err
+		return judge.Request{}, err
 	}
 	in := facts.ModelInput{Blobs: gh, Diff: diff, Change: c}
 	if err := in.LoadPatch(ctx); err != nil {
-		return coverage.Verdict{}, err
+		return judge.Request{}, err
 	}
-	req, err := in.Request(ctx, q.Criterion, facts.ContractsPath(q.Criterion), budget)
-	if err != nil {
-		return coverage.Verdict{}, err
-	}
-	return r.Judge.Review(ctx, req)
+	return in.Request(ctx, q.Criterion, facts.ContractsPath(q.Criterion), budget)
 }

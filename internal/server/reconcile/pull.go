@@ -51,7 +51,7 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 		return err
 	}
 	if rerun := string(t.Payload); rerun != "" && rerun != p.state.Rerun {
-		p.state.Rerun, p.state.SetAside = rerun, nil
+		p.state.Rerun, p.state.SetAside, p.state.AskAgain = rerun, nil, r.Judge != nil
 		p.state.Rerequest()
 	}
 	p.state.Waiting, p.state.Overridden = waiting{}, nil

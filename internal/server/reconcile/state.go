@@ -21,6 +21,8 @@ type state struct {
 	checkrun.Record
 	// Rerun is the delivery of the last request to run the check again that a pass has seen.
 	Rerun string `json:"rerun,omitempty"`
+	// AskAgain is true from a re-run until the model has been asked anew for the answers that it failed to give.
+	AskAgain bool `json:"askAgain,omitempty"`
 	// Passed is true once the pull request has passed, and so may be in a merge queue.
 	Passed bool `json:"passed,omitempty"`
 

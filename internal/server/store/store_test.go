@@ -194,6 +194,24 @@ func TestVerdictsAndValues(t *testing.T) {
 	})
 }
 
+func TestOnlyAModelsErrorsAreForgotten(t *testing.T) {
+	each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		want := []coverage.Verdict{
+			{Key: "a", PR: 1, Code: "new", Outcome: coverage.Fail, Reason: `"outcome":"` + string(coverage.Errored) + `"`},
+			{Key: "b", PR: 1, Code: "old", Outcome: coverage.Errored},
+		}
+		for _, v := range append(want[:2:2], coverage.Verdict{Key: "c", PR: 1, Code: "new", Outcome: coverage.Errored, Tokens: 5}) {
+			ok(t, s.PutVerdict(ctx, shop.ID, v))
+		}
+		ok(t, store.ForgetModelErrors(ctx, s, shop.ID, "new"))
+		got, spent, err := s.Verdicts(ctx, shop.ID, 1, "new")
+		ok(t, err)
+		equal(t, got, want)
+		equal(t, spent, 5)
+	})
+}
+
 func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()

@@ -59,6 +59,14 @@ func (s *Store) PutVerdict(ctx context.Context, repo int64, v coverage.Verdict) 
 	})
 }
 
+// ForgetModelErrors removes the record of each review of a code change that gave no answer, so that
+// the model can be asked again. Its answers stay, and so does the count of tokens.
+func ForgetModelErrors(ctx context.Context, s *Store, repo int64, code string) error {
+	// JSON escapes the quotes inside a string, so no reason or citation can match.
+	errored := `%"outcome":"` + string(coverage.Errored) + `"%`
+	return s.writer.exec(ctx, lockRepos(repo), `DELETE FROM verdicts WHERE repo = $1 AND code = $2 AND body LIKE $3`, repo, code, errored)
+}
+
 // AddTokens counts what a pull request has spent on a review that gave no verdict.
 func (s *Store) AddTokens(ctx context.Context, repo int64, pr int, n int64) error {
 	return s.writer.exec(ctx, lockRepos(repo), addTokens, repo, pr, n)

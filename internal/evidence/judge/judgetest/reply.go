@@ -2,13 +2,12 @@ package judgetest
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 )
 
-// Tokens is what each answer reports having used, cached input included.
+// Tokens is what each answer costs, with its cached input weighed.
 const Tokens = 1000
 
 const charter = "Clarity: high. Limits: the code was read, not run. Assumptions: none."
@@ -18,7 +17,8 @@ type Reply struct {
 	text               string
 	calls              []toolCall
 	refused, truncated bool
-	hang               bool
+	hang, hangUp       bool
+	counted            *counted
 	status             int
 	header             http.Header
 	raw                string
@@ -84,6 +84,15 @@ func Truncated(r Reply) Reply {
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }
 
+// HangUp breaks the connection.
+func HangUp() Reply { return Reply{hangUp: true} }
+
+// Counting reports so many fresh and cached tokens in the prompt, whatever its size.
+func (r Reply) Counting(fresh, cached int) Reply {
+	r.counted = &counted{fresh, cached}
+	return r
+}
+
 // Status sends any status and body, such as a 500, or a 200 that holds junk.
 func Status(code int, body string) Reply { return Reply{status: code, raw: body} }
 
@@ -97,50 +106,4 @@ func RateLimit(after time.Duration) Reply {
 	r := Status(http.StatusTooManyRequests, `{"error":{"type":"rate_limit_error","message":"Slow down."}}`)
 	r.header = http.Header{"Retry-After": {strconv.Itoa(int(after.Seconds()))}}
 	return r
-}
-
-func anthropicBody(r Reply, turn int) object {
-	blocks, stop := []object{}, "end_turn"
-	if r.text != "" {
-		blocks = append(blocks, object{"type": "text", "text": r.text})
-	}
-	for i, c := range r.calls {
-		stop = "tool_use"
-		blocks = append(blocks, object{
-			"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", turn, i), "name": c.name, "input": json.RawMessage(c.args),
-		})
-	}
-	if r.refused {
-		stop = "refusal"
-	} else if r.truncated {
-		stop = "max_tokens"
-	}
-	return object{
-		"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": blocks, "stop_reason": stop,
-		"usage": object{
-			"input_tokens": Tokens - 700, "cache_read_input_tokens": 400, "cache_creation_input_tokens": 200, "output_tokens": 100,
-		},
-	}
-}
-
-func openAIBody(r Reply, turn int) object {
-	var calls []object
-	finish := "stop"
-	for i, c := range r.calls {
-		finish = "tool_calls"
-		calls = append(calls, object{
-			"type": "function", "id": fmt.Sprintf("call_%d_%d", turn, i), "function": object{"name": c.name, "arguments": c.args},
-		})
-	}
-	message := object{"role": "assistant", "content": r.text, "tool_calls": calls}
-	if r.refused {
-		message = object{"role": "assistant", "content": nil, "refusal": r.text}
-	} else if r.truncated {
-		finish = "length"
-	}
-	return object{
-		"id": "chatcmpl-1", "object": "chat.completion", "model": "scripted",
-		"choices": []object{{"index": 0, "finish_reason": finish, "message": message}},
-		"usage":   object{"prompt_tokens": Tokens - 100, "completion_tokens": 100, "total_tokens": Tokens},
-	}
 }

@@ -1,6 +1,7 @@
-// Package judgetest is a scripted model server on loopback. It speaks both
-// Anthropic's Messages API and OpenAI's Chat Completions, and refuses a
-// conversation whose tool calls and results don't pair up, as they do.
+// Package judgetest is a scripted model server on loopback. It speaks
+// Anthropic's Messages API and OpenAI's Responses and Chat Completions. As real
+// servers do, it refuses a conversation that has lost the model's reasoning, or
+// whose tool calls and results don't pair up.
 package judgetest
 
 import (
@@ -12,13 +13,31 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
-// The model settings for the two wire formats. Both work with Server.URL.
+// The model settings for the two makers, and for models that have only one of OpenAI's APIs. All work with Server.URL.
 const (
-	Anthropic = "anthropic:scripted"
-	OpenAI    = "openai:scripted"
+	Anthropic       = "anthropic:scripted"
+	OpenAI          = "openai:scripted"
+	ResponsesOnly   = "openai:" + responsesOnly
+	CompletionsOnly = "openai:" + completionsOnly
 )
+
+const responsesOnly, completionsOnly = "responses-only", "completions-only"
+
+// format is one API: how it writes an answer, and why it refuses a request.
+type format struct {
+	encode  func(Reply, Call) object
+	refusal func(gjson.Result) string
+}
+
+var formats = map[string]format{
+	"/v1/messages":         {anthropicBody, anthropicRefusal},
+	"/v1/chat/completions": {completionsBody, completionsRefusal},
+	"/v1/responses":        {responsesBody, responsesRefusal},
+}
 
 // Call is one request to the model.
 type Call struct {
@@ -29,7 +48,8 @@ type Call struct {
 	// Prompt is all the text that the model was given, and Last the part that
 	// follows its own previous answer.
 	Prompt, Last string
-	// Body and Header are the request as it came.
+	// URL, Body and Header are the request as it came.
+	URL    string
 	Body   []byte
 	Header http.Header
 }
@@ -82,14 +102,18 @@ func (s *Server) Calls() []Call {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	encode := map[string]func(Reply, int) object{"/v1/messages": anthropicBody, "/v1/chat/completions": openAIBody}[r.URL.Path]
-	if encode == nil {
+	api, known := formats[r.URL.Path]
+	if !known {
 		http.NotFound(w, r)
 		return
 	}
 	call, ok := readCall(r)
 	if !ok {
 		http.Error(w, "malformed conversation", http.StatusBadRequest)
+		return
+	}
+	if why := api.refusal(gjson.ParseBytes(call.Body)); why != "" {
+		http.Error(w, marshal(object{"error": object{"type": "invalid_request_error", "message": why}}), http.StatusBadRequest)
 		return
 	}
 	s.mu.Lock()
@@ -103,6 +127,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		case <-s.closing:
 		}
+	}
+	if reply.hang || reply.hangUp {
 		panic(http.ErrAbortHandler)
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -111,7 +137,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	body := reply.raw
 	if reply.status == 0 {
-		body = marshal(encode(reply, call.Turn))
+		body = marshal(api.encode(reply, call))
 	} else {
 		w.WriteHeader(reply.status)
 	}
@@ -120,7 +146,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// block is a piece of a message in either format.
+// block is a piece of a message in any format.
 type block struct {
 	Type, Text, ID string
 	ToolUseID      string  `json:"tool_use_id"`
@@ -149,24 +175,48 @@ func (c content) text() string {
 
 var criterionID = regexp.MustCompile(`(?m)^<data-\w+ kind="criterion">\nid: (.*)`)
 
+// entry is a message, or an item of the Responses API.
+type entry struct {
+	Type, Role      string
+	Content, Output content
+	ToolCalls       []block `json:"tool_calls"`
+	ToolCallID      string  `json:"tool_call_id"`
+	CallID          string  `json:"call_id"`
+}
+
+// asMessages puts the items of the Responses API in the form of Chat Completions, with one message for each of the model's turns.
+func asMessages(items []entry) []entry {
+	var messages []entry
+	for _, item := range items {
+		switch {
+		case item.Type == "function_call_output":
+			messages = append(messages, entry{Role: "tool", Content: item.Output, ToolCallID: item.CallID})
+		case item.Role == "user":
+			messages = append(messages, item)
+		default:
+			if len(messages) == 0 || messages[len(messages)-1].Role != "assistant" {
+				messages = append(messages, entry{Role: "assistant"})
+			}
+			said := &messages[len(messages)-1]
+			said.ToolCalls = append(said.ToolCalls, block{ID: item.CallID})
+		}
+	}
+	return messages
+}
+
 func readCall(r *http.Request) (Call, bool) {
 	var req struct {
-		Model    string
-		System   content
-		Messages []struct {
-			Role       string
-			Content    content
-			ToolCalls  []block `json:"tool_calls"`
-			ToolCallID string  `json:"tool_call_id"`
-		}
+		Model, Instructions string
+		System              content
+		Messages, Input     []entry
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil || json.Unmarshal(body, &req) != nil || req.Model == "" {
 		return Call{}, false
 	}
-	call := Call{Turn: 1, Prompt: req.System.text(), Body: body, Header: r.Header.Clone()}
+	call := Call{Turn: 1, Prompt: req.System.text() + req.Instructions, URL: r.URL.String(), Body: body, Header: r.Header.Clone()}
 	var asked, answered []string
-	for _, m := range req.Messages {
+	for _, m := range append(req.Messages, asMessages(req.Input)...) {
 		for _, b := range slices.Concat(m.Content, m.ToolCalls, content{{ToolUseID: m.ToolCallID}}) {
 			if b.ID != "" {
 				asked = append(asked, b.ID)
