@@ -184,6 +184,19 @@ func (c *connection[N]) Nodes() (*[]N, error) {
 	return new(c.nodes()), nil
 }
 
+type edge[N any] struct{ Node N }
+
+func (c *connection[N]) Edges() (*[]*edge[N], error) {
+	nodes, err := c.Nodes()
+	if err != nil {
+		return nil, err
+	}
+	return new(each(*nodes, func(n N) *edge[N] { return &edge[N]{n} })), nil
+}
+
+// IssueCount is what a search calls its total.
+func (c *connection[N]) IssueCount() wideInt { return c.TotalCount }
+
 // connect pages through list. A cursor is a position, counted from one.
 func connect[T, N any](w Window, list []T, node func(T) N) (*connection[N], error) {
 	for _, n := range []*int32{w.First, w.Last} {

@@ -107,16 +107,25 @@ func (n *repoNode) Labels(args orderedArgs) (*connection[*labelNode], error) {
 }
 
 type refNode struct {
-	ID     graphql.ID
-	Name   string
-	Target *objectNode
+	ID                   graphql.ID
+	Name                 string
+	Target               *objectNode
+	BranchProtectionRule *protectionNode
 }
 
+type protectionNode struct{ RequiresStrictStatusChecks bool }
+
 func (n *repoNode) branch(name string) *refNode {
-	if tip := n.object(n.r.branch(name)); tip != nil {
-		return &refNode{graphql.ID(n.r.refNodeID(heads + name)), name, tip}
+	tip := n.object(n.r.branch(name))
+	if tip == nil {
+		return nil
 	}
-	return nil
+	ref := &refNode{ID: graphql.ID(n.r.refNodeID(heads + name)), Name: name, Target: tip}
+	// Only those who may read the classic protection see it.
+	if classic, ok := n.r.Protections[name]; ok && n.g.s.auth.authorize(n.g.c.who, n.r, need{"administration", false, roleAdmin}) == nil {
+		ref.BranchProtectionRule = &protectionNode{classic.Checks != nil && classic.Checks.Strict}
+	}
+	return ref
 }
 
 func (n *repoNode) Ref(args struct{ QualifiedName string }) *refNode {

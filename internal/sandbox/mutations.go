@@ -20,7 +20,7 @@ type outcome struct {
 	PullRequest      *pullNode
 	MergeQueueEntry  *entryNode
 	IssueComment     *itemNode
-	CommentEdge      *struct{ Node *itemNode }
+	CommentEdge      *edge[*itemNode]
 }
 
 type commitInput struct {

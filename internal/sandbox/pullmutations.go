@@ -136,7 +136,7 @@ func (*root) AddComment(ctx context.Context, args struct{ Input commentInput }) 
 	})
 	if err == nil {
 		comments := result.PullRequest.visible(kindComment)
-		result.CommentEdge = &struct{ Node *itemNode }{result.PullRequest.item(comments[len(comments)-1])}
+		result.CommentEdge = &edge[*itemNode]{result.PullRequest.item(comments[len(comments)-1])}
 	}
 	return result, err
 }

@@ -48,6 +48,7 @@ func (s apiService) restRoutes() []route {
 	add("POST /app/hook/deliveries/{delivery_id}/attempts", roleNone, s.webhooks.redeliver)
 
 	permission = byAnyone
+	get("/meta", getMeta)
 	get("/apps/{app_slug}", s.appAPI.getAppBySlug)
 	add("POST /app-manifests/{code}/conversions", roleNone, s.appAPI.convertManifest)
 

@@ -63,6 +63,24 @@ func TestEditing(t *testing.T) {
 	agent.exits(1, "gh pr view 9", "Could not resolve to a PullRequest with the number of 9")
 }
 
+func TestFindingPullRequests(t *testing.T) {
+	agent := start(t)
+	dev := agent.as("dev")
+	agent.run("gh api repos/acme/shop/labels -f name='good idea'")
+	agent.push("first", "echo 1 > one")
+	agent.run("gh pr create --title Apples --body Red --label 'good idea'")
+	dev.push("second", "echo 2 > two")
+	dev.run("gh pr create --title Pears --body Green --draft")
+	for flags, want := range map[string]string{
+		"": "[2,1]", "--label 'good idea'": "[1]", "--author @me": "[2]", "--app agent": "[1]", "--draft": "[2]",
+		"--search green": "[2]", "--search=-author:dev": "[1]", "--author dev --state closed": "[]", "--head first": "[1]",
+	} {
+		dev.run("gh pr list --json number --jq 'map(.number)' "+flags, want)
+	}
+	dev.exits(1, "gh pr list --assignee dev", "cannot search by assignee:dev")
+	agent.as("owner").run("gh pr status", "Current branch\n  #2  Pears", "You have no open pull requests", "from you\n  #1  Apples")
+}
+
 func TestGitAppliesTheDiff(t *testing.T) {
 	agent := start(t)
 	agent.push("before", "seq 20 > moved; seq 30 50 > edited; echo gone > gone; echo run > script")
