@@ -28,6 +28,7 @@ It reads the App with the server's settings or data folder, and the rules with a
 admin's token: $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token" prints. With only
 one of the two, it says what it could not tell. GitHub's address is
 $GITHUB_API_URL, or else the server's.
+For an Enterprise Server, $GH_ENTERPRISE_TOKEN comes first.
 
 It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 		Args: cobra.MaximumNArgs(1),
@@ -93,7 +94,7 @@ func examine(cmd *cobra.Command, settings config.Settings, repo github.Repositor
 		defer access.App.Close()
 	}
 	if repo.Owner != "" {
-		access.User, err = signIn(cmd.Context(), at)
+		access.User, err = signIn(cmd.Context(), at, true)
 		if err == nil {
 			defer access.User.Close()
 		} else if !errors.Is(err, errNoToken) {

@@ -27,7 +27,8 @@ The ruleset lets nobody bypass it, so it also stops direct pushes by admins and
 release bots. Install the App and push a policy ("specwarrant init") first.
 
 It needs an admin's token: $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token"
-prints. GitHub's address is $GITHUB_API_URL, or else the server's.`,
+prints. GitHub's address is $GITHUB_API_URL, or else the server's.
+For an Enterprise Server, $GH_ENTERPRISE_TOKEN comes first.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, err := github.ParseRepository(args[0])
@@ -80,7 +81,7 @@ func appSettings(cmd *cobra.Command, appID int64) (config.Settings, error) {
 }
 
 func protect(cmd *cobra.Command, at github.Endpoints, name github.Repository, appID int64) error {
-	caller, err := signIn(cmd.Context(), at)
+	caller, err := signIn(cmd.Context(), at, true)
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,9 @@ func (f *follower) read(ctx context.Context) (s checkStatus, err error) {
 		return s, err
 	}
 	s.run, err = ownRun(ctx, repo, s.pull)
+	if github.Denied(err) && f.github.FineGrained() {
+		return s, finalError{errFineGrained}
+	}
 	if err != nil {
 		return s, err
 	}

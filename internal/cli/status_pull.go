@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,13 +19,10 @@ import (
 )
 
 const pullHelp = `PR is a number, #N or a URL. Without it, the pull request is the current branch's.
-The token is $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token" prints. GitHub's
-address is $GITHUB_API_URL, or else that of the git remote.`
-
-var (
-	errNoToken  = errors.New("found no GitHub token; set GH_TOKEN, or run `gh auth login`")
-	errBadToken = fmt.Errorf("%w; set GH_TOKEN to a valid one, or run `gh auth login`", github.ErrToken)
-)
+GitHub's address is $GITHUB_API_URL, or else that of the git remote. The token is
+$GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token" prints. For an Enterprise Server
+$GH_ENTERPRISE_TOKEN and $GITHUB_ENTERPRISE_TOKEN come first, and the other two
+variables count only if $GITHUB_API_URL names it.`
 
 // locateGitHub prefers GITHUB_API_URL to the address given.
 func locateGitHub(otherwise string) (github.Endpoints, error) {
@@ -35,24 +31,6 @@ func locateGitHub(otherwise string) (github.Endpoints, error) {
 		return at, fmt.Errorf("GitHub's address (GITHUB_API_URL): %w", err)
 	}
 	return at, nil
-}
-
-// signIn returns a client with the user's own token. The caller closes it.
-func signIn(ctx context.Context, at github.Endpoints) (*github.Caller, error) {
-	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
-	if token == "" {
-		_, host, _ := strings.Cut(at.Web, "://")
-		out, err := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname="+host).Output()
-		if err != nil {
-			return nil, errNoToken
-		}
-		token = string(out)
-	}
-	words := strings.Fields(token)
-	if len(words) != 1 {
-		return nil, errNoToken
-	}
-	return github.NewCaller(at, words[0])
 }
 
 // follower finds a pull request and reads its check, with the user's token.
@@ -111,7 +89,7 @@ func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
 	case f.number == 0 && f.local.Branch == "":
 		return nil, errors.New("no branch is checked out; give the pull request's number")
 	}
-	f.github, err = signIn(cmd.Context(), at)
+	f.github, err = signIn(cmd.Context(), at, os.Getenv("GITHUB_API_URL") != "")
 	return f, err
 }
 

@@ -243,8 +243,7 @@ func TestStatusArguments(t *testing.T) {
 	d := newDesk(t, "dev")
 	d.propose(d.me, "README.md", "Hello\n")
 	direct := d.with("GITHUB_API_URL=" + d.harness.URL() + "/api/v3")
-	// The remote is the sandbox too.
-	d.with("GITHUB_API_URL=", "GH_TOKEN=", "GITHUB_TOKEN=dev").run("status").ends(0, "exempt")
+	d.with("GH_TOKEN=", "GITHUB_TOKEN=dev").run("status").ends(0, "exempt")
 
 	tools := t.TempDir()
 	d.must(os.WriteFile(filepath.Join(tools, "gh"), []byte("#!/bin/sh\ntest \"$1 $2\" = 'auth token' && echo \"$LOGGED_IN\"\n"), 0o700))

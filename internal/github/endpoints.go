@@ -27,3 +27,6 @@ func Locate(address string) (Endpoints, error) {
 	web := u.Scheme + "://" + strings.ToLower(u.Host)
 	return Endpoints{Web: web, REST: web + "/api/v3", GraphQL: web + "/api/graphql"}, nil
 }
+
+// IsEnterpriseServer is false for github.com and the hosts under ghe.com.
+func (e Endpoints) IsEnterpriseServer() bool { return e.REST == e.Web+"/api/v3" }

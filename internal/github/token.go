@@ -49,6 +49,9 @@ func NewCaller(at Endpoints, token string) (*Caller, error) {
 	return c, nil
 }
 
+// FineGrained reports whether the token is a fine-grained personal access token.
+func (c *Caller) FineGrained() bool { return strings.HasPrefix(c.token, "github_pat_") }
+
 // Close drops the idle connections.
 func (c *Caller) Close() { c.api.app.Close() }
 

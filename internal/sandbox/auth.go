@@ -21,6 +21,7 @@ type actor struct {
 	installation *installation // set for an installation token
 	token        token         // what that token is narrowed to
 	via          int64         // the App that acts, or that a person acts through
+	fineGrained  bool          // a personal token of that kind, for which there is no permission on checks
 }
 
 func (a actor) isJWT() bool { return a.app != nil && a.login == "" }
@@ -87,20 +88,19 @@ func (s authService) authenticate(r *http.Request) (actor, error) {
 }
 
 // actorNamed reads a user's token: LOGIN, a bot's login with or without its
-// suffix, or LOGIN@APP for a person acting through an App.
+// suffix, LOGIN@APP for a person acting through an App, or github_pat_LOGIN.
 func (s authService) actorNamed(name string) (actor, error) {
 	if plain, err := url.PathUnescape(name); err == nil {
 		name = plain
 	}
 	name, through, indirect := strings.Cut(name, "@")
-	if name == "actions" {
-		name = "github-actions"
-	}
+	name, fineGrained := strings.CutPrefix(name, "github_pat_")
+	name = cmp.Or(map[string]string{"actions": "github-actions", "copilot": copilotLogin}[name], name)
 	user := cmp.Or(s.account(name), s.account(name+"[bot]"))
 	if user == nil || user.Type == typeOrg {
 		return actor{}, errBadCredentials
 	}
-	who := actor{login: user.Login}
+	who := actor{login: user.Login, fineGrained: fineGrained}
 	if a := find(s.Apps, func(a *app) bool { return a.bot() == user.Login }); a != nil {
 		if !a.Extra {
 			return actor{}, errBadCredentials
@@ -206,6 +206,8 @@ func (s authService) authorize(who actor, r *repo, n need) error {
 		return nil
 	case !installed && s.role(r, who.login) == roleNone:
 		return errNotFound
+	case who.fineGrained && n.permission == "checks" && (r.Private || n.write):
+		return fail(http.StatusForbidden, "Resource not accessible by personal access token")
 	case who.app != nil && (installed || n.write || n.role > roleRead):
 		return n.refusal()
 	case who.login == "" && (n.write || n.role > roleRead):

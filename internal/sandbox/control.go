@@ -23,6 +23,7 @@ func (s controlService) mountControls() {
 		"GET /_sandbox/buttons":   s.locked(s.listButtons),
 		"POST /_sandbox/click":    s.locked(s.click),
 		"POST /_sandbox/accounts": s.locked(s.createAccount),
+		"POST /_sandbox/copilot":  s.locked(s.startCopilot),
 		"POST /_sandbox/suspend":  s.locked(s.suspendOn),
 
 		"POST /_sandbox/artifacts": s.locked(s.checkAPI.uploadArtifact),

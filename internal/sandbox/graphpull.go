@@ -120,7 +120,9 @@ func (n *pullNode) Labels(w Window) (*connection[*labelNode], error) {
 }
 
 func (n *pullNode) visible(kind string) []item {
-	return filter(n.p.Timeline, func(it item) bool { return (kind == "" || it.Kind == kind) && it.visibleTo(n.in.g.c.who) })
+	return filter(n.p.Timeline, func(it item) bool {
+		return (kind == "" || it.Kind == kind) && it.Kind != kindCopilotStarted && it.visibleTo(n.in.g.c.who)
+	})
 }
 
 func (n *pullNode) Reviews(w Window) (*connection[*itemNode], error) {

@@ -114,6 +114,7 @@ func (s repoService) updateRepo(c *call) (any, error) {
 	var in struct {
 		Name          string
 		DefaultBranch string `json:"default_branch"`
+		Private       *bool
 	}
 	if err := c.decode(&in); err != nil {
 		return nil, err
@@ -134,6 +135,10 @@ func (s repoService) updateRepo(c *call) (any, error) {
 		r.DefaultBranch = in.DefaultBranch
 		s.views.renderRepo(r)
 		s.webhooks.emit("repository", r, c.who.login, payload{Action: "edited", Changes: object{"default_branch": object{"from": from}}})
+	}
+	if in.Private != nil {
+		r.Private = *in.Private
+		s.views.renderRepo(r)
 	}
 	return s.getRepo(c)
 }

@@ -39,6 +39,7 @@ func (s storageService) seed() error {
 	s.addAccount("agent[bot]", typeBot)
 	s.addAccount("dependabot[bot]", typeBot)
 	s.addAccount("github-merge-queue[bot]", typeBot)
+	s.addCopilot()
 	s.addAccount("acme", typeOrg).Admin = "owner"
 	for _, slug := range []string{"verifier", "github-actions", "someapp"} {
 		if err := s.addApp(&app{Slug: slug, Name: slug, Owner: "acme", Extra: true, Permissions: map[string]string{
@@ -51,7 +52,7 @@ func (s storageService) seed() error {
 	shop := s.addRepo("acme", "shop", nil)
 	shop.Roles = map[string]role{
 		"api-owner": roleWrite, "dev": roleWrite, "triager": roleTriage, "outsider": roleRead,
-		"agent[bot]": roleWrite, "dependabot[bot]": roleWrite,
+		"agent[bot]": roleWrite, "dependabot[bot]": roleWrite, copilotLogin: roleWrite,
 	}
 	shop.TeamRoles[s.addTeam("acme", "leads", "owner").ID] = roleWrite
 	shop.TeamRoles[s.addTeam("acme", "api", "api-owner").ID] = roleWrite

@@ -78,7 +78,7 @@ func (s viewService) appJSON(id int64) json.RawMessage {
 func (s viewService) accountView(a *account) object {
 	api := s.api + "/users/" + url.PathEscape(a.Login)
 	v := object{
-		"login": a.Login, "id": a.ID, "node_id": a.nodeID(), "type": a.Type, "site_admin": false, "gravatar_id": "",
+		"login": a.restLogin(), "id": a.ID, "node_id": a.nodeID(), "type": a.Type, "site_admin": false, "gravatar_id": "",
 		"url": api, "html_url": s.url + "/" + url.PathEscape(a.Login), "avatar_url": s.url + "/avatars/u/" + itoa(a.ID),
 	}
 	addLinks(v, api, `followers following{/other_user} gists{/gist_id} starred{/owner}{/repo} subscriptions

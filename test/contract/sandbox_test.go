@@ -45,7 +45,7 @@ func startSandbox(t *testing.T) (*sandbox.Server, func(string) string) {
 	settings := map[string]string{
 		"URL": box.URL(), "REPO": sandbox.Repo, "APP_ID": fmt.Sprint(box.App().ID), "KEY_FILE": keyFile,
 		"ADMIN_TOKEN": "owner", "REVIEWER_TOKEN": "dev", "APP_USER_TOKEN": "dev@someapp", "SPEND_WRITES": "1",
-		"FORK_PR": open(fork, "outsider:work"), "COPILOT_PR": open(user.New(box.URL(), "agent"), "work"),
+		"FORK_PR": open(fork, "outsider:work"), "COPILOT_PR": open(user.New(box.URL(), "copilot"), "work"),
 	}
 	return box, func(name string) string { return settings[strings.TrimPrefix(name, prefix)] }
 }

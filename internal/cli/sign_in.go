@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"specwarrant/internal/github"
+)
+
+var (
+	errNoToken  = errors.New("found no GitHub token")
+	errBadToken = fmt.Errorf("%w; set GH_TOKEN to a valid one (GH_ENTERPRISE_TOKEN for an Enterprise Server), or run `gh auth login`",
+		github.ErrToken)
+	errFineGrained = errors.New("a fine-grained token cannot read the checks of a private repository, and no permission allows it; " +
+		"use `gh auth login`, a classic token with the repo scope, or an App's token")
+)
+
+// signIn returns a client with the user's own token, which the caller closes.
+// chosen is true for an address from a setting, and false for one that only a git remote gave.
+func signIn(ctx context.Context, at github.Endpoints, chosen bool) (*github.Caller, error) {
+	_, host, _ := strings.Cut(at.Web, "://")
+	token, advice := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN")), "set GH_TOKEN"
+	own := cmp.Or(os.Getenv("GH_ENTERPRISE_TOKEN"), os.Getenv("GITHUB_ENTERPRISE_TOKEN"))
+	switch ghHost := os.Getenv("GH_HOST"); {
+	case !at.IsEnterpriseServer():
+	case chosen:
+		// Whoever sets the address and the token means them to go together, as Actions does on an Enterprise Server.
+		token = cmp.Or(own, token)
+	case ghHost == "" || strings.EqualFold(ghHost, host):
+		token, advice = own, "GH_TOKEN is for github.com, so set GH_ENTERPRISE_TOKEN"
+	default:
+		token, advice = "", "GH_HOST names another host, so set it to this one"
+	}
+	if token == "" {
+		token = storedToken(ctx, host)
+	}
+	words := strings.Fields(token)
+	if len(words) != 1 {
+		return nil, fmt.Errorf("%w for %s; %s, or run `gh auth login`", errNoToken, host, advice)
+	}
+	return github.NewCaller(at, words[0])
+}
+
+// storedToken is what gh keeps for a host, or "". It hides the variables that were passed over, which gh would print instead.
+func storedToken(ctx context.Context, host string) string {
+	gh := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname="+host)
+	gh.Env = append(gh.Environ(), "GH_TOKEN=", "GITHUB_TOKEN=", "GH_ENTERPRISE_TOKEN=", "GITHUB_ENTERPRISE_TOKEN=")
+	out, err := gh.Output()
+	if err != nil {
+		return ""
+	}
+	return string(out)
+}
