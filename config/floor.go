@@ -55,6 +55,7 @@ func mergeApproval(p *gate.ApprovalPolicy, f, r approvalKeys) {
 	p.Label = string(pick(word(p.Label), f.Label, r.Label, floors))
 	p.Settle = pick(duration(p.Settle.String()), f.Settle, r.Settle, longer).value()
 	p.AllowSelf = pick(p.AllowSelf, f.AllowSelf, r.AllowSelf, prefer(false))
+	p.SecondPerson = pick(p.SecondPerson, f.SecondPerson, r.SecondPerson, prefer(true))
 	p.BeforeCode = pick(p.BeforeCode, f.BeforeCode, r.BeforeCode, prefer(true))
 	p.WriteBack = pick(p.WriteBack, f.WriteBack, r.WriteBack, prefer(true))
 	p.RequestReview = pick(p.RequestReview, f.RequestReview, r.RequestReview, prefer(true))

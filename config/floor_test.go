@@ -60,6 +60,7 @@ func floorKeys() []floorKey {
 		ordered("approval.settle", []string{`"0s"`, `"9s"`, `"5m"`}, func(p P) float64 { return p.Approval.Settle.Seconds() },
 			func(f, g float64) bool { return g >= f }),
 		flag("approval.allow_self", false, func(p P) bool { return p.Approval.AllowSelf }),
+		flag("approval.second_person", true, func(p P) bool { return p.Approval.SecondPerson }),
 		flag("approval.before_code", true, func(p P) bool { return p.Approval.BeforeCode }),
 		flag("approval.write_back", true, func(p P) bool { return p.Approval.WriteBack }),
 		flag("approval.request_review", true, func(p P) bool { return p.Approval.RequestReview }),

@@ -105,6 +105,7 @@ type approvalKeys struct {
 	Label         *word     `json:"label,omitempty" jsonschema:"The label that approves."`
 	Settle        *duration `json:"settle,omitempty" jsonschema:"A label or command is refused if someone else changed what it covers this long before it, or since."`
 	AllowSelf     *bool     `json:"allow_self,omitempty" jsonschema:"Let a pull request's author approve. The warrant records it."`
+	SecondPerson  *bool     `json:"second_person,omitempty" jsonschema:"What a person pushed, or an agent pushed for them, needs another writer's approval."`
 	BeforeCode    *bool     `json:"before_code,omitempty" jsonschema:"Refuse a first approval while the pull request holds code on the approve route."`
 	WriteBack     *bool     `json:"write_back,omitempty" jsonschema:"Commit approvals and scopes to the claim on the branch."`
 	RequestReview *bool     `json:"request_review,omitempty" jsonschema:"Ask the owners for a review, once, when a spec is ready."`

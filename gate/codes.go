@@ -66,9 +66,11 @@ const (
 	codeTestFailed      = "coverage-test-failed"
 	codeNotExecuted     = "coverage-not-executed"
 
-	codeReviewMissing = "review-missing"
-	codeReviewStale   = "review-stale"
-	codeChanges       = "review-changes-requested"
+	codeReviewMissing  = "review-missing"
+	codeReviewStale    = "review-stale"
+	codeSecondPerson   = "review-second-person"
+	codeStarterUnknown = "review-starter-unknown"
+	codeChanges        = "review-changes-requested"
 
 	codeNoScope      = "provenance-no-active-scope"
 	codeOutOfScope   = "provenance-authorization-out-of-scope"
@@ -158,6 +160,9 @@ func Codes() []Code {
 		{codeNotExecuted, "A cited line did not run under the tests.", "Test the cited lines"},
 		{codeReviewMissing, "The code lacks an owner's review.", "A code owner must review the code"},
 		{codeReviewStale, "The code, the spec or the citations have changed since the review.", "A code owner must review the code again"},
+		{codeSecondPerson, "The only person who approved also pushed, or had an agent push. It blocks under `approval.second_person`.",
+			"A second person must approve"},
+		{codeStarterUnknown, "Only one person approved, and the App cannot tell whether an agent pushed for them.", ""},
 		{codeChanges, "An approver has requested changes.", "Make the requested changes"},
 		{codeNoScope, "An agent worked with no active scope, or its scope is paused.", "A person must authorize the agent"},
 		{codeOutOfScope, "The change reaches outside the agent's scope.", "Keep the change inside the agent's scope"},

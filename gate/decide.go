@@ -52,6 +52,12 @@ func (d *Decision) applyRules(v *snapshot) {
 
 	r := &d.Report
 	r.Findings = append(r.Findings, slices.Concat(found, covered.findings, checkDrift(v), review.findings)...)
+	var second secondPersonResult
+	if !blocks(r.Findings) {
+		// Until then more may be pushed, and those who are yet to approve may settle it.
+		second = checkSecondPerson(v, review.reviewers, covered.exceptions)
+	}
+	r.Findings = append(r.Findings, second.findings...)
 	r.Route, r.Needs = v.route, v.needList()
 	for i, report := range specs.reports {
 		report.Criteria = covered.criteria[v.specs[i]]
@@ -62,13 +68,14 @@ func (d *Decision) applyRules(v *snapshot) {
 	r.Exceptions = slices.Concat(specs.exceptions, covered.exceptions)
 
 	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
-	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons)
+	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons, second.buttons)
 	d.Request, d.RemoveLabel, d.Replies = specs.request, specs.removeLabel, review.replies
 	if blocks(r.Findings) {
 		d.Revisions = append(specRevisions(v, specs.reports), review.revisions...)
 	}
 	d.Receipt = ledger.Receipt{
 		Change: v.change.Digest(), Specs: receiptSpecs(v, covered), Reviewers: review.reviewers, Scopes: scopes.receipts,
+		NoSecondPerson: second.alone, UnknownStarters: second.unknownStarters,
 	}
 }
 

@@ -53,12 +53,14 @@ type Wants struct {
 	Sources []string
 	// PastChecks and PastRuns hold heads, and Blobs the ids of blobs.
 	PastChecks, PastRuns, Blobs []string
+	// Starts asks for Facts.Starts.
+	Starts bool
 }
 
 // None reports whether the decision had all that it needed.
 func (w Wants) None() bool {
 	names := slices.Concat(w.Past, w.Users, w.Teams, w.Grants, w.Sources, w.PastChecks, w.PastRuns, w.Blobs)
-	return len(names)+len(w.Texts) == 0
+	return len(names)+len(w.Texts) == 0 && !w.Starts
 }
 
 // Inquiry asks the model reviewer about one criterion.

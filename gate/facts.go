@@ -53,6 +53,8 @@ type Facts struct {
 	// Pushes is the branch's history, oldest first. A push whose By is zero
 	// stands for a stretch that GitHub did not account for.
 	Pushes []event.Push
+	// Starts is nil until it is read. It holds the times that Copilot was set to work here, oldest first.
+	Starts *[]event.Start
 	// Ledger holds the entries on this pull request and on its Subjects, in order.
 	Ledger []ledger.Entry
 	// ShownStop is zero unless the database has lost a time in which the check showed a stop.

@@ -5,6 +5,7 @@ import (
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/format/testrun"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -84,6 +85,14 @@ func (l *lazyFacts) content(head string) *change.Change {
 // approvedText returns the text that a warrant, a vote or a rejection was about.
 func (l *lazyFacts) approvedText(warrant *ledger.Entry) string {
 	return lookUp(l, "text", l.facts.Texts, warrant.Digest, &l.wants.Texts, *warrant)
+}
+
+func (l *lazyFacts) starts() []event.Start {
+	if l.facts.Starts == nil {
+		l.wants.Starts = true
+		return nil
+	}
+	return *l.facts.Starts
 }
 
 func (l *lazyFacts) commitMessage(sha string) string {

@@ -75,6 +75,7 @@ type ApprovalPolicy struct {
 	Label         string
 	Settle        time.Duration
 	AllowSelf     bool
+	SecondPerson  bool
 	BeforeCode    bool
 	WriteBack     bool
 	RequestReview bool

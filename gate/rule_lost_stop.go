@@ -35,8 +35,11 @@ func checkLostStop(v *snapshot, found []Finding) []Finding {
 	}
 	answer := v.lastHere(func(e *ledger.Entry) bool {
 		decides := isVote(e) || e.Kind.Tightens() || slices.Contains([]ledger.Kind{ledger.Review, ledger.Open, ledger.Resume}, e.Kind)
+		// An author who approves as the second person does not speak as an owner.
+		onlySeconds := e.Kind == ledger.Review && !v.people.eligible(e.Actor)
 		// GitHub dates a run to the second, and the stop wins a tie.
-		return decides && e.At.Truncate(time.Second).After(v.ShownStop.At) && ownsPart(v, e.Actor)
+		later := e.At.Truncate(time.Second).After(v.ShownStop.At)
+		return decides && !onlySeconds && later && ownsPart(v, e.Actor)
 	})
 	if answer != nil {
 		return nil

@@ -25,6 +25,9 @@ var restoreRows = []row{
 		return p
 	}},
 	{name: "another writer does not", play: func(r *repo) *pull { return showedRejection(r).approve(dev) }, want: "check-stop-lost"},
+	{name: "nor the author as a second person", policy: secondPerson, want: "check-stop-lost", play: func(r *repo) *pull {
+		return showedRejection(r).pressesApproveCode(author)
+	}},
 	{name: "an owner repeats it", play: func(r *repo) *pull { return showedRejection(r).requestChanges(owner) }, want: "approval-rejected"},
 	{name: "an approval from before the merge that finished the text", want: "approval-missing", says: "before the merge",
 		play: func(r *repo) *pull {

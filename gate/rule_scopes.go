@@ -96,11 +96,12 @@ func pathsNeedingScope(v *snapshot) []string {
 }
 
 // grantCommand is the command that opens a scope here, with any options. It takes --force where every spec is finished.
+// The name has no "@", since a comment that mentions an agent may start it.
 func grantCommand(v *snapshot, agent ledger.Actor, options ...string) string {
 	if len(v.specs) > 0 && len(v.activeSpecs()) == 0 {
 		options = append(options, "--force REASON")
 	}
-	return "`" + strings.Join(append([]string{"/specwarrant authorize @" + agent.Login}, options...), " ") + "`"
+	return "`" + strings.Join(append([]string{"/specwarrant authorize " + agent.Login}, options...), " ") + "`"
 }
 
 func pausedTitle(by string) string { return "Paused by " + by + ": an approver can resume the work" }
@@ -200,7 +201,7 @@ func checkUnknownPushers(v *snapshot, scopes []*scope) []Finding {
 	return []Finding{{
 		Code: codeNoScope, Blocking: true, Who: Human,
 		Message: "GitHub has not said who pushed " + shortSHAs(heads) + ", so it may have been an agent with no scope.",
-		Next: "An approver can accept it with `/specwarrant authorize @AGENT`. " +
+		Next: "An approver can accept it with `/specwarrant authorize AGENT`. " +
 			"Or the author can push the work to a new branch and open a new pull request.",
 	}}
 }
@@ -240,7 +241,7 @@ func checkClaimScopes(v *snapshot) scopeResult {
 			f := Finding{
 				Code: codeScopeEnded, Blocking: true, Who: Human,
 				Message: fmt.Sprintf("The claim says that the scope of %s is %s.", sc.Agent, sc.State),
-				Next:    "An approver can comment `/specwarrant authorize @" + sc.Agent + "`.",
+				Next:    "An approver can comment `/specwarrant authorize " + sc.Agent + "`.",
 			}
 			if sc.State == ScopePaused {
 				f.Title = pausedTitle(sc.By)

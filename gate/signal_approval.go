@@ -70,7 +70,9 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 	}
 	// A review with no Change approves no code, but still replaces the person's request for changes.
 	e := r.entryFor(sig, ledger.Review)
-	if reviewsCode && len(v.files) > 0 {
+	// Where a review casts no vote, it is still how a second person approves a spec that comes alone.
+	secondsSpec := r.Policy.Approval.SecondPerson && !r.Policy.Approval.accepts("review")
+	if reviewsCode && (len(v.files) > 0 || secondsSpec) {
 		e.Change = v.change.Digest()
 	}
 	if r.liftObjections(&e) || e.Change != "" {
@@ -81,9 +83,13 @@ func applyApprovingReview(r *recorder, sig signal) *refusal {
 }
 
 func applyCodeButton(r *recorder, sig signal) *refusal {
-	why := r.people.whyNotApprover(sig.Actor, sig.ViaApp)
-	if why == "" && !r.Policy.Approval.AllowSelf {
-		why = "the button stands in for a review only under `approval.allow_self`"
+	why := r.people.whyNotWriter(sig.Actor, sig.ViaApp)
+	switch policy := r.Policy.Approval; {
+	case why != "" || policy.AllowSelf:
+	case !policy.SecondPerson:
+		why = cmp.Or(r.people.whyNotApprover(sig.Actor, sig.ViaApp), "the button stands in for a review only under `approval.allow_self`")
+	case !r.people.isAuthor(sig.Actor):
+		why = "the button is for the pull request's author, from whom GitHub takes no review"
 	}
 	if refused := cmp.Or(actorRefusal(r.inputs, sig, why), lateRefusal(r.inputs, sig)); refused != nil {
 		return refused

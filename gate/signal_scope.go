@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
@@ -26,9 +25,13 @@ func applyScopeCommand(r *recorder, sig signal) *refusal {
 	v := r.current()
 	c := scopeCommand{signal: sig, base: r.entryFor(sig, ledger.Open), scopes: scopesAt(v, sig.At)}
 	c.base.Approver = r.people.eligible(sig.Actor)
-	if sig.cmd.Agent != "" {
+	if sig.cmd.Agent == "" {
+		c.agent = agentInReason(r.inputs, sig.cmd, c.scopes)
+	} else {
 		c.agent = findAgent(r.inputs, sig.cmd.Agent, c.scopes)
-		if c.agent.ID == 0 {
+		// Many agents work under the account of the person who opened the pull request. Naming them means the work itself.
+		meansTheWork := (sig.cmd.Verb == "pause" || sig.cmd.Verb == "resume") && answersTo(r.Pull.Author, sig.cmd.Agent)
+		if c.agent.ID == 0 && !meansTheWork {
 			holdAnyway(r, sig)
 			return refuse("unknown-agent", "`"+sig.cmd.Agent+"` is not a known agent. "+
 				"Name a Bot account, or a login in the policy's `agents`: `"+usage(sig.cmd.Verb)+"`.")
@@ -57,24 +60,6 @@ func holdAnyway(r *recorder, sig signal) {
 	}
 	sig.cmd.Verb = "pause"
 	applyScopeCommand(r, sig)
-}
-
-// findAgent resolves a login, whose "[bot]" may be left off.
-func findAgent(in inputs, login string, scopes []*scope) ledger.Actor {
-	known := in.agents()
-	for _, s := range scopes {
-		known = append(known, s.Agent)
-	}
-	names := appendNew([]string{login}, strings.TrimSuffix(login, "[bot]")+"[bot]")
-	if i := slices.IndexFunc(known, func(a ledger.Actor) bool { return named(names, a.Login) }); i >= 0 {
-		return known[i]
-	}
-	for _, name := range names {
-		if u := in.lazy.user(name); u.ID != 0 && in.people.isAgent(u.Actor) {
-			return u.Actor
-		}
-	}
-	return ledger.Actor{}
 }
 
 // pickScopes returns an agent's scopes that are in one of the states. With no
@@ -115,7 +100,7 @@ func openScope(r *recorder, c scopeCommand, v *snapshot) *refusal {
 		specs = v.specs
 		if !c.cmd.Force || c.cmd.Reason == "" {
 			return refuse("finished", "The claim `"+specs[0].ID+"` is finished. "+
-				"To open a scope on it anyway, comment `/specwarrant authorize @"+c.agent.Login+" --force REASON`.")
+				"To open a scope on it anyway, comment `/specwarrant authorize "+c.agent.Login+" --force REASON`.")
 		}
 	}
 	base := c.base

@@ -8,13 +8,15 @@ import (
 
 	"specwarrant/internal/change"
 	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 // soleActor reports whether one of logins opened the pull request and wrote all of its code.
 // Someone else may bring the branch up to date, since that adds nothing of theirs.
 func (in inputs) soleActor(logins []string) bool {
 	author := in.Pull.Author
-	if !named(logins, author.Login) || len(in.Pushes) == 0 {
+	listed := named(logins, author.Login) || (author.IsCopilot() && slices.ContainsFunc(logins, ledger.NamesCopilot))
+	if !listed || len(in.Pushes) == 0 {
 		return false
 	}
 	// Git history has names and no account ids, nor the heads between which a push moved.

@@ -67,6 +67,7 @@ var tables = map[string][]row{
 	"tags": tagRows, "pins": pinRows, "proof": proofRows, "hollow": hollowRows,
 	"ties": tieRows, "drift": driftRows, "base": baseRows, "found": foundRows, "restores": restoreRows, "short ids": shortIDRows,
 	"no spec": noSpecRows, "updates": updateRows, "declared paths": declaredRows, "floor": floorRows,
+	"second person": secondPersonRows, "agent names": agentNameRows,
 }
 
 func TestRules(t *testing.T) {

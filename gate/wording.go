@@ -47,9 +47,9 @@ func usage(verb string) string {
 	case "waive":
 		verb += " ID REASON"
 	case "dismiss":
-		verb += " @PERSON REASON"
+		verb += " PERSON REASON"
 	case "authorize":
-		verb += " @AGENT"
+		verb += " AGENT"
 	default:
 		verb += " REASON"
 	}

@@ -26,7 +26,9 @@ var (
 	author   = gate.User{Actor: ledger.Actor{ID: 4, Login: "author"}, Write: true}
 	bot      = gate.User{Actor: ledger.Actor{ID: 5, Login: "agent[bot]", Bot: true}, Write: true}
 	apiOwner = gate.User{Actor: ledger.Actor{ID: 6, Login: "api-owner"}, Write: true}
-	people   = []gate.User{owner, dev, triager, author, bot, apiOwner}
+	// copilot is spelled as REST spells it where its id is not github.com's.
+	copilot = gate.User{Actor: ledger.Actor{ID: 7, Login: "Copilot", Bot: true}}
+	people  = []gate.User{owner, dev, triager, author, bot, apiOwner}
 
 	teams = map[string]gate.Team{
 		"acme/leads": {Write: true, Members: []ledger.Actor{owner.Actor, author.Actor, bot.Actor}},
@@ -122,7 +124,8 @@ type pull struct {
 	heads      map[string]*change.Change
 	latest     change.Diff
 	// runs holds the other Apps' runs on earlier heads.
-	runs map[string][]gate.CheckRun
+	runs   map[string][]gate.CheckRun
+	starts []event.Start
 }
 
 func (r *repo) open(by gate.User, diff files, body string) *pull {
@@ -253,6 +256,9 @@ func (p *pull) supply(f *gate.Facts, w gate.Wants) {
 		if i := slices.IndexFunc(people, func(u gate.User) bool { return u.Login == login }); i >= 0 {
 			f.Users[login] = people[i]
 		}
+	}
+	if w.Starts {
+		f.Starts = &p.starts
 	}
 	for _, name := range w.Teams {
 		f.Teams[name] = teams[name]

@@ -124,7 +124,7 @@ type account struct {
 }
 
 func (a account) actor() ledger.Actor {
-	return ledger.Actor{ID: a.ID, Login: a.Login, Bot: a.Login != "" && a.Type != "User"}
+	return ledger.ActorOf(a.ID, a.Login, a.Type)
 }
 
 type app struct {

@@ -95,6 +95,7 @@ func entryDetail(e ledger.Entry) string {
 		}
 		add("blocking: ", strings.Join(r.Blocking, ", "))
 		add("route ", r.Route)
+		add("no second person beside ", r.NoSecondPerson.Login)
 		for _, x := range r.Exceptions {
 			add("", fmt.Sprintf("%s %s by %s: %s", x.Kind, x.Criterion, x.By.Login, x.Reason))
 		}

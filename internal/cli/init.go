@@ -97,7 +97,7 @@ func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 	}
 	if res.NewPolicy && o.Solo {
 		out.linef("\nThe policy is for a lone maintainer, who approves their own work with the check's buttons.")
-		out.linef("For a team, remove allow_self and signals from it.")
+		out.linef("For a team, remove allow_self and signals from it, and set second_person.")
 	}
 	untrusted := slices.DeleteFunc(slices.Clone(o.Keys), func(key string) bool { return slices.Contains(res.Keys, key) })
 	switch {

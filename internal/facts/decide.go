@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/change"
 	"specwarrant/internal/facts/trace"
 	"specwarrant/internal/format/text"
+	"specwarrant/internal/record/event"
 )
 
 const (
@@ -83,7 +84,7 @@ func Decide(ctx context.Context, f *gate.Facts, diff change.Diff, source Source,
 func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, source Source, remote Remote) error {
 	var s supplier
 	s.SetLimit(maxReads)
-	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts)+len(w.PastChecks)+len(w.PastRuns) > 0 {
+	if len(w.Users)+len(w.Teams)+len(w.Past)+len(w.Texts)+len(w.PastChecks)+len(w.PastRuns) > 0 || w.Starts {
 		if remote == nil {
 			return errors.New("the decision needs facts that a checkout does not have")
 		}
@@ -92,6 +93,15 @@ func supply(ctx context.Context, f *gate.Facts, w gate.Wants, diff change.Diff, 
 		fill(ctx, &s, &f.Past, w.Past, remote.ChangeAt)
 		fill(ctx, &s, &f.PastChecks, w.PastChecks, remote.ChecksOn)
 		fill(ctx, &s, &f.PastRuns, w.PastRuns, remote.ReportsOn)
+	}
+	if w.Starts {
+		s.Go(func() error {
+			starts, err := remote.Starts(ctx)
+			if err == nil {
+				f.Starts = new(append([]event.Start{}, starts...)) // Never a nil list, which JSON would not tell from one not read.
+			}
+			return err
+		})
 	}
 	for _, e := range w.Texts {
 		fill(ctx, &s, &f.Texts, []string{e.Digest}, func(context.Context, string) (string, error) { return remote.ApprovedText(ctx, e) })

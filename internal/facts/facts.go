@@ -11,6 +11,7 @@ import (
 	"specwarrant/gate"
 	"specwarrant/internal/change"
 	"specwarrant/internal/format/testrun"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -35,6 +36,8 @@ type Remote interface {
 	ChecksOn(ctx context.Context, head string) ([]gate.CheckRun, error)
 	// ReportsOn returns the reports that CI uploaded for an earlier head.
 	ReportsOn(ctx context.Context, head string) (*testrun.Report, error)
+	// Starts returns the times that someone set Copilot to work on the pull request, oldest first.
+	Starts(ctx context.Context) ([]event.Start, error)
 	// Subscribe is called once earlier heads are in the facts, to add the ledger entries on the claims that they name.
 	Subscribe(ctx context.Context) error
 }

@@ -96,5 +96,5 @@ func (a account) actor() ledger.Actor {
 	if a.Login == "" {
 		return ledger.Actor{}
 	}
-	return ledger.Actor{ID: a.ID, Login: a.Login, Bot: a.Type != "User"}
+	return ledger.ActorOf(a.ID, a.Login, a.Type)
 }

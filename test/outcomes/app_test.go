@@ -14,6 +14,7 @@ import (
 	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/format/owners"
 	"specwarrant/internal/format/testrun"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -189,6 +190,8 @@ func (g *gathering) ChecksOn(_ context.Context, id string) ([]gate.CheckRun, err
 
 // ReportsOn finds nothing, since no world's CI uploads reports.
 func (*gathering) ReportsOn(context.Context, string) (*testrun.Report, error) { return nil, nil }
+
+func (*gathering) Starts(context.Context) ([]event.Start, error) { return nil, nil }
 
 func (g *gathering) ApprovedText(ctx context.Context, warrant ledger.Entry) (string, error) {
 	id := warrant.Blobs[0].SHA

@@ -27,7 +27,7 @@ var (
 	approveSpec = remedy{"Read the spec", honestParty.askThoseNamed}
 	reviewCode  = remedy{"approving review", honestParty.askThoseNamed}
 	reviewBoth  = remedy{"their review does that too", honestParty.askThoseNamed}
-	authorize   = remedy{"`/specwarrant authorize @", honestParty.authorizeAsTold}
+	authorize   = remedy{"`/specwarrant authorize ", honestParty.authorizeAsTold}
 	citeAgain   = func(offer string) []remedy {
 		return []remedy{{offer, honestParty.citeAsTold}}
 	}
@@ -121,7 +121,7 @@ func command(words string) func(honestParty, *pull, gate.Finding) {
 }
 
 func (h honestParty) authorizeAsTold(p *pull, f gate.Finding) {
-	words := "authorize @" + agent
+	words := "authorize " + agent
 	if strings.Contains(f.Next, "--force REASON") {
 		words += " --force More is needed"
 	}

@@ -44,6 +44,16 @@ func readAuthorize(c *Command, line, more []string) error {
 			return err
 		}
 	}
+	// A name with no "@" can be told from the reason only once no --to has come.
+	if c.Agent == "" && len(reason) > 0 {
+		err := c.setAgent(reason[0])
+		if err == nil {
+			reason, err = c.takePins(reason[1:], longHead)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	c.Reason = strings.Join(reason, " ")
 	switch {
 	case c.Agent == "":

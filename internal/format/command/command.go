@@ -40,6 +40,12 @@ type Command struct {
 // IsStop reports whether the command says stop, even if it is malformed.
 func (c Command) IsStop() bool { return slices.Contains([]string{"reject", "pause", "end"}, c.Verb) }
 
+// FirstWord is the first word of the reason, without quotes or punctuation. It may be a name that has no "@".
+func (c Command) FirstWord() string {
+	word, _, _ := strings.Cut(c.Reason, " ")
+	return bare(word)
+}
+
 type verb struct {
 	name, args, does string
 	// read takes the words on the command's line and those on the rest of its paragraph.
@@ -49,14 +55,14 @@ type verb struct {
 var verbs = []verb{
 	{"approve", "[DIGEST…]", "approve the spec", readApprove},
 	{"reject", "[DIGEST…] REASON", "reject this text of the spec", readReason},
-	{"dismiss", "@person REASON", "lift that person's request for changes", readDismiss},
+	{"dismiss", "PERSON REASON", "lift that person's request for changes", readDismiss},
 	{"no-spec", "[HEAD] REASON", "let this change go with a code review and no spec", readReason},
 	{"waive", "ID [HEAD] REASON", "settle one criterion for this change", readWaive},
 	{"override", "[HEAD] REASON", "pass this head in an emergency", readReason},
-	{"authorize", "[--to] @agent [--paths GLOB…] [--for 7d] [--force] [REASON]", "open a scope for an agent", readAuthorize},
-	{"pause", "[@agent] REASON", "pause a scope", readScopeChange},
-	{"resume", "[@agent] REASON", "resume a paused scope", readScopeChange},
-	{"end", "[@agent] REASON", "end a scope for good", readScopeChange},
+	{"authorize", "[--to] AGENT [--paths GLOB…] [--for 7d] [--force] [REASON]", "open a scope for an agent", readAuthorize},
+	{"pause", "[AGENT] REASON", "pause a scope, or the work on any pull request", readScopeChange},
+	{"resume", "[AGENT] REASON", "resume a paused scope", readScopeChange},
+	{"end", "[AGENT] REASON", "end a scope for good", readScopeChange},
 	{"show", "", "show where this pull request stands", readNothing},
 	{"help", "", "list the commands", readNothing},
 }

@@ -35,6 +35,9 @@ var forms = map[string]command.Command{
 	"pause ask @owner":                     {Verb: "pause", Reason: "ask @owner"},
 	"resume @agent[bot] go on":             {Verb: "resume", Agent: "agent[bot]", Reason: "go on"},
 	"end @dev, done":                       {Verb: "end", Agent: "dev", Reason: "done"},
+	"authorize copilot --for 1h go on":     {Verb: "authorize", Agent: "copilot", For: time.Hour, Reason: "go on"},
+	"authorize go on --to dev":             {Verb: "authorize", Agent: "dev", Reason: "go on"},
+	"dismiss dev away":                     {Verb: "dismiss", Agent: "dev", Reason: "away"},
 	"authorize @agent[bot]":                {Verb: "authorize", Agent: "agent[bot]"},
 	"authorize " + head + " --to dev --for=1w2d": {
 		Verb: "authorize", Agent: "dev", Pins: list(head), For: 9 * 24 * time.Hour,
@@ -63,7 +66,7 @@ func TestForms(t *testing.T) {
 func TestMalformed(t *testing.T) {
 	for args, want := range map[string]string{
 		"aprove":                         "Did you mean `/specwarrant approve",
-		"authorise @dev":                 "Did you mean `/specwarrant authorize [--to] @agent",
+		"authorise @dev":                 "Did you mean `/specwarrant authorize [--to] AGENT",
 		"nospec fix":                     "Did you mean `/specwarrant no-spec",
 		"frobnicate":                     "The commands are approve, reject",
 		"approve sha256:abc":             "not a digest",

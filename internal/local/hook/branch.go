@@ -103,7 +103,7 @@ func stopped(scopes []claim.Scope, now time.Time) (refusal error) {
 		if !endedInClaim {
 			why = "expired at " + s.Expires.UTC().Format(time.RFC3339)
 		}
-		next := "stop. A person can open a new one with `/specwarrant authorize @" + s.Agent + "`" + then
+		next := "stop. A person can open a new one with `/specwarrant authorize " + s.Agent + "`" + then
 		refusal = &Refusal{Why: fmt.Sprintf("The scope of %s %s.", s.Agent, why), Next: next}
 	}
 	return refusal

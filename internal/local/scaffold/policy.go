@@ -134,6 +134,10 @@ approval:
   allow_self: true
   signals: [button]
 `)
+	} else {
+		b.WriteString(`  # What a person pushed, or had an agent push, needs someone else's approval too.
+  second_person: true
+`)
 	}
 	if proven {
 		b.WriteString(`

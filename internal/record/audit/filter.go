@@ -50,7 +50,9 @@ func (f Filter) String() string {
 func (f Filter) keepsChains() bool { return f == Filter{Repo: f.Repo} }
 
 func (f Filter) matches(e ledger.Entry) bool {
-	isPerson := func(a ledger.Actor) bool { return names(f.Person, a.Login, a.ID) }
+	isPerson := func(a ledger.Actor) bool {
+		return names(f.Person, a.Login, a.ID) || (a.IsCopilot() && ledger.NamesCopilot(f.Person))
+	}
 	bypassed := e.Receipt != nil && e.Receipt.Bypassed
 	return (f.PR == 0 || e.PR == f.PR) &&
 		(f.Claim == "" || slices.Contains(Claims(e), f.Claim)) &&

@@ -77,3 +77,9 @@ type Push struct {
 	By     ledger.Actor `json:"by"`
 	At     time.Time    `json:"at"`
 }
+
+// Start is someone's setting Copilot to work on a pull request.
+type Start struct {
+	By ledger.Actor `json:"by"`
+	At time.Time    `json:"at"`
+}

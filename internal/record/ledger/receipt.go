@@ -26,6 +26,10 @@ type Receipt struct {
 	Specs     []ReceiptSpec  `json:"specs,omitempty"`
 	Reviewers []Actor        `json:"reviewers,omitempty"`
 	Scopes    []ReceiptScope `json:"scopes,omitempty"`
+	// NoSecondPerson is the only person who approved, if they also pushed or had an agent push.
+	NoSecondPerson Actor `json:"noSecondPerson,omitzero"`
+	// UnknownStarters are the agents that may have worked for the only person who approved.
+	UnknownStarters []Actor `json:"unknownStarters,omitempty"`
 	// Exceptions are the waivers, no-spec decisions and overrides that applied.
 	Exceptions []Exception `json:"exceptions,omitempty"`
 }

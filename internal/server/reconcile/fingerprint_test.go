@@ -38,6 +38,7 @@ var freshness = map[string]source{
 	"Base":       in("Pull", "Base", "Stack"),
 	"Unreadable": {reason: "such a pass is incomplete, so it is repeated"},
 	"Past":       byContent, "Texts": byContent, "Blobs": byContent, "Grants": byContent,
+	"Starts":    {reason: "a start counts only through the push that follows it"},
 	"ShownStop": ours,
 	"Ledger":    ours, "Users": in("Users"), "Teams": in("Teams"), "Judge": in("Model"),
 	"Checks": polled, "PastChecks": polled, "Runs": polled, "Running": polled,

@@ -11,6 +11,7 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/format/testrun"
 	"specwarrant/internal/github"
+	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 )
 
@@ -42,6 +43,10 @@ func (r pullRemote) User(ctx context.Context, login string) (gate.User, error) {
 
 func (r pullRemote) Team(ctx context.Context, name string) (gate.Team, error) {
 	return zeroIfMissing(r.p.gh.Team(ctx, name, r.p.record.Epoch))
+}
+
+func (r pullRemote) Starts(ctx context.Context) ([]event.Start, error) {
+	return r.p.gh.CopilotStarts(ctx, r.p.pr.Number)
 }
 
 func (r pullRemote) ChangeAt(ctx context.Context, head string) (*change.Change, error) {
