@@ -30,9 +30,12 @@ func initCommand() *cobra.Command {
 		Long: `Init looks for the repository's languages, public surface, spec tool and test
 runner. It writes a policy that asks for a code review by default, and for an
 approved spec on features, the public API, migrations and the like, where a
-reviewer can still grant no-spec. It adds the hook to .claude/settings.json and a
-section to AGENTS.md, and marks coverage files as generated in .gitattributes.
-It warns of each file that git would ignore.
+reviewer can still grant no-spec. It adds a section to AGENTS.md, and marks
+coverage files as generated in .gitattributes. It warns of each file that git
+would ignore.
+
+It adds the hook to the settings of Claude Code and of each other agent whose
+files it finds, or only to those of the agents named with --agent.
 
 With --action, where it finds tests for go test, pytest, Vitest or Jest, it writes
 a workflow that runs "specwarrant prove", and a new policy asks for that proof.
@@ -71,6 +74,8 @@ nothing.`,
 		"(default: if history and CODEOWNERS show one person)")
 	cmd.Flags().StringVar(&o.Action, "action", "", "`LOCATION` of your copy of specwarrant's source, for the workflow: "+
 		"OWNER/REPO@REF, or ./FOLDER in this repository")
+	cmd.Flags().StringSliceVar(&o.Agents, "agent", nil, "`NAME` of an agent to add the hook to, which may be repeated: "+
+		strings.Join(scaffold.AgentNames(), ", "))
 	cmd.MarkFlagsMutuallyExclusive("key", "app-url")
 	return cmd
 }
@@ -84,11 +89,15 @@ func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 	found("Public surface", res.Surface, "none found")
 	found("Spec tool", res.SpecTools, "none, so specs go in specs/")
 	found("Test runner", res.Tools, "none that `specwarrant prove` can run")
+	found("Agents", res.Agents, "none")
 	out.linef("")
 	for _, step := range res.Steps {
 		out.linef("%-8s %s", step.Outcome, step.Path)
 	}
 	describeIgnored(&out, res.Ignored)
+	for _, note := range res.AgentNotes {
+		out.linef("\n%s", note)
+	}
 	if len(res.Unlisted) > 0 {
 		out.linef("\nThe policy exists, and would take some specs for code. Add to `specs` in %s:", config.PolicyPath)
 	}

@@ -42,7 +42,7 @@ func TestLocalCommands(t *testing.T) {
 		Dir: "testdata/local", RequireExplicitExec: true, Setup: setUpScript,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "commit": scriptCommit, "expand": scriptExpand,
-			"approve": scriptApprove, "scope": scriptScope, "keep": scriptKeep, "tool": scriptTool,
+			"approve": scriptApprove, "scope": scriptScope, "keep": scriptKeep, "tool": scriptTool, "call": scriptCall,
 		},
 	})
 }
@@ -62,6 +62,7 @@ func setUpScript(env *testscript.Env) error {
 	}))
 	env.Defer(app.Close)
 	env.Setenv("KEY", key)
+	env.Setenv("BOM", "\uFEFF")
 	env.Setenv("APP", app.URL)
 	env.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(env.WorkDir, "gitconfig"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -84,6 +85,23 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// call CODE TEXT gives the hook exactly that input, and wants that exit code.
+func scriptCall(ts *testscript.TestScript, _ bool, args []string) {
+	cmd := exec.Command("specwarrant", "hook")
+	cmd.Dir, cmd.Env = ts.MkAbs("."), hookEnv(ts)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(args[1]), ts.Stdout(), ts.Stderr()
+	if err := cmd.Run(); strconv.Itoa(cmd.ProcessState.ExitCode()) != args[0] {
+		ts.Fatalf("hook: %v, want exit code %s", err, args[0])
+	}
+}
+
+func hookEnv(ts *testscript.TestScript) (env []string) {
+	for _, name := range []string{"PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES", "GORACE"} {
+		env = append(env, name+"="+ts.Getenv(name))
+	}
+	return env
 }
 
 // commit MESSAGE [GIT-ARG...] commits the whole working tree.
@@ -167,9 +185,7 @@ func scriptTool(ts *testscript.TestScript, blocked bool, args []string) {
 	}
 	input := strings.Join(append([]string{fmt.Sprintf("%q:%q", field, args[1])}, args[2:]...), ",")
 	cmd := exec.Command("specwarrant", "hook")
-	for _, name := range []string{"PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES", "GORACE"} {
-		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
-	}
+	cmd.Env = hookEnv(ts)
 	var stdout, stderr strings.Builder
 	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.Getenv("WORK"), &stdout, &stderr
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"cwd":%q,"tool_name":%q,"tool_input":{%s}}`, ts.MkAbs("."), args[0], input))

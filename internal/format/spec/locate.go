@@ -170,7 +170,9 @@ var (
 	instructionNames = []string{
 		"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", "skill.md", ".cursorrules",
 	}
-	instructionFolders = []string{".claude", ".codex", ".cursor", ".gemini", ".kiro/steering", ".github/instructions"}
+	instructionFolders = []string{
+		".claude", ".codex", ".cursor", ".gemini", ".kiro/steering", ".kiro/hooks", ".github/instructions", ".github/hooks",
+	}
 )
 
 // IsInstructions reports whether an agent or CI acts on a file. A spec's approval must never stand in for the review of such a file.

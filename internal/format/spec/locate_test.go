@@ -53,6 +53,7 @@ func TestIsInstructions(t *testing.T) {
 	for file, want := range map[string]bool{
 		"CLAUDE.md": true, "a/claude.local.md": true, "specs/AGENTS.md": true, "GEMINI.md": true, "skills/x/SKILL.md": true,
 		".github/copilot-instructions.md": true, ".github/workflows/ci.yml": true, ".claude": true, "a/.Claude/hooks/x.md": true,
+		".github/hooks/specwarrant.json": true, ".kiro/hooks/specwarrant.json": true,
 		"docs/agents.txt": false, "my.claude/x.md": false, ".github/notes.md": false,
 	} {
 		if got := spec.IsInstructions(file); got != want {

@@ -27,7 +27,9 @@ type branch struct {
 	repo   *checkout.Repo
 	base   checkout.Ref
 	policy gate.Policy
-	now    time.Time
+	// headOnly means that base is the branch's own last commit.
+	headOnly bool
+	now      time.Time
 	// all returns every claim in the working tree.
 	all    func() (claimFiles, error)
 	claims []claimState

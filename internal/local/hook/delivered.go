@@ -19,6 +19,9 @@ import (
 // delivered reports whether the default branch holds this same approval with
 // evidence for every criterion, which is how a finished claim looks in git.
 func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
+	if b.headOnly {
+		return false, nil
+	}
 	claimPath, evidencePath := claim.Path(s.ID), coverage.Path(s.ID)
 	files, err := b.repo.FilesAt(ctx, b.base.Commit, claimPath, evidencePath)
 	if err != nil {

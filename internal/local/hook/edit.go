@@ -10,13 +10,12 @@ import (
 	"specwarrant/internal/format/text"
 )
 
-// toolInput holds the arguments of Write, Edit, MultiEdit and NotebookEdit.
-type toolInput struct {
-	FilePath     string `json:"file_path"`
-	NotebookPath string `json:"notebook_path"`
-	Content      string `json:"content"`
-	replacement
-	Edits []replacement `json:"edits"`
+// edit is what a call does to one file.
+type edit struct {
+	path         string
+	action       action
+	content      string
+	replacements []replacement
 }
 
 type replacement struct {
@@ -25,38 +24,45 @@ type replacement struct {
 	All bool   `json:"replace_all"`
 }
 
-// apply returns the file as the call would leave it, if that can be told.
-func (c call) apply(before []byte) (after string, ok bool) {
-	edits := c.Input.Edits
-	switch c.Tool {
-	case "Write":
-		return c.Input.Content, true
-	case "Edit":
-		edits = []replacement{c.Input.replacement}
+// apply returns a claim as the edit would leave it, if that can be told.
+func (e edit) apply(before []byte) (after string, ok bool) {
+	switch e.action {
+	case writes:
+		return e.content, true
+	case deletes:
+		// A claim that is gone has no signed fields, like an empty one.
+		return "{}", true
+	case alters:
+		return "", false
 	}
 	// The tools, too, match whatever the file's line ends.
 	after, err := text.Decode(before)
-	for _, e := range edits {
-		old, count := strings.ReplaceAll(e.Old, "\r\n", "\n"), 1
+	if e.action == patches && !strings.HasSuffix(after, "\n") {
+		after += "\n"
+	}
+	for _, r := range e.replacements {
+		old, count := strings.ReplaceAll(r.Old, "\r\n", "\n"), 1
 		createsExisting := old == "" && after != ""
-		if !strings.Contains(after, old) || createsExisting {
+		// A hunk that fits in two places may be meant for the second.
+		ambiguous := e.action == patches && strings.Count(after, old) > 1
+		if !strings.Contains(after, old) || createsExisting || ambiguous {
 			return "", false
 		}
-		if e.All {
+		if r.All {
 			count = -1
 		}
-		after = strings.Replace(after, old, e.New, count)
+		after = strings.Replace(after, old, r.New, count)
 	}
-	return after, err == nil && len(edits) > 0
+	return after, err == nil && len(e.replacements) > 0
 }
 
 // guardClaim refuses an edit that would change what only the App writes.
-func guardClaim(c call, target, path string) error {
+func guardClaim(e edit, target, path string) error {
 	before, err := os.ReadFile(target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	after, ok := c.apply(before)
+	after, ok := e.apply(before)
 	if !ok {
 		return &Refusal{
 			Why:  "This edit does not apply to " + path + " as it stands, so its effect on the signed fields is not known.",

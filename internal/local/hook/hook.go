@@ -1,4 +1,4 @@
-// Package hook answers Claude Code's PreToolUse hook: may this edit go ahead?
+// Package hook answers a coding agent before it uses a tool: may this edit go ahead?
 // It is a courtesy that spares an agent wasted work. The check is the lock.
 //
 // It runs before every edit, so it makes a few git calls whose cost does not
@@ -8,13 +8,11 @@ package hook
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,119 +20,108 @@ import (
 	"specwarrant/internal/facts"
 	"specwarrant/internal/format/claim"
 	"specwarrant/internal/format/spec"
-	"specwarrant/internal/local/checkout"
 )
-
-// maxCall bounds a tool call, which holds the text to be written.
-const maxCall = 64 << 20
 
 // Refusal is the reason for which an edit is blocked, and the next step.
 type Refusal struct{ Why, Next string }
 
 func (r *Refusal) Error() string { return r.Why + " Next: " + r.Next }
 
-// call is the hook's input.
-type call struct {
-	Dir   string    `json:"cwd"`
-	Tool  string    `json:"tool_name"`
-	Input toolInput `json:"tool_input"`
-}
-
-// Run reads a tool call, and returns nil if it may go ahead. Any error blocks
-// it: a *Refusal, or a fault or a panic of the hook's own. An edit that may go ahead can still draw a warning.
-func Run(ctx context.Context, input io.Reader, now time.Time, warn func(string)) (err error) {
+// Run reads a tool call, and answers it. A fault or a panic of the hook's own blocks the edit, as a *Refusal does.
+func Run(ctx context.Context, input io.Reader, now time.Time) (answer Answer) {
+	agent := claudeCode
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("the hook failed, so the edit is blocked: %v", p)
+			answer = agent.block(fmt.Errorf("%v", p))
 		}
 	}()
-	err = run(ctx, input, now, warn)
-	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
-		return fmt.Errorf("the hook could not judge this edit, so it is blocked: %w", err)
+	c, err := readCall(ctx, input)
+	agent = c.dialect(arguments{})
+	if err != nil {
+		return agent.block(err)
 	}
-	return err
+	if _, changesFiles := tools[c.Tool]; !changesFiles {
+		return agent.allow("")
+	}
+	args, err := c.arguments()
+	agent = c.dialect(args)
+	if err != nil {
+		return agent.block(err)
+	}
+	edits, err := args.edits(c.Tool)
+	if errors.Is(err, errNoArguments) {
+		return agent.allow(err.Error())
+	} else if err != nil {
+		return agent.block(err)
+	}
+	j := judge{now: now, workspaces: map[string]*workspace{}}
+	if err := j.checkAll(ctx, c, edits); err != nil {
+		return agent.block(err)
+	}
+	return agent.allow(j.warning)
 }
 
-func run(ctx context.Context, input io.Reader, now time.Time, warn func(string)) error {
-	var c call
-	if err := json.NewDecoder(io.LimitReader(input, maxCall)).Decode(&c); err != nil {
-		return fmt.Errorf("standard input must be a PreToolUse call, as JSON of at most %d MB: %w", maxCall>>20, err)
-	}
-	if c.Tool == "" {
-		return errors.New("the call has no tool_name")
-	}
-	if !slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, c.Tool) {
-		return nil
-	}
-	targets, err := c.targets()
-	if err != nil {
-		return err
-	}
-	for _, target := range targets {
-		if err := checkEdit(ctx, c, target, now, warn); err != nil {
+// judge checks the edits of one call.
+type judge struct {
+	now time.Time
+	// workspaces is by folder, so that a patch to many files asks git once for each.
+	workspaces map[string]*workspace
+	// warning is the first that an edit drew.
+	warning string
+}
+
+// checkAll stops at the first refusal, since an agent applies all of a call or none of it.
+func (j *judge) checkAll(ctx context.Context, c call, edits []edit) error {
+	for _, e := range edits {
+		targets, err := c.targets(e.path)
+		if err != nil {
 			return err
+		}
+		for _, target := range targets {
+			if err := j.check(ctx, e, target); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// targets returns each file that the call may write. There can be two for one
-// path, as "link/.." differs between a tool that tidies paths and the system.
-func (c call) targets() ([]string, error) {
-	dir, err := filepath.Abs(cmp.Or(c.Dir, "."))
-	if err != nil {
-		return nil, err
-	}
-	var targets []string
-	for _, path := range []string{c.Input.FilePath, c.Input.NotebookPath} {
-		if path == "" {
-			continue
-		}
-		if !filepath.IsAbs(path) {
-			path = dir + string(filepath.Separator) + path
-		}
-		for _, spelling := range []string{path, filepath.Clean(path)} {
-			target, err := checkout.RealPath(spelling)
-			if err != nil {
-				return nil, err
-			}
-			targets = append(targets, target)
-		}
-	}
-	if len(targets) == 0 {
-		return nil, fmt.Errorf("the %s call has no file_path or notebook_path", c.Tool)
-	}
-	return slices.Compact(targets), nil
-}
-
-func checkEdit(ctx context.Context, c call, target string, now time.Time, warn func(string)) error {
+func (j *judge) check(ctx context.Context, e edit, target string) (err error) {
 	if isKept(target) {
 		return &Refusal{
 			Why:  target + " is the App's word on a claim, and is not to be edited.",
 			Next: "run `specwarrant wait` to refresh it.",
 		}
 	}
-	repo, err := checkout.Open(ctx, existingParent(target))
-	if errors.Is(err, checkout.ErrNoRepository) {
-		return nil
-	} else if err != nil {
+	dir := existingParent(target)
+	w, known := j.workspaces[dir]
+	if !known {
+		w, err = openWorkspace(ctx, dir)
+		j.workspaces[dir] = w
+	}
+	if w == nil || err != nil {
 		return err
 	}
-	claims := inBackground(func() (claimFiles, error) { return readClaims(repo.Root) })
-	base, err := repo.Base(ctx, "")
-	if errors.Is(err, checkout.ErrNoDefaultBranch) {
+	if w.headOnly && !w.base.Configured {
+		j.warning = cmp.Or(j.warning, "The hook found no policy, so this edit was not checked. "+
+			"This clone lacks the default branch. To get it, "+fetchDefault+".")
+	}
+	if !w.base.Configured || w.base.Policy.Observe {
 		return nil
 	}
-	if err != nil || !base.Configured || base.Policy.Observe {
-		return err
-	}
-	path, err := repo.Relative(target)
+	path, err := w.repo.Relative(target)
 	if err != nil {
 		return err
 	}
 	if _, ok := claim.IDOf(path); ok {
-		return guardClaim(c, target, path)
+		return guardClaim(e, target, path)
 	}
+	return w.explain(j.checkFile(ctx, w, path))
+}
+
+// checkFile judges an edit to any file but a claim.
+func (j *judge) checkFile(ctx context.Context, w *workspace, path string) error {
+	repo, base := w.repo, w.base
 	// Spec tools write some companions before the spec. One that is still alone when it is pushed is code to the check.
 	if spec.Locate(path, base.Policy.Specs).Role == spec.Companion {
 		return nil
@@ -150,16 +137,15 @@ func checkEdit(ctx context.Context, c call, target string, now time.Time, warn f
 		return fmt.Errorf("on %s, %w", base.Name, err)
 	}
 	var warning string
-	b := branch{repo: repo, base: base.Ref, policy: base.Policy, now: now, all: claims, warn: func(text string) { warning = text }}
+	b := branch{repo: repo, base: base.Ref, policy: base.Policy, headOnly: w.headOnly, now: j.now, all: w.claims}
+	b.warn = func(text string) { warning = text }
 	ignored := inBackground(func() (bool, error) { return repo.Ignored(ctx, path) })
 	verdict := b.mayEdit(ctx, path)
 	// A file that git ignores never reaches a pull request.
 	if harmless, err := ignored(); (verdict != nil || warning != "") && (harmless || err != nil) {
 		return err
 	}
-	if warning != "" {
-		warn(warning)
-	}
+	j.warning = cmp.Or(j.warning, warning)
 	return verdict
 }
 

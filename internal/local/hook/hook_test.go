@@ -1,6 +1,7 @@
 package hook_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"specwarrant/internal/format/claim"
@@ -23,8 +25,27 @@ import (
 type panicking struct{ io.Reader }
 
 func TestPanicBlocks(t *testing.T) {
-	if err := hook.Run(t.Context(), panicking{}, time.Now(), nil); err == nil || !strings.Contains(err.Error(), "blocked") {
+	if err := hook.Run(t.Context(), panicking{}, time.Now()).Err; err == nil || !strings.Contains(err.Error(), "blocked") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnInputThatStaysOpenDoesNotHang(t *testing.T) {
+	for sent, want := range map[string]string{
+		``:                     "no tool call came",
+		`{"tool_name":`:        "never ended",
+		`{"tool_name":"Read"}`: "<nil>",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			open, writer := io.Pipe()
+			context.AfterFunc(t.Context(), func() { _ = writer.Close() })
+			answer := hook.Run(ctx, io.MultiReader(strings.NewReader(sent), open), time.Now())
+			if got := fmt.Sprint(answer.Err); !strings.Contains(got, want) {
+				t.Errorf("after %q got %s, want %s", sent, got, want)
+			}
+		})
 	}
 }
 

@@ -27,6 +27,8 @@ type Options struct {
 	Solo bool
 	// Action is where a workflow finds specwarrant's action. Without it no workflow is written.
 	Action string
+	// Agents names those that get the hook. Without it they are found from the repository's files.
+	Agents []string
 }
 
 // Step is what became of one file: "created", "updated" or "kept".
@@ -52,6 +54,8 @@ type Result struct {
 	Gaps []string
 	// Proven is true when the policy asks for proofs.
 	Proven bool
+	// Agents names those that have the hook, and AgentNotes says what their users must still do.
+	Agents, AgentNotes []string
 }
 
 // edit makes a file's new content. It is given nil for a file that does not exist.
@@ -74,6 +78,10 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 	defer func() { err = errors.Join(err, root.Close()) }()
 
 	if err := checkAction(root.FS(), o.Action); err != nil {
+		return res, err
+	}
+	agents, err := chooseAgents(root.FS(), o.Agents)
+	if err != nil {
 		return res, err
 	}
 	proj := newProject(root.FS(), files, o.Action)
@@ -105,7 +113,15 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 			res.Keys, res.Proven, res.Unlisted = merged.Keys, merged.Coverage.Proven, missingGlobs(homes, merged.Specs)
 			return data, err
 		}},
-		edit{".claude/settings.json", withHook},
+	)
+	for _, a := range agents {
+		edits = append(edits, edit{a.file, a.withHook})
+		res.Agents = append(res.Agents, a.title)
+		if a.note != "" {
+			res.AgentNotes = append(res.AgentNotes, a.note)
+		}
+	}
+	edits = append(edits,
 		edit{"AGENTS.md", newInstructions(homes, plan.tools).addTo},
 		edit{".gitattributes", withAttribute},
 	)

@@ -2,52 +2,53 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 	"github.com/tidwall/sjson"
 
 	"specwarrant/internal/format/text"
 )
 
-const hookEntry = `{"matcher":"Write|Edit|MultiEdit|NotebookEdit","hooks":[{"type":"command","command":"specwarrant hook"}]}`
-
 var (
-	hookCommand = regexp.MustCompile(`specwarrant(\.exe)?["']?\s+hook\b`)
+	hookCommand = regexp.MustCompile(`specwarrant(\.exe)?(\\"|')?\s+hook\b`)
 	firstIndent = regexp.MustCompile(`\n([ \t]+)`)
 )
 
-// withHook adds the hook to Claude Code's settings, keeping every other key
-// and their order. Settings that have it are returned as they are.
-func withHook(data []byte) ([]byte, error) {
+// withHook adds the hook to the agent's settings, keeping every other key and their order.
+// Settings that have it are returned as they are, except that the bare command gains its guard.
+func (a agent) withHook(data []byte) ([]byte, error) {
 	source, err := text.Decode(data)
 	if err != nil {
 		return nil, err
 	}
-	source = strings.TrimSpace(source)
-	if source == "" {
-		source = "{}"
+	source = cmp.Or(strings.TrimSpace(source), a.blank)
+	plain := source
+	if a.allowsComments {
+		// This turns them into spaces, so that every offset stays.
+		plain = string(pretty.Spec([]byte(source)))
 	}
-	var settings struct {
-		Hooks struct {
-			PreToolUse []struct{ Hooks []struct{ Command string } }
-		}
+	list, depth, err := a.findList(plain)
+	if err != nil {
+		return nil, err
 	}
-	if err := json.Unmarshal([]byte(source), &settings); err != nil {
-		return nil, explain(source, err)
+	if depth == len(a.keys) && hookCommand.MatchString(list.Raw) {
+		return bytes.ReplaceAll(data, []byte(strconv.Quote(bareCommand)), []byte(strconv.Quote(shellCommand))), nil
 	}
-	for _, entry := range settings.Hooks.PreToolUse {
-		for _, h := range entry.Hooks {
-			if hookCommand.MatchString(h.Command) {
-				return data, nil
-			}
-		}
+	if plain != source {
+		return a.insertFirst(source, list, depth), nil
 	}
-	path, value := "hooks.PreToolUse.-1", hookEntry
-	if len(settings.Hooks.PreToolUse) == 0 {
-		path, value = "hooks.PreToolUse", "["+hookEntry+"]"
+	path, value := strings.Join(a.keys, "."), "["+a.entry+"]"
+	if depth == len(a.keys) {
+		path, value = path+".-1", a.entry
 	}
 	merged, err := sjson.SetRaw(source, path, value)
 	if err != nil {
@@ -64,9 +65,36 @@ func withHook(data []byte) ([]byte, error) {
 	return append(out.Bytes(), '\n'), nil
 }
 
-func explain(source string, err error) error {
+// findList follows the agent's keys as far as the settings have them, and returns the value there and how many it followed.
+func (a agent) findList(settings string) (found gjson.Result, depth int, err error) {
+	err = json.Unmarshal([]byte(settings), new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return &text.Error{Line: 1 + strings.Count(source[:syntax.Offset], "\n"), Message: "this is not valid JSON: " + err.Error()}
+		line := 1 + strings.Count(settings[:syntax.Offset], "\n")
+		return found, 0, &text.Error{Line: line, Message: "this is not valid JSON: " + err.Error()}
 	}
-	return errors.New(`it must be an object, whose "hooks" holds a "PreToolUse" list of hooks`)
+	found = gjson.Parse(settings)
+	for ; depth < len(a.keys) && found.IsObject(); depth++ {
+		next := found.Get(a.keys[depth])
+		if next.Type == gjson.Null {
+			return found, depth, nil
+		}
+		found = next
+	}
+	if depth < len(a.keys) || !found.IsArray() {
+		return found, depth, fmt.Errorf("it must be an object, in which %s is a list of hooks", strings.Join(a.keys, "."))
+	}
+	return found, depth, nil
+}
+
+// insertFirst puts the entry, under the keys that are missing, at the start of parent. Unlike formatting anew, that keeps comments.
+func (a agent) insertFirst(source string, parent gjson.Result, depth int) []byte {
+	member, brackets := a.entry, "[%s]"
+	for _, key := range slices.Backward(a.keys[depth:]) {
+		member, brackets = strconv.Quote(key)+": "+fmt.Sprintf(brackets, member), "{%s}"
+	}
+	if len(pretty.Ugly([]byte(parent.Raw))) > len("{}") {
+		member += ","
+	}
+	start := parent.Index + 1
+	return []byte(source[:start] + "\n  " + member + source[start:] + "\n")
 }
