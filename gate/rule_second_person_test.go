@@ -60,12 +60,16 @@ var secondPersonRows = []row{
 	{name: "is for nobody else", policy: twoOnReview, want: alone, says: "for the pull request's author", play: func(r *repo) *pull {
 		return ownerPushed(author)(r).pressesApproveCode(dev)
 	}},
-	{name: "nor for a bot", policy: twoOnReview, want: alone, play: func(r *repo) *pull { return ownerPushed(bot)(r).pressesApproveCode(bot) }},
+	{name: "nor for a bot", policy: twoOnReview, want: alone, play: func(r *repo) *pull {
+		return ownerPushed(bot)(r).pressesApproveCode(bot)
+	}},
 	{name: "and ends with the code", policy: twoOnReview, want: alone, play: func(r *repo) *pull {
 		return ownerPushed(author)(r).pressesApproveCode(author).pushAs(owner.Actor, files{"refund.go": "steal()\n"}, "Work").approve(owner)
 	}},
 	{name: "any writer will do", policy: twoOnReview, want: "pass", play: func(r *repo) *pull { return ownerPushed(bot)(r).approve(dev) }},
-	{name: "a reader will not", policy: twoOnReview, want: alone, play: func(r *repo) *pull { return ownerPushed(bot)(r).approve(triager) }},
+	{name: "a reader will not", policy: twoOnReview, want: alone, play: func(r *repo) *pull {
+		return ownerPushed(bot)(r).approve(triager)
+	}},
 	{name: "nor a dismissed review", policy: twoOnReview, want: alone, play: func(r *repo) *pull {
 		return ownerPushed(bot)(r).approve(dev).dismissLast(owner)
 	}},
