@@ -34,6 +34,16 @@ func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
 	if signed.Digest != s.Digest && (s.FormerDigest == "" || signed.Digest != s.FormerDigest) {
 		return false, nil
 	}
+	open := uncited(s.Criteria, results)
+	if isMerged := merged.SubStatus == claim.Merged; isMerged || len(open) == 0 {
+		return isMerged || len(results) > 0, nil
+	}
+	tagged, err := b.taggedSinceSpec(ctx, s)
+	return !slices.ContainsFunc(open, func(id string) bool { return !tagged[id] }), err
+}
+
+// uncited returns the ids of the criteria that no result cites in their present words.
+func uncited(criteria []spec.Criterion, results []coverage.Result) []string {
 	cited := map[[2]string]bool{}
 	for _, r := range results {
 		for _, c := range r.Citations {
@@ -41,16 +51,12 @@ func (b *branch) delivered(ctx context.Context, s claimState) (bool, error) {
 		}
 	}
 	var open []string
-	for _, c := range s.Criteria {
+	for _, c := range criteria {
 		if !cited[[2]string{c.ID, c.Then}] {
 			open = append(open, c.ID)
 		}
 	}
-	if isMerged := merged.SubStatus == claim.Merged; isMerged || len(open) == 0 {
-		return isMerged || len(results) > 0, nil
-	}
-	tagged, err := b.taggedSinceSpec(ctx, s)
-	return !slices.ContainsFunc(open, func(id string) bool { return !tagged[id] }), err
+	return open
 }
 
 // taggedSinceSpec returns the criteria that have gained a tagged test on the default

@@ -2,7 +2,8 @@
 // It is a courtesy that spares an agent wasted work. The check is the lock.
 //
 // It runs before every edit, so it makes a few git calls whose cost does not
-// grow with the repository. It reads the whole working tree only before a refusal.
+// grow with the repository. It reads the whole working tree only before a
+// refusal, and only while a merged spec may still be waiting to be built.
 package hook
 
 import (

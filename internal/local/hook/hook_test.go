@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"specwarrant/internal/format/claim"
+	"specwarrant/internal/format/coverage"
 	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/local/hook"
 	"specwarrant/internal/record/ledger"
@@ -50,7 +51,7 @@ func TestAnInputThatStaysOpenDoesNotHang(t *testing.T) {
 }
 
 // BenchmarkProcess times the whole binary in a repository of 50,000 files and
-// 100 old claims.
+// 100 delivered specs.
 func BenchmarkProcess(b *testing.B) {
 	binary, dir := filepath.Join(b.TempDir(), "specwarrant"), b.TempDir()
 	must := func(err error) {
@@ -84,6 +85,9 @@ func BenchmarkProcess(b *testing.B) {
 	for i := range 100 {
 		id := fmt.Sprint("old-", i)
 		write(claim.Path(id), string(claim.New(id, id, "specs/"+id+".md", "agent[bot]", time.Now())))
+		write("specs/"+id+".md", "## Acceptance criteria\n\n- Given an order, when it is refunded, then the balance is zero\n")
+		write(coverage.Path(id), `[{"verdict": "PASS", "citations": [{"sub_req_id": "AC-1", "given": "an order",
+			"when": "it is refunded", "then": "the balance is zero", "file_path": "src/0/0.go", "line": 1}]}]`)
 	}
 	run(dir, "git", "init", "-q", "-b", "main")
 	run(dir, "git", "add", "-A")
