@@ -24,10 +24,12 @@ type Settings struct {
 	PrivateKey     string `env:"PRIVATE_KEY" doc:"The App's private key, as PEM text."`
 	PrivateKeyFile string `env:"PRIVATE_KEY_FILE" doc:"A file that holds the App's private key, in place of SPECWARRANT_PRIVATE_KEY."`
 	WebhookSecret  string `env:"WEBHOOK_SECRET" doc:"The secret with which GitHub signs webhooks. The server does not start without it."`
+	ClientID       string `env:"CLIENT_ID" doc:"The App's client id, from its settings page. The pages need it."`
+	ClientSecret   string `env:"CLIENT_SECRET" doc:"A client secret of the App, with which people sign in. Without one the pages are off."`
 
 	Listen         string `env:"LISTEN" envDefault:"127.0.0.1:8080" doc:"The host and port to listen on. Use :8080 for every interface, as in a container."`
 	Data           string `env:"DATA" envDefault:"specwarrant-data" doc:"The folder for the SQLite database and the signing key."`
-	PublicURL      string `env:"PUBLIC_URL" doc:"The address at which GitHub reaches this server."`
+	PublicURL      string `env:"PUBLIC_URL" doc:"The address at which GitHub and browsers reach this server."`
 	DatabaseURL    string `env:"DATABASE_URL" doc:"A PostgreSQL URL, to use in place of SQLite. Replicas need it."`
 	SigningKeyFile string `env:"SIGNING_KEY_FILE" doc:"A PEM file with the Ed25519 key that signs warrants, followed by any retired keys. PostgreSQL needs it, the same on every replica."`
 

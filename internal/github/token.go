@@ -18,7 +18,7 @@ import (
 // ErrToken means that GitHub does not accept a person's token.
 var ErrToken = errors.New("GitHub refused the token")
 
-// Caller calls with a person's or an agent's own token, for the local commands.
+// Caller calls with a person's or an agent's own token, for the local commands and the pages.
 // A repeated read is conditional, so it uses no rate limit while nothing changes.
 type Caller struct {
 	api   *session
@@ -35,6 +35,22 @@ type reply struct {
 
 // NewCaller makes no call.
 func NewCaller(at Endpoints, token string) (*Caller, error) {
+	callers, err := NewCallers(at)
+	if err != nil {
+		return nil, err
+	}
+	return callers.With(token), nil
+}
+
+// Callers lets many people's tokens share connections and caches, none of them the App's. The caches are
+// keyed by repository id, so give a Caller's Repo only a repository that its owner is known to read.
+type Callers struct {
+	app  *App
+	base *url.URL
+}
+
+// NewCallers makes no call.
+func NewCallers(at Endpoints) (*Callers, error) {
 	base, err := url.Parse(at.REST + "/")
 	if err != nil {
 		return nil, err
@@ -42,11 +58,19 @@ func NewCaller(at Endpoints, token string) (*Caller, error) {
 	silent := logrus.New()
 	silent.SetOutput(io.Discard)
 	app := &App{config: Config{Log: silent}, endpoints: at, transport: newTransport(), metrics: newMetrics(nil), caches: newCaches(0)}
-	c := &Caller{api: newSession(app, 0), token: token, replies: map[string]reply{}}
+	return &Callers{app: app, base: base}, nil
+}
+
+// Close drops the idle connections.
+func (cs *Callers) Close() { cs.app.Close() }
+
+// With is cheap enough to call for each request.
+func (cs *Callers) With(token string) *Caller {
+	c := &Caller{api: newSession(cs.app, 0), token: token, replies: map[string]reply{}}
 	client := github.NewClient(&http.Client{Transport: c, Timeout: callTimeout})
-	client.BaseURL, client.UserAgent = base, "specwarrant"
+	client.BaseURL, client.UserAgent = cs.base, "specwarrant"
 	c.api.clients[scope{}] = client
-	return c, nil
+	return c
 }
 
 // FineGrained reports whether the token is a fine-grained personal access token.
