@@ -76,6 +76,13 @@ func (e *graphError) isRateLimit() bool {
 // graph sends a document. Any error in the reply fails it, unless it is harmless.
 // It does not use githubv4's client, which drops the type and path that tell one error from another.
 func graph[Data any](ctx context.Context, s *session, document string, vars variables) (Data, error) {
+	return graphDespite[Data](ctx, s, document, vars, (*graphError).harmless)
+}
+
+// graphDespite is graph with the caller's own idea of a harmless error.
+func graphDespite[Data any](
+	ctx context.Context, s *session, document string, vars variables, harmless func(*graphError) bool,
+) (Data, error) {
 	var none Data
 	var reply struct {
 		Data   *Data
@@ -89,7 +96,7 @@ func graph[Data any](ctx context.Context, s *session, document string, vars vari
 	if err != nil {
 		return none, err
 	}
-	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || e.harmless() && !e.isRateLimit() })
+	faults := slices.DeleteFunc(reply.Errors, func(e *graphError) bool { return e == nil || harmless(e) && !e.isRateLimit() })
 	switch {
 	case slices.ContainsFunc(faults, (*graphError).isRateLimit):
 		return none, s.limited(ctx, graphQL, resp.Header)

@@ -93,9 +93,13 @@ func (r *repoClient) teamWrites(ctx context.Context, team string) (bool, error) 
 
 // TeamAndParents returns the teams that a member of one belongs to through it, as "org/slug" in lower case. It takes a call for each.
 func (a *App) TeamAndParents(ctx context.Context, installation int64, org, slug string) ([]string, error) {
+	return a.installation(installation).teamAndParents(ctx, org, slug)
+}
+
+func (s *session) teamAndParents(ctx context.Context, org, slug string) ([]string, error) {
 	var names []string
 	for slug != "" && !slices.Contains(names, strings.ToLower(org+"/"+slug)) {
-		about, err := getAgain[aboutTeam](ctx, a.installation(installation), teamPath(org, slug))
+		about, err := getAgain[aboutTeam](ctx, s, teamPath(org, slug))
 		if err != nil {
 			return nil, fmt.Errorf("read team %s/%s: %w", org, slug, err)
 		}

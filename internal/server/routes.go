@@ -15,7 +15,7 @@ import (
 // storeTimeout bounds the questions to the database behind /readyz and /metrics.
 const storeTimeout = 3 * time.Second
 
-func (s *Server) routes(webhook, keys http.Handler, registry *prometheus.Registry) http.Handler {
+func (s *Server) routes(webhook, keys http.Handler, registry *prometheus.Registry) *http.ServeMux {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), newQueueCollector(s.store))
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{

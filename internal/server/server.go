@@ -20,6 +20,7 @@ import (
 	"specwarrant/internal/server/reconcile"
 	"specwarrant/internal/server/recovery"
 	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/web"
 )
 
 // drainTimeout is how long a stop waits for the requests that are under way.
@@ -31,6 +32,8 @@ type Server struct {
 	store    *store.Store
 	app      *github.App
 	log      logrus.FieldLogger
+	// closePages is nil until the pages are mounted.
+	closePages func()
 
 	stop context.CancelFunc
 	done chan struct{}
@@ -90,6 +93,10 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 		return nil, err
 	}
 	routes := s.routes(webhook, s.serveKeys(parts.Keys, settings), registry)
+	s.closePages, err = web.Mount(routes, settings, s.store, log)
+	if err != nil {
+		return nil, err
+	}
 	jobs := reconcile.New(parts).Handlers()
 
 	ctx, s.stop = context.WithCancel(ctx)
@@ -103,7 +110,7 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 
 // run serves and works jobs until ctx ends or either fails.
 func (s *Server) run(ctx context.Context, routes http.Handler, jobs map[store.Kind]store.Handler) error {
-	web := &http.Server{
+	front := &http.Server{
 		Handler:           routes,
 		ErrorLog:          stdLog(s.log),
 		ReadHeaderTimeout: 10 * time.Second,
@@ -115,7 +122,7 @@ func (s *Server) run(ctx context.Context, routes http.Handler, jobs map[store.Ki
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return s.store.Run(ctx, jobs) })
 	g.Go(func() error {
-		if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := front.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
@@ -124,9 +131,9 @@ func (s *Server) run(ctx context.Context, routes http.Handler, jobs map[store.Ki
 		<-ctx.Done()
 		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
-		if web.Shutdown(drain) != nil {
+		if front.Shutdown(drain) != nil {
 			// What is cut off was never acknowledged, so recovery asks for it again.
-			return web.Close()
+			return front.Close()
 		}
 		return nil
 	})
@@ -136,6 +143,9 @@ func (s *Server) run(ctx context.Context, routes http.Handler, jobs map[store.Ki
 // release frees whatever Start got as far as opening.
 func (s *Server) release() error {
 	s.app.Close()
+	if s.closePages != nil {
+		s.closePages()
+	}
 	var faults []error
 	if s.listener != nil {
 		if err := s.listener.Close(); !errors.Is(err, net.ErrClosed) {

@@ -77,5 +77,8 @@ func prune(ctx context.Context, t *tx) error {
 			return err
 		}
 	}
+	if err := t.exec(ctx, `DELETE FROM sessions WHERE expires <= $1`, t.now); err != nil {
+		return err
+	}
 	return t.exec(ctx, `DELETE FROM deliveries WHERE at < $1`, t.now-keepDeliveries.Milliseconds())
 }

@@ -1,0 +1,35 @@
+// Package web gives the server its pages.
+package web
+
+import (
+	"net/http"
+
+	"github.com/sirupsen/logrus"
+
+	"specwarrant/config"
+	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/web/layout"
+	"specwarrant/internal/server/web/signin"
+)
+
+// Mount adds the pages to mux or, where nobody could sign in, a note on how to turn them on.
+// Call release once mux serves no more.
+func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log logrus.FieldLogger) (release func(), err error) {
+	if signin.WhyOff(settings) != "" {
+		signin.MountOff(mux, settings, log)
+		return func() {}, nil
+	}
+	guard, err := signin.New(settings, db, log)
+	if err != nil {
+		return nil, err
+	}
+	guard.Mount(mux)
+
+	// Every page goes through guard.Page, and every JSON route through guard.API.
+	mux.Handle("GET /repos/", guard.Page(func(w http.ResponseWriter, _ *http.Request, viewer *signin.Viewer) {
+		if err := layout.NotFound().Render(w, viewer.Login); err != nil {
+			log.WithError(err).Debug("a page was not sent")
+		}
+	}))
+	return guard.Close, nil
+}
