@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/page"
 	"specwarrant/internal/server"
+	"specwarrant/internal/server/web/signin"
 )
 
 func sandboxCommand() *cobra.Command {
@@ -65,6 +67,7 @@ func runSandboxAlone(cmd *cobra.Command, opts sandbox.Options, appURL string) (e
 	if err := box.SetAppURL(appURL); err != nil {
 		return err
 	}
+	box.SetCallbacks(strings.TrimSuffix(strings.TrimRight(appURL, "/"), "/webhook") + signin.CallbackPath)
 	env, err := box.WriteAppEnv()
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 type AppCredentials struct {
 	ID                                 int64
 	Slug, PrivateKeyPEM, WebhookSecret string
+	ClientID, ClientSecret             string
 }
 
 func (st *state) mainApp() *app { return find(st.Apps, func(a *app) bool { return !a.Extra }) }
@@ -26,7 +27,18 @@ func (s *Server) App() AppCredentials {
 	if a == nil {
 		return AppCredentials{}
 	}
-	return AppCredentials{ID: a.ID, Slug: a.Slug, PrivateKeyPEM: a.PrivateKey, WebhookSecret: a.Secret}
+	return AppCredentials{
+		ID: a.ID, Slug: a.Slug, PrivateKeyPEM: a.PrivateKey, WebhookSecret: a.Secret, ClientID: a.clientID(), ClientSecret: a.ClientSecret,
+	}
+}
+
+// SetCallbacks replaces the App's callback URLs, as its settings page would. The first is the default.
+func (s *Server) SetCallbacks(urls ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if a := s.mainApp(); a != nil {
+		a.Callbacks = urls
+	}
 }
 
 // WriteAppEnv writes the App's key and app.env into the data folder, and
@@ -40,6 +52,7 @@ func (s *Server) WriteAppEnv() (string, error) {
 	env := fmt.Appendf(nil,
 		"SPECWARRANT_GITHUB_URL=%s\nSPECWARRANT_APP_ID=%d\nSPECWARRANT_PRIVATE_KEY_FILE=%s\nSPECWARRANT_WEBHOOK_SECRET=%s\n",
 		s.url, a.ID, keyFile, a.WebhookSecret)
+	env = fmt.Appendf(env, "SPECWARRANT_CLIENT_ID=%s\nSPECWARRANT_CLIENT_SECRET=%s\n", a.ClientID, a.ClientSecret)
 	s.disk.Lock()
 	defer s.disk.Unlock()
 	if err := replaceFile(keyFile, []byte(a.PrivateKeyPEM)); err != nil {

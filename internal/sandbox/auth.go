@@ -21,13 +21,26 @@ type actor struct {
 	installation *installation // set for an installation token
 	token        token         // what that token is narrowed to
 	via          int64         // the App that acts, or that a person acts through
+	client       *app          // set for a user token, to the App that it was given to
+	personID     int64         // that token's owner
 	fineGrained  bool          // a personal token of that kind, for which there is no permission on checks
 }
 
 func (a actor) isJWT() bool { return a.app != nil && a.login == "" }
 
-// feelsFaults is true for the App under test alone.
-func (a actor) feelsFaults() bool { return a.app != nil && !a.app.Extra }
+// isTheApp is true for the App under test alone.
+func (a actor) isTheApp() bool { return a.app != nil && !a.app.Extra }
+
+// feelsFaults is true for that App, and for the user tokens that it holds.
+func (a actor) feelsFaults() bool { return a.isTheApp() || a.client != nil }
+
+// payer is whose rate limit a call counts against. The id is zero if there is no limit.
+func (a actor) payer() (kind string, id int64) {
+	if a.installation != nil {
+		return "installation", a.installation.ID
+	}
+	return "user", a.personID
+}
 
 type role int
 
@@ -71,6 +84,9 @@ func (s authService) authenticate(r *http.Request) (actor, error) {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	if g, ok := s.UserTokens[secret]; ok && time.Now().Before(g.Expires) {
+		return actor{login: g.Login, via: g.AppID, client: s.app(g.AppID), personID: s.account(g.Login).ID}, nil
+	}
 	t, ok := s.Tokens[secret]
 	if !ok {
 		return s.actorNamed(secret)
@@ -213,7 +229,7 @@ func (s authService) authorize(who actor, r *repo, n need) error {
 	case who.login == "" && (n.write || n.role > roleRead):
 		return errAnonymous
 	case s.role(r, who.login) >= n.role:
-		return nil
+		return s.limitUserToken(who, r.Owner, !r.Private, n)
 	case n.permission == "contents":
 		return errNotFound
 	}
@@ -232,7 +248,7 @@ func (s authService) authorizeOrg(who actor, org *account, n need) error {
 	case who.app == nil && n.write && who.login != org.Admin:
 		return fail(http.StatusForbidden, "You must be an organization owner.")
 	}
-	return nil
+	return s.limitUserToken(who, org.Login, false, n)
 }
 
 // authorizeOwn lets author change their own pull request or comment, and

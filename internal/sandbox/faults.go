@@ -14,7 +14,7 @@ import (
 )
 
 // Faults makes GitHub misbehave towards the App. The zero value is a GitHub
-// that works. Users' requests never feel a fault.
+// that works. Users' own requests never feel a fault, but the App's with their user tokens do.
 type Faults struct {
 	// Seed restarts the random choices whenever it changes.
 	Seed uint64 `json:"seed"`
@@ -39,6 +39,8 @@ type Faults struct {
 	HideViaApp bool `json:"hide_via_app"`
 	// ListingLimit, if set, times out a GraphQL query that asks to list more pull requests than this.
 	ListingLimit int `json:"listing_limit"`
+	// UserTokenSeconds is how long new user tokens last, in place of eight hours.
+	UserTokenSeconds int `json:"user_token_seconds"`
 
 	// DropWebhooks is the share that is not sent but listed as failed.
 	DropWebhooks Share `json:"drop_webhooks"`
@@ -164,7 +166,7 @@ func (s apiService) changeFaults(c *call) (any, error) {
 		f.Calls = s.faults.current.Calls
 	}
 	if min(f.LatencyMS, f.StaleReadsMS, f.TreeLimit, f.ListingLimit, f.DelayWebhooksMS, f.ReorderWebhooksMS,
-		f.RateBudget, f.RateWrites, f.RateHourMS, f.RateMinuteMS) < 0 {
+		f.UserTokenSeconds, f.RateBudget, f.RateWrites, f.RateHourMS, f.RateMinuteMS) < 0 {
 		return nil, fail(http.StatusBadRequest, "A time or a limit cannot be negative.")
 	}
 	if !slices.Contains([]int{0, http.StatusForbidden, http.StatusTooManyRequests}, f.RateStatus) {

@@ -151,8 +151,8 @@ func TestStartUp(t *testing.T) {
 	info, err := os.Stat(path)
 	w.ok(err)
 	want := fmt.Sprintf("SPECWARRANT_GITHUB_URL=%s\nSPECWARRANT_APP_ID=%d\n"+
-		"SPECWARRANT_PRIVATE_KEY_FILE=%s\nSPECWARRANT_WEBHOOK_SECRET=%s\n",
-		w.URL(), w.App().ID, keyFile, w.App().WebhookSecret)
+		"SPECWARRANT_PRIVATE_KEY_FILE=%s\nSPECWARRANT_WEBHOOK_SECRET=%s\nSPECWARRANT_CLIENT_ID=%s\nSPECWARRANT_CLIENT_SECRET=%s\n",
+		w.URL(), w.App().ID, keyFile, w.App().WebhookSecret, w.App().ClientID, w.App().ClientSecret)
 	if string(env) != want || string(key) != w.App().PrivateKeyPEM || info.Mode().Perm() != 0o600 {
 		t.Errorf("app.env has mode %v and holds\n%s", info.Mode(), env)
 	}

@@ -41,7 +41,7 @@ type Exchange struct {
 	Params map[string]string
 	// Event is a webhook's X-GitHub-Event.
 	Event string
-	// Login is the caller's, if it has one. ByApp is true for the App's calls.
+	// Login is the caller's, if it has one. ByApp is true for the App's calls, but not those with a user token.
 	Login string
 	ByApp bool
 
@@ -85,7 +85,7 @@ func (s *Server) Observe(see func(Exchange)) {
 func (j *journal) record(c *call, reply []byte, start time.Time) {
 	e := Exchange{
 		Kind: REST, Method: c.r.Method, URL: c.r.URL.RequestURI(), Params: c.params,
-		Login: c.who.login, ByApp: c.who.feelsFaults(), Header: c.r.Header, Request: c.body,
+		Login: c.who.login, ByApp: c.who.isTheApp(), Header: c.r.Header, Request: c.body,
 		Status: c.status, ReplyHeader: c.header, Reply: reply,
 	}
 	if c.isGraphQL() {

@@ -22,6 +22,7 @@ type manifest struct {
 	Hook        struct{ URL string } `json:"hook_attributes"`
 	RedirectURL string               `json:"redirect_url"`
 	SetupURL    string               `json:"setup_url"`
+	Callbacks   []string             `json:"callback_urls"`
 	Events      []string             `json:"default_events"`
 	Permissions map[string]string    `json:"default_permissions"`
 }
@@ -136,7 +137,7 @@ func (s appService) registerApp(c *call) (any, error) {
 	}
 	a := &app{
 		Slug: slugOf(form.Name), Name: form.Name, Owner: owner.Login, Public: m.Public, Events: m.Events,
-		Permissions: map[string]string{"metadata": "read"}, HookURL: m.Hook.URL, SetupURL: m.SetupURL,
+		Permissions: map[string]string{"metadata": "read"}, HookURL: m.Hook.URL, SetupURL: m.SetupURL, Callbacks: m.Callbacks,
 		Secret: rand.Text(), Code: strings.ToLower(rand.Text()),
 	}
 	maps.Copy(a.Permissions, m.Permissions)
@@ -164,7 +165,7 @@ func (s appService) convertManifest(c *call) (any, error) {
 	}
 	a.Code = ""
 	return c.created(s.appView(a).with(object{
-		"pem": a.PrivateKey, "webhook_secret": a.Secret, "client_id": nodeID("Iv1", a.ID), "client_secret": rand.Text(),
+		"pem": a.PrivateKey, "webhook_secret": a.Secret, "client_id": a.clientID(), "client_secret": a.ClientSecret,
 	}))
 }
 

@@ -155,7 +155,20 @@ func (s peopleService) listTeams(c *call) (any, error) {
 	return each(page(c, filter(s.Teams, func(t *team) bool { return strings.EqualFold(t.Org, c.param("org")) })), s.teamView), nil
 }
 
-func (s peopleService) getTeam(_ *call, t *team) (any, error) {
+// listOwnTeams leaves out the teams that the caller is in only through a child, since GitHub does not promise those.
+func (s peopleService) listOwnTeams(c *call) (any, error) {
+	if _, err := s.getViewer(c); err != nil {
+		return nil, err
+	}
+	teams := filter(s.Teams, func(t *team) bool {
+		return slices.Contains(t.Members, c.who.login) && s.auth.limitUserToken(c.who, t.Org, false, need{permission: "members"}) == nil
+	})
+	return each(page(c, teams), s.fullTeamView), nil
+}
+
+func (s peopleService) getTeam(_ *call, t *team) (any, error) { return s.fullTeamView(t), nil }
+
+func (s peopleService) fullTeamView(t *team) object {
 	since := stamp(s.Repos[0].Created)
 	org := s.views.orgView(s.account(t.Org)).with(object{
 		"type": typeOrg, "html_url": s.url + "/" + t.Org, "created_at": since, "updated_at": since, "archived_at": nil,
@@ -163,7 +176,7 @@ func (s peopleService) getTeam(_ *call, t *team) (any, error) {
 	return s.teamView(t).with(object{
 		"created_at": since, "updated_at": since, "organization": org, "members_count": len(s.members(t)),
 		"repos_count": len(filter(s.Repos, func(r *repo) bool { return r.TeamRoles[t.ID] > roleNone })),
-	}), nil
+	})
 }
 
 func (s peopleService) createTeam(c *call) (any, error) {

@@ -39,6 +39,8 @@ func (s storageService) restore() error {
 }
 
 func (s storageService) load(data []byte) error {
+	// A file from an earlier release has neither.
+	s.Codes, s.UserTokens = map[string]grant{}, map[string]grant{}
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s.state); err != nil {
 		return fmt.Errorf("%s is damaged (%w): start with an empty data folder", s.statePath(), err)
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// GitHub's limits for one installation.
+// GitHub's limits for one installation, or for one person's user tokens.
 const (
 	hourlyQuota      = 5000
 	maxConcurrent    = 100
@@ -22,7 +22,7 @@ const (
 	writesEachHour   = 500
 )
 
-// limiter counts each installation's calls in fixed windows.
+// limiter counts each payer's calls in fixed windows.
 type limiter struct {
 	mu       sync.Mutex
 	windows  map[meter]*window
@@ -30,8 +30,8 @@ type limiter struct {
 }
 
 type meter struct {
-	installation int64
-	name         string
+	payer int64
+	name  string
 }
 
 type window struct {
@@ -42,8 +42,13 @@ type window struct {
 var mutationBody = regexp.MustCompile(`"query"\s*:\s*"(\s|\\[nt])*mutation\b`)
 
 func (c *call) limited() bool {
-	in := c.who.installation
-	return c.faults.RateLimits && in != nil && cmp.Or(c.faults.RateInstallation, in.ID) == in.ID
+	id := c.payerID()
+	return c.faults.RateLimits && id != 0 && cmp.Or(c.faults.RateInstallation, id) == id
+}
+
+func (c *call) payerID() int64 {
+	_, id := c.who.payer()
+	return id
 }
 
 func (l *limiter) reset() {
@@ -63,14 +68,14 @@ func (l *limiter) enter(c *call) (leave func()) {
 	add := func(n int) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.inFlight[c.who.installation.ID] += n
+		l.inFlight[c.payerID()] += n
 	}
 	add(1)
 	return func() { add(-1) }
 }
 
 func (l *limiter) window(c *call, name string, length time.Duration) *window {
-	key := meter{c.who.installation.ID, name}
+	key := meter{c.payerID(), name}
 	if w := l.windows[key]; w == nil || time.Now().After(w.ends) {
 		l.windows[key] = &window{ends: time.Now().Add(length)}
 	}
@@ -104,7 +109,8 @@ func (l *limiter) charge(c *call) (any, error) {
 		c.header.Set("X-RateLimit-Resource", resource)
 	}()
 	if quota.used >= budget {
-		message := fmt.Sprintf("API rate limit exceeded for installation ID %d.", c.who.installation.ID)
+		kind, id := c.who.payer()
+		message := fmt.Sprintf("API rate limit exceeded for %s ID %d.", kind, id)
 		if c.isGraphQL() {
 			return graphQLReply{Errors: []graphQLError{{Type: "RATE_LIMITED", Message: message}}}, nil
 		}
@@ -123,7 +129,7 @@ func (l *limiter) charge(c *call) (any, error) {
 			cost{l.window(c, "writes an hour", hour), 1, writesEachHour})
 	}
 	var wait time.Duration
-	if l.inFlight[c.who.installation.ID] > maxConcurrent {
+	if l.inFlight[c.payerID()] > maxConcurrent {
 		wait = minute
 	}
 	for _, k := range costs {
@@ -152,7 +158,7 @@ func (l *limiter) refund(c *call) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if w := l.windows[meter{c.who.installation.ID, "core"}]; w != nil && w.used > 0 {
+	if w := l.windows[meter{c.payerID(), "core"}]; w != nil && w.used > 0 {
 		w.used--
 		c.charged = 0
 	}

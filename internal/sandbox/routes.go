@@ -55,6 +55,7 @@ func (s apiService) restRoutes() []route {
 	permission = "metadata"
 	get("/installation/repositories", s.appAPI.listInstalledRepos)
 	get("/user", s.peopleAPI.getViewer)
+	get("/user/teams", s.peopleAPI.listOwnTeams)
 	get("/user/{account_id}", s.peopleAPI.getUser)
 	get("/users/{username}", s.peopleAPI.getUser)
 	get("/orgs/{org}/repos", s.repoAPI.listOrgRepos)

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -33,6 +34,7 @@ func newKey() (string, error) {
 
 func (s storageService) seed() error {
 	s.state = state{LastID: 5_000_000_000, LastSmallID: 1000, Accounts: map[string]*account{}, Tokens: map[string]token{}}
+	s.Codes, s.UserTokens = map[string]grant{}, map[string]grant{}
 	for _, login := range []string{"owner", "api-owner", "dev", "triager", "outsider"} {
 		s.addAccount(login, typeUser)
 	}
@@ -111,6 +113,7 @@ func (s storageService) linkApp(a *app) error {
 	if a.Extra {
 		return nil
 	}
+	a.ClientSecret = cmp.Or(a.ClientSecret, rand.Text())
 	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(a.PrivateKey))
 	if err != nil {
 		return fmt.Errorf("read the key of App %s: %w", a.Slug, err)

@@ -91,6 +91,7 @@ func New(opts Options) (*Server, error) {
 	}
 	s.controlAPI.mountControls()
 	s.appAPI.mountSetup()
+	s.oauth.mountSignIn()
 	stopSending := s.webhooks.startSending()
 	s.http = &http.Server{Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second}
 	s.close = sync.OnceValue(func() error {

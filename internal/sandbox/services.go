@@ -5,6 +5,7 @@ type (
 	apiService     struct{ *Server } // routes a request to its handler, and injects the faults that are set
 	authService    struct{ *Server } // identifies callers and checks their permissions
 	appService     struct{ *Server } // registers and installs Apps, and issues their tokens
+	oauthService   struct{ *Server } // signs people in to an App
 	peopleService  struct{ *Server } // serves users, collaborators and teams
 	repoService    struct{ *Server } // creates, renames and transfers repositories
 	contentService struct{ *Server } // serves commits, files and git objects
@@ -26,6 +27,7 @@ type services struct {
 	router     apiService
 	auth       authService
 	appAPI     appService
+	oauth      oauthService
 	peopleAPI  peopleService
 	repoAPI    repoService
 	contentAPI contentService
@@ -44,7 +46,7 @@ type services struct {
 
 func newServices(s *Server) services {
 	return services{
-		apiService{s}, authService{s}, appService{s}, peopleService{s}, repoService{s}, contentService{s},
+		apiService{s}, authService{s}, appService{s}, oauthService{s}, peopleService{s}, repoService{s}, contentService{s},
 		refService{s}, ruleService{s}, pullService{s}, issueService{s}, reviewService{s}, mergeService{s},
 		checkService{s}, controlService{s}, webhookService{s}, viewService{s}, storageService{s},
 	}

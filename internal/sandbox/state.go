@@ -26,6 +26,8 @@ type state struct {
 	Apps          []*app
 	Installations []*installation
 	Tokens        map[string]token
+	// Codes and UserTokens are those of the sign-in.
+	Codes, UserTokens map[string]grant
 }
 
 func (st *state) nextID() int64      { st.LastID++; return st.LastID }
@@ -66,6 +68,8 @@ type app struct {
 	Events             []string
 	PrivateKey, Secret string
 	HookURL, SetupURL  string
+	ClientSecret       string
+	Callbacks          []string
 	Public             bool // may be installed on other accounts than its owner
 	// Code is the manifest flow's, until it is converted.
 	Code    string

@@ -2,11 +2,13 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +17,9 @@ import (
 	"specwarrant/config"
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/page"
+	"specwarrant/internal/sandbox/user"
 	"specwarrant/internal/server"
+	"specwarrant/internal/server/web/signin"
 )
 
 // Options configures a Harness.
@@ -58,6 +62,7 @@ func Start(ctx context.Context, opts Options) (*Harness, error) {
 	page.Mount(box)
 	app := box.App()
 	settings.GitHubURL, settings.AppID, settings.WebhookSecret = box.URL(), app.ID, app.WebhookSecret
+	settings.ClientID, settings.ClientSecret = app.ClientID, app.ClientSecret
 	settings.PrivateKey, settings.PrivateKeyFile = app.PrivateKeyPEM, ""
 	settings.Listen, settings.Data = "127.0.0.1:0", opts.Sandbox.Dir
 	settings.DatabaseURL, settings.SigningKeyFile = opts.DatabaseURL, opts.SigningKeyFile
@@ -85,7 +90,13 @@ func (r *Harness) StartApp(ctx context.Context) error {
 		return err
 	}
 	r.app.Store(app)
+	r.SetCallbacks(r.AppURL()+signin.CallbackPath, strings.TrimRight(cmp.Or(r.Settings.PublicURL, r.AppURL()), "/")+signin.CallbackPath)
 	return r.SetAppURL(r.AppURL())
+}
+
+// SignIn returns a client that has a session on the App's pages, as one of the sandbox's people.
+func (r *Harness) SignIn(ctx context.Context, login string) (*http.Client, error) {
+	return user.New(r.URL(), login).SignIn(ctx, r.AppURL()+"/sign-in/start")
 }
 
 // StopApp leaves the sandbox running. Webhooks fail until the next StartApp.
