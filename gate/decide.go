@@ -29,6 +29,7 @@ func Decide(f Facts) Decision {
 	}
 	d.applyWants(in.lazy.wants)
 	d.applyVerdict()
+	d.applyAwaited(f.Pull.Author.Login)
 	d.applyReplies(replyTo(in))
 	d.Receipt = completeReceipt(d.Receipt, &f, d.Report)
 	if f.Policy.Observe {
@@ -70,6 +71,7 @@ func (d *Decision) applyRules(v *snapshot) {
 	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
 	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons, second.buttons)
 	d.Request, d.RemoveLabel, d.Replies = specs.request, specs.removeLabel, review.replies
+	d.Awaited = slices.Concat(specs.awaited, review.awaited)
 	if blocks(r.Findings) {
 		d.Revisions = append(specRevisions(v, specs.reports), review.revisions...)
 	}
@@ -113,7 +115,7 @@ func (d *Decision) applyOverride(e *ledger.Entry) {
 		Code: codeOverridden, Message: fmt.Sprintf("%s passed this head: %s", e.Actor.Login, e.Reason),
 		Next: "Nothing. A new push is judged afresh.",
 	})
-	d.Title, d.Inquiries, d.Request = "Overridden by "+e.Actor.Login, nil, nil
+	d.Title, d.Inquiries, d.Request, d.Awaited = "Overridden by "+e.Actor.Login, nil, nil, nil
 }
 
 // applyWants keeps a decision that lacks facts from passing, and from storing anything.

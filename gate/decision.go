@@ -23,6 +23,8 @@ type Decision struct {
 	Revisions []Revision
 	// Show is true when someone's latest command asked for the brief.
 	Show bool
+	// Awaited says whose move it is. It is empty when nothing blocks.
+	Awaited []Wait
 	// Files explains the route of each changed code file.
 	Files []FileRoute
 

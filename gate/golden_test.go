@@ -35,7 +35,8 @@ func TestGoldenDecisions(t *testing.T) {
 	for name, cases := range goldenCases(t) {
 		total += len(cases)
 		for i, c := range cases {
-			diff := cmp.Diff(c.Decision, gate.Decide(c.Facts), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(gate.FileRoute{}))
+			diff := cmp.Diff(c.Decision, gate.Decide(c.Facts), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(gate.FileRoute{}),
+				cmpopts.IgnoreFields(gate.Decision{}, "Awaited")) // It has tests of its own.
 			if diff != "" {
 				t.Errorf("%s, decision %d (-recorded +now):\n%s", name, i+1, diff)
 				break

@@ -79,6 +79,7 @@ func (r *specResult) addPins(v *snapshot, s *specState, report *SpecReport) {
 		f.Next = "Read the difference, then " + policy.help() + ". Or the author can restore the approved tests."
 	}
 	r.add(f)
+	r.awaited = append(r.awaited, v.people.waits(TaskApprove, p.waiting)...)
 	if policy.accepts("button") {
 		r.buttons = appendNew(r.buttons, event.ApproveSpec)
 	}

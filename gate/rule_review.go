@@ -14,6 +14,7 @@ type reviewResult struct {
 	logins    []string
 	reviewers []ledger.Actor
 	buttons   []string
+	awaited   []Wait
 	// replies answers the reviews that do not count, and revisions says what has changed since those that are stale.
 	replies   []Reply
 	revisions []Revision
@@ -104,6 +105,9 @@ func checkReview(v *snapshot, covered coverageResult, reported []string) reviewR
 	}
 	if reachesOtherOwners(v) {
 		f.Next += " Where the code's owners have yet to approve the spec, their review does that too."
+	}
+	if !v.awaitsFirstApproval() {
+		r.awaited = v.people.waits(TaskReview, t)
 	}
 	f.Next += v.people.adviceIfTooFew(t)
 	r.findings = append(r.findings, f)

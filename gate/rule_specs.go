@@ -23,6 +23,7 @@ type specResult struct {
 	buttons    []string
 	// request names the owners to ask for a review.
 	request []string
+	awaited []Wait
 	// unknownOwners holds the names that findings has a note on.
 	unknownOwners []string
 	removeLabel   bool
@@ -143,6 +144,7 @@ func (r *specResult) askForApproval(v *snapshot, s *specState, report *SpecRepor
 		r.buttons = appendNew(r.buttons, event.ApproveSpec)
 	}
 	r.buttons = appendNew(r.buttons, event.RejectSpec)
+	r.awaited = append(r.awaited, v.people.waits(TaskApprove, t)...)
 	for _, set := range t.missing {
 		if policy.RequestReview {
 			r.request = appendNew(r.request, set.names...)

@@ -18,6 +18,7 @@ import (
 type Pull struct {
 	Number int
 	URL    string
+	Title  string
 	// State is "open", "closed" or "merged".
 	State       string
 	Body        string
@@ -76,14 +77,14 @@ type Pull struct {
 type pullNode struct {
 	stampNode
 	timelineNode
-	URL, State, HeadRefName, BaseRefOID string
-	IsCrossRepository                   bool
-	CreatedAt, LastEditedAt, MergedAt   time.Time
-	Author, Editor, MergedBy            actorNode
-	MergeCommit                         objectNode
-	HeadRepository                      nameNode
-	Labels                              connection[struct{ Name string }]
-	ReviewRequests                      connection[struct {
+	URL, Title, State, HeadRefName, BaseRefOID string
+	IsCrossRepository                          bool
+	CreatedAt, LastEditedAt, MergedAt          time.Time
+	Author, Editor, MergedBy                   actorNode
+	MergeCommit                                objectNode
+	HeadRepository                             nameNode
+	Labels                                     connection[struct{ Name string }]
+	ReviewRequests                             connection[struct {
 		RequestedReviewer struct{ Login, CombinedSlug string }
 	}]
 	Commits connection[struct{ Commit headNode }]
@@ -164,7 +165,7 @@ func (r *Repo) pull(ctx context.Context, number int) (Pull, error) {
 
 func (n *pullNode) pull(installation int64) Pull {
 	p := Pull{
-		Number: n.Number, URL: n.URL, State: strings.ToLower(n.State), Body: n.Body,
+		Number: n.Number, URL: n.URL, Title: n.Title, State: strings.ToLower(n.State), Body: n.Body,
 		Draft: n.IsDraft, Fork: n.IsCrossRepository, Author: n.Author.actor(),
 		Head: n.HeadRefOID, Branch: n.HeadRefName, HeadRepo: n.HeadRepository.repository(installation),
 		Base: n.BaseRefName, BaseTip: n.BaseRef.Target.OID, BaseOID: n.BaseRefOID,

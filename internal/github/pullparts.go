@@ -14,6 +14,7 @@ import (
 type wholePull struct {
 	Number      int
 	State, Body string
+	Title       string
 	URL         string `json:"html_url"`
 	Draft       bool
 	User        account
@@ -85,7 +86,7 @@ func (r *Repo) pullInParts(ctx context.Context, number int) (Pull, error) {
 func (w wholePull) pull(installation int64) Pull {
 	repo := w.Base.Repo
 	p := Pull{
-		Number: w.Number, URL: w.URL, State: w.State, Body: w.Body,
+		Number: w.Number, URL: w.URL, Title: w.Title, State: w.State, Body: w.Body,
 		Draft: w.Draft, Fork: w.Head.Repo.ID != repo.ID, Author: w.User.actor(),
 		Head: w.Head.SHA, Branch: w.Head.Ref, Base: w.Base.Ref, BaseOID: w.Base.SHA,
 		Stack: w.Stack.Base.Ref, StackKnown: w.Stack.Base.Ref != "",

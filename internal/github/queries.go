@@ -98,7 +98,7 @@ const pullQuery = `query Pull($owner: String!, $name: String!, $number: Int!, $a
     ...repo
     pullRequest(number: $number) {
       ...stamp
-      url state isCrossRepository headRefName baseRefOid createdAt lastEditedAt mergedAt
+      url title state isCrossRepository headRefName baseRefOid createdAt lastEditedAt mergedAt
       author { ...actor }
       editor { ...actor }
       mergedBy { ...actor }

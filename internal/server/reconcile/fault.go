@@ -45,6 +45,7 @@ func (p *pullSync) fail(ctx context.Context, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), faultTimeout)
 	defer cancel()
 	p.state.complete = false
+	p.summarizeFault(p.task, cause)
 	_, posted := errors.AsType[afterVerdictError](cause)
 	var unshown error
 	if !posted {

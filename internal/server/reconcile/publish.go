@@ -82,6 +82,7 @@ func (p publisher) publish(ctx context.Context, d gate.Decision) error {
 	if err != nil {
 		return errors.Join(err, unrevoked)
 	}
+	p.summarize(d)
 	failed = errors.Join(unrevoked, failed, p.schedule(ctx, d))
 	if failed == nil {
 		failed = p.recordFingerprint()

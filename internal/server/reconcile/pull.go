@@ -45,7 +45,7 @@ func (r *Reconciler) pull(ctx context.Context, t store.Task) error {
 	if err != nil {
 		return err
 	}
-	p.row = p.record.PullState
+	p.row, p.summary = p.record.PullState, p.record.Summary
 	p.state, err = stateOf(p.row)
 	if err != nil {
 		return err
@@ -89,7 +89,11 @@ func (p *pullSync) run(ctx context.Context) error {
 	if p.state.Mode == modeIgnore {
 		p.row.Open, p.row.Head, p.row.Base, p.row.Check = true, p.pr.Head, p.pr.Base, p.checkName()
 		p.row.Severity, p.state.Bases, p.state.StackedOn = checkrun.Waiting, nil, ""
+		p.summary = store.Summary{Standing: store.Ignored}
 		return errors.Join(p.recordFingerprint(), p.save(ctx))
+	}
+	if p.summary.Standing == store.Ignored {
+		p.summary.Standing = store.NotJudged
 	}
 	d, err := p.evaluate(ctx)
 	if err != nil {

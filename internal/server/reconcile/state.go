@@ -135,6 +135,10 @@ type trackedPull struct {
 	record store.PullRecord
 	row    store.PullState
 	state  state
+	// summary is for the pages. summarized is true once it holds this pass's verdict, whose report is then saved with it if it is new.
+	summary       store.Summary
+	summarized    bool
+	unsavedReport *store.EncodedReport
 }
 
 // target is the branch whose rules the pull request must meet: for one in a stack, the stack's base.
@@ -175,5 +179,9 @@ func (t *trackedPull) save(ctx context.Context) error {
 		return err
 	}
 	t.row.Data = data
-	return t.db.SavePull(ctx, t.row)
+	if err := store.ReportsOf(t.db).Save(ctx, t.row, t.describedSummary(), t.unsavedReport); err != nil {
+		return err
+	}
+	t.unsavedReport = nil
+	return nil
 }

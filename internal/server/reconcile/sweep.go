@@ -46,6 +46,9 @@ func (s sweeper) run(ctx context.Context, t store.Task) error {
 	}
 	due := sweepPlan{interval: s.SweepEvery, calls: s.App.ListingCalls}.due(repos, swept, time.Now())
 	done, err := s.sweep(ctx, due.repos)
+	if err == nil {
+		err = s.fillReports(ctx, installation)
+	}
 	for _, repo := range done {
 		swept[repo] = due.marks[repo]
 	}

@@ -11,7 +11,7 @@ const (
 	day = 24 * time.Hour
 	// keepDeliveries outlasts the time for which GitHub can redeliver one.
 	keepDeliveries = 8 * day
-	// keepClosed is how long a closed pull keeps its signals, pushes and links.
+	// keepClosed is how long a closed pull keeps its signals, pushes, links and report.
 	keepClosed = 90 * day
 	pruneEvery = time.Hour
 )
@@ -65,6 +65,11 @@ var pruneClosed = []string{
 		SELECT repo, kind, key FROM subjects WHERE state = 'idle' AND touched < $1
 		EXCEPT SELECT repo, kind, key FROM timers
 		EXCEPT SELECT repo, 'pull', CAST(number AS TEXT)` + livePulls + `)`,
+
+	// A report quotes the repository's code, so it also goes once the App has been uninstalled for that long.
+	`DELETE FROM reports WHERE (repo, number) IN (SELECT reports.repo, reports.number FROM reports
+		JOIN pulls ON pulls.repo = reports.repo AND pulls.number = reports.number
+		WHERE touched < $1 AND NOT (open AND pulls.repo IN (SELECT id FROM repos WHERE active)))`,
 
 	`DELETE FROM links WHERE at < $1 AND NOT EXISTS
 		(SELECT 1 FROM subjects s WHERE s.repo = links.repo AND s.kind = links.kind AND s.key = links.key)`,

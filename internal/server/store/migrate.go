@@ -19,6 +19,9 @@ var migrations embed.FS
 
 const versionTable = "specwarrant_migration"
 
+// oldestReadable is the first schema with all that a read-only store is asked for: the ledger and the server's values.
+const oldestReadable = 2
+
 type migrator struct {
 	cfg    Config
 	engine *engine
@@ -70,13 +73,13 @@ func (m migrator) provider() (*goose.Provider, error) {
 		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 }
 
-// prepare brings the schema up to date. For a read-only store it only checks that it is.
+// prepare brings the schema up to date. For a read-only store it only checks that it can be read.
 func (m migrator) prepare(ctx context.Context) error {
 	// Taking the lock may itself write, so look before it as well as under it.
 	switch sc, err := m.inspect(ctx); {
 	case err != nil:
 		return err
-	case m.cfg.ReadOnly && sc.have < sc.latest:
+	case m.cfg.ReadOnly && sc.have < oldestReadable:
 		return fmt.Errorf("%s is not set up for this release: run `specwarrant serve` on it once", m.where())
 	case m.cfg.ReadOnly:
 		return nil

@@ -34,6 +34,9 @@ type PullRecord struct {
 	Notice Notice
 	// Epoch grows when what is cached about the installation's people goes stale.
 	Epoch int64
+	// Summary is as the last pass left it, and StoredReport is the digest of the report that is stored.
+	Summary      Summary
+	StoredReport string
 }
 
 func (p *PullState) fields() []any {
@@ -47,21 +50,25 @@ func (s *Store) Pull(ctx context.Context, repo int64, number int) (PullRecord, e
 		r        PullRecord
 		noticeAt sql.NullInt64
 		signals  []byte
+		summary  storedSummary
 	)
 	_, err := s.read.row(ctx, `SELECT asked.repo, asked.number, coalesce(open, FALSE), coalesce(head, ''),
 			coalesce(base, ''), coalesce(check_name, ''), coalesce(severity, 0), data,
 			notice_at, coalesce(notice_head, ''), coalesce(notice_base, ''), coalesce(notice_stack, ''),
 			coalesce((SELECT epoch FROM repos JOIN installations i ON i.id = installation WHERE repos.id = $1), 0),
-			(SELECT '[' || string_agg(body, ',' ORDER BY seq) || ']' FROM signals WHERE repo = $1 AND pr = $2)
+			(SELECT '[' || string_agg(body, ',' ORDER BY seq) || ']' FROM signals WHERE repo = $1 AND pr = $2),
+			coalesce(standing, ''), opened, summary, coalesce((SELECT digest FROM reports WHERE repo = $1 AND number = $2), '')
 		FROM (SELECT CAST($1 AS BIGINT) AS repo, CAST($2 AS BIGINT) AS number) AS asked
 		LEFT JOIN pulls ON pulls.repo = $1 AND pulls.number = $2`, args{repo, number},
-		append(r.fields(), &noticeAt, &r.Notice.Head, &r.Notice.Base, &r.Notice.Stack, &r.Epoch, &signals)...)
+		append(r.fields(), &noticeAt, &r.Notice.Head, &r.Notice.Base, &r.Notice.Stack, &r.Epoch, &signals,
+			&summary.standing, &summary.opened, &summary.summary, &r.StoredReport)...)
 	if err == nil && signals != nil {
 		err = json.Unmarshal(signals, &r.Signals)
 	}
 	if err != nil {
 		return PullRecord{}, fmt.Errorf("read pull %d: %w", number, err)
 	}
+	r.Summary, _ = summary.decode() // No verdict rests on it, and the pass writes another.
 	if noticeAt.Valid {
 		r.Notice.PR, r.Notice.UpdatedAt = number, fromMillis(noticeAt.Int64)
 	}

@@ -1,0 +1,81 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+)
+
+// Task is what a pull request waits for somebody to do.
+type Task string
+
+// The tasks.
+const (
+	TaskApprove Task = "approve" // approve a spec or its tests
+	TaskReview  Task = "review"  // review the code
+	TaskDecide  Task = "decide"  // make another decision, such as to open a scope or waive a criterion
+	TaskFix     Task = "fix"     // the author must change something
+	TaskRun     Task = "run"     // CI, a verifier or the model must finish
+)
+
+// Wait says whose move it is. No verdict rests on it.
+type Wait struct {
+	Task Task `json:"task"`
+	// Names holds the "@user" and "@org/team" of whom any will do. An approval or review
+	// with no names falls to the repository's admins.
+	Names []string `json:"names,omitempty"`
+	// Missing is the number of votes still needed from them.
+	Missing int `json:"missing,omitempty"`
+	// Except holds the logins that cannot give one: the author, listed agents and those who have voted.
+	Except []string `json:"except,omitempty"`
+}
+
+// Asks reports whether the wait names a person, or one of their "org/slug" teams, for something that they can still do.
+func (w Wait) Asks(login string, teams []string) bool {
+	inTeam := slices.ContainsFunc(teams, func(team string) bool { return named(w.Names, team) })
+	return (inTeam || named(w.Names, login)) && !named(w.Except, login)
+}
+
+// waits describes each set from which a vote is missing.
+func (p people) waits(task Task, t tally) []Wait {
+	except := slices.Concat(t.logins(), p.facts.Policy.Agents)
+	if author := p.facts.Pull.Author; !p.eligible(author) {
+		except = append(except, author.Login)
+	}
+	var waits []Wait
+	for _, s := range t.missing {
+		have := 0
+		for _, e := range t.counted {
+			if p.isAmong(s.names, e.Actor) {
+				have++
+			}
+		}
+		waits = append(waits, Wait{Task: task, Names: s.names, Missing: max(s.count-have, 1), Except: except})
+	}
+	return waits
+}
+
+// applyAwaited completes the votes that the rules asked for with the waits that the other findings imply.
+func (d *Decision) applyAwaited(author string) {
+	voteCodes := []string{codeApprovalMissing, codeApprovalStale, codeTestsUnapproved, codeTestsChanged, codeReviewMissing, codeReviewStale}
+	blocking := func(who Who) bool {
+		return slices.ContainsFunc(d.Report.Findings, func(f Finding) bool {
+			return f.Blocking && f.Who == who && !slices.Contains(voteCodes, f.Code)
+		})
+	}
+	if blocking(Author) {
+		// The author's next push would end a review of the code, though not an approval of the spec.
+		d.Awaited = filter(d.Awaited, func(w Wait) bool { return w.Task != TaskReview })
+		d.Awaited = append(d.Awaited, Wait{Task: TaskFix, Names: []string{"@" + author}})
+	}
+	if blocking(Human) {
+		d.Awaited = append(d.Awaited, Wait{Task: TaskDecide})
+	}
+	if blocking(Machine) {
+		d.Awaited = append(d.Awaited, Wait{Task: TaskRun})
+	}
+}
+
+// Key is the same for two waits of the same people for the same task.
+func (w Wait) Key() string {
+	return strings.ToLower(string(w.Task) + " " + strings.Join(slices.Sorted(slices.Values(w.Names)), " "))
+}
