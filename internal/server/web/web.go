@@ -8,6 +8,7 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/web/inbox"
 	"specwarrant/internal/server/web/layout"
 	"specwarrant/internal/server/web/signin"
 )
@@ -26,6 +27,9 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 	guard.Mount(mux)
 
 	// Every page goes through guard.Page, and every JSON route through guard.API.
+	list := inbox.New(db, log)
+	mux.Handle("GET /{$}", guard.Page(list.Page))
+	mux.Handle("GET "+inbox.APIPath, guard.API(list.API))
 	mux.Handle("GET /repos/", guard.Page(func(w http.ResponseWriter, _ *http.Request, viewer *signin.Viewer) {
 		if err := layout.NotFound().Render(w, viewer.Login); err != nil {
 			log.WithError(err).Debug("a page was not sent")
