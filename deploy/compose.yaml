@@ -15,6 +15,10 @@ services:
       SPECWARRANT_GITHUB_URL: ${SPECWARRANT_GITHUB_URL:-}
       SPECWARRANT_APP_ID: ${SPECWARRANT_APP_ID:?set it in deploy/.env}
       SPECWARRANT_WEBHOOK_SECRET: ${SPECWARRANT_WEBHOOK_SECRET:?set it in deploy/.env}
+      # These three turn the pages on.
+      SPECWARRANT_PUBLIC_URL: ${SPECWARRANT_PUBLIC_URL:-}
+      SPECWARRANT_CLIENT_ID: ${SPECWARRANT_CLIENT_ID:-}
+      SPECWARRANT_CLIENT_SECRET: ${SPECWARRANT_CLIENT_SECRET:-}
       SPECWARRANT_PRIVATE_KEY_FILE: /run/secrets/private-key
       SPECWARRANT_SIGNING_KEY_FILE: /run/secrets/signing-key
       SPECWARRANT_DATABASE_URL: postgres://specwarrant@postgres/specwarrant?sslmode=disable

@@ -114,3 +114,24 @@ spec:
             pathType: ImplementationSpecific
             backend:
               service: {name: specwarrant, port: {name: http}}
+          # The pages. A prefix of / would make /metrics public too.
+          - path: /
+            pathType: Exact
+            backend:
+              service: {name: specwarrant, port: {name: http}}
+          - path: /repos
+            pathType: Prefix
+            backend:
+              service: {name: specwarrant, port: {name: http}}
+          - path: /sign-in
+            pathType: Prefix
+            backend:
+              service: {name: specwarrant, port: {name: http}}
+          - path: /sign-out
+            pathType: Exact
+            backend:
+              service: {name: specwarrant, port: {name: http}}
+          - path: /api/inbox
+            pathType: Exact
+            backend:
+              service: {name: specwarrant, port: {name: http}}
