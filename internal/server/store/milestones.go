@@ -84,8 +84,8 @@ const indexPage = 500
 func (r Reports) indexLedgers(ctx context.Context, ids string) error {
 	type unread struct{ repo, after, tip int64 }
 	behind, err := list(ctx, r.s.read, func(u *unread) []any { return []any{&u.repo, &u.after, &u.tip} },
-		`SELECT tips.repo, coalesce(indexed.seq, 0), tips.seq FROM tips LEFT JOIN milestone_tips indexed ON indexed.repo = tips.repo
-		WHERE `+r.inRepos("tips.repo")+` AND tips.seq > coalesce(indexed.seq, 0)`, ids)
+		`SELECT tips.repo, coalesce(done.seq, 0), tips.seq FROM tips LEFT JOIN milestone_tips done ON done.repo = tips.repo
+		WHERE `+r.inRepos("tips.repo")+` AND tips.seq > coalesce(done.seq, 0)`, ids)
 	if err != nil {
 		return err
 	}
