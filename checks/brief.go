@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,10 +99,44 @@ func requirements(all []spec.Requirement, room int) string {
 }
 
 func passage(p spec.Passage) string {
-	if p.Heading == "" {
+	switch {
+	case len(p.Outline) > 0:
+		return "- " + cmp.Or(prose(p.Heading), "At the top") + ":\n" + outline(p.Outline, "  ")
+	case p.Heading == "":
 		return bullet(p.Text)
 	}
 	return "- " + prose(p.Heading) + ": " + whole(p.Text) + "\n"
+}
+
+// outline is whole for a text that holds a list. Each line starts with margin.
+func outline(blocks []spec.Block, margin string) string {
+	var b strings.Builder
+	// indents holds the width of the marker of each open item, by which Markdown wants its children set in.
+	var indents []string
+	var last spec.Block
+	for _, block := range blocks {
+		if b.Len() > 0 && b.Len()+len(block.Text) > maxPassage {
+			return b.String() + "\n" + margin + cutShort + "\n"
+		}
+		indents = indents[:min(len(indents), max(block.Depth-1, 0))]
+		startsList := last.Depth < block.Depth
+		last = block
+		if block.Depth == 0 {
+			b.WriteString("\n" + margin + whole(block.Text) + "\n")
+			continue
+		}
+		marker := "- "
+		if block.Number > 0 {
+			marker = fmt.Sprint(block.Number, ". ")
+		}
+		// Straight after a paragraph, only 1 starts a numbered list.
+		if block.Number > 1 && startsList {
+			b.WriteString("\n")
+		}
+		b.WriteString(margin + strings.Join(indents, "") + marker + whole(block.Text) + "\n")
+		indents = append(indents, strings.Repeat(" ", len(marker)))
+	}
+	return b.String()
 }
 
 func shortDigest(digest string) string {
@@ -138,7 +173,9 @@ func workOrder(o spec.Order, room int) string {
 	if len(declared) > 0 {
 		paragraphs = append(paragraphs, strings.Join(declared, " · "))
 	}
-	if o.Approach != "" {
+	if len(o.Outline) > 0 {
+		paragraphs = append(paragraphs, "**Approach:**\n"+strings.TrimSuffix(outline(o.Outline, ""), "\n"))
+	} else if o.Approach != "" {
 		paragraphs = append(paragraphs, "**Approach:** "+whole(o.Approach))
 	}
 	out := list(room/2, "", paragraphs, func(p string) string { return p + "\n\n" })

@@ -62,10 +62,12 @@ func span(s string) string { return "`" + strings.ReplaceAll(s, "`", tick) + "`"
 // else. Its `backticked` parts become code spans.
 func prose(s string) string { return inline(oneLine(s, maxSentence)) }
 
+const cutShort = "_(Cut short: the rest is not shown.)_"
+
 // whole is prose for a text that its reader takes to be complete, so it says if it is not.
 func whole(s string) string {
 	if len(s) > maxPassage {
-		return inline(oneLine(s, maxPassage)) + " _(Cut short: the rest is not shown.)_"
+		return inline(oneLine(s, maxPassage)) + " " + cutShort
 	}
 	return inline(oneLine(s, maxPassage))
 }

@@ -103,6 +103,11 @@ func readFrontOrder(f frontMatter, r *reading) {
 		o.Paths = append(o.Paths, cleanGlobs(splitGlobs(v), f.lineOf("paths"), r)...)
 	}
 	o.Approach = strings.Join(fields["approach"], " ")
+	if len(fields["approach"]) > 1 {
+		for _, item := range fields["approach"] {
+			o.Outline = append(o.Outline, Block{Text: item, Depth: 1})
+		}
+	}
 	o.Risks = fields["risks"]
 	o.Questions = slices.Concat(fields["questions"], fields["open questions"])
 	for i, l := range strings.Split(f.body, "\n") {
@@ -133,7 +138,7 @@ func sectionOrder(name string, body []line, r *reading) (o Order) {
 	case "paths":
 		o.Paths = sectionPaths(body, r)
 	case "approach":
-		o.Approach = joinLines(body)
+		o.Approach, o.Outline = joinLines(body), blocksOf(body)
 	case "risks":
 		o.Risks = entries(body)
 	case "questions", "open questions":
@@ -276,7 +281,9 @@ func (r *reading) mergeOrder(more Order, line int) {
 	o := &r.order
 	o.Type, o.Risk = stricter(o.Type, more.Type), stricter(o.Risk, more.Risk)
 	o.Disposition = stricter(o.Disposition, more.Disposition)
-	o.Approach = cmp.Or(o.Approach, more.Approach)
+	if o.Approach == "" {
+		o.Approach, o.Outline = more.Approach, more.Outline
+	}
 	o.Risks, o.Questions = append(o.Risks, more.Risks...), append(o.Questions, more.Questions...)
 	switch {
 	case len(more.Paths) > maxPaths || len(o.Paths) > maxPaths:

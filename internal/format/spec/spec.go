@@ -105,6 +105,8 @@ type Order struct {
 	Approach    string   `json:"approach,omitempty"`
 	Risks       []string `json:"risks,omitempty"`
 	Questions   []string `json:"questions,omitempty"`
+	// Outline is Approach in its parts, if it holds a list.
+	Outline []Block `json:"-"`
 }
 
 // Level is a lint finding's weight. P0 blocks approval; the others inform.
