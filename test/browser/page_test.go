@@ -4,9 +4,13 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/google/go-github/v62/github"
 
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/harness"
@@ -154,7 +158,7 @@ func TestFromSpecToMerge(t *testing.T) {
 	s.settle()
 	s.shows(".ask", "Passed")
 	s.press("Merge pull request")
-	s.shows(".meta", "Merged")
+	s.shows(".meta", "Merged", "merged by owner")
 	if code, err := s.agent.File(t.Context(), "main", "billing/refund.go"); code != codeText {
 		t.Errorf("main holds %q, %v", code, err)
 	}
@@ -186,9 +190,9 @@ func TestRejectAndWhoMay(t *testing.T) {
 	s.press("owner")
 	s.fill("textarea", "Say which currency")
 	s.press("Reject spec")
+	s.shows("[role=status]", "press Comment")
 	s.settle()
 	s.shows(".ask", "Failed")
-	s.shows("[role=status]", "press Comment")
 	s.press("Comment")
 	s.settle()
 	s.shows(".summary", "rejected by owner: Say which currency")
@@ -202,6 +206,93 @@ func TestRejectAndWhoMay(t *testing.T) {
 	s.press("Comment")
 	s.settle()
 	s.shows(".ask", "Passed")
+}
+
+// answered presses Refresh until the App's answer is in the banner, as a slow machine may need.
+func (s shop) answered() {
+	s.t.Helper()
+	for end := time.Now().Add(patience); s.text(".progress") != "" && time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		s.press("Refresh")
+	}
+}
+
+// inView fails unless the whole of an element is on the screen, with nothing over its middle.
+func (s shop) inView(selector string) {
+	s.t.Helper()
+	if s.eval(`s => { const e = document.querySelector(s), r = e.getBoundingClientRect()
+		return r.top >= 0 && r.bottom <= innerHeight && r.right <= innerWidth &&
+			e.contains(document.elementFromPoint(r.x + r.width / 2, r.y + r.height / 2)) }`, selector) != "true" {
+		s.t.Errorf("%s is not in view", selector)
+	}
+}
+
+func TestReviewingOnAPhone(t *testing.T) {
+	s := newShop(t)
+	s.resize(375, 667)
+	listed := strings.Replace(specText, "Record each refund against its order, and", "1. Record each refund\n2. And", 1)
+	s.visit(propose(t, s.agent, user.NewPull{Title: "Refunds", Draft: true}, listed))
+	s.shows(".summary ol > li:first-child", "Record each refund")
+	for _, selector := range []string{"textarea", "[value=approve]", "[value=merge]", ".ask button"} {
+		s.inView(selector)
+	}
+	if s.eval(`() => document.documentElement.scrollWidth <= innerWidth`) != "true" {
+		t.Error("the page scrolls sideways")
+	}
+	s.screenful("phone")
+	s.eval(`() => document.querySelector("#files").scrollIntoView()`)
+	s.inView("textarea")
+
+	s.press("Approve spec")
+	s.settle()
+	s.shows(".ask", "Passed")
+	s.press("outsider")
+	s.fill("textarea", "/specwarrant reject No")
+	s.press("Comment")
+	s.answered()
+	s.shows("[role=alert]", "The App refused.")
+	s.inView("[role=alert]")
+	s.screenful("phone-refused")
+}
+
+func TestTypingWhileACheckRuns(t *testing.T) {
+	s := newShop(t)
+	s.visit(propose(t, s.agent, user.NewPull{Title: "Refunds"}, specText))
+	pull, err := s.agent.Pull(t.Context(), 1)
+	must(t, err)
+	lint := github.CreateCheckRunOptions{Name: "lint", HeadSHA: pull.GetHead().GetSHA(), Status: new("in_progress")}
+	_, err = s.agent.As("verifier").PostCheck(t.Context(), lint)
+	must(t, err)
+	s.reload()
+	const text = "Half a thought"
+	kept := func(after string) {
+		t.Helper()
+		if got := s.eval(`() => document.querySelector("textarea").value`); got != text {
+			t.Errorf("after %s the box holds %q", after, got)
+		}
+	}
+	s.fill("textarea", text)
+	s.screenful("running")
+
+	lint.Status, lint.Conclusion = nil, new("success")
+	_, err = s.agent.As("verifier").PostCheck(t.Context(), lint)
+	must(t, err)
+	must(t, s.page.Timeout(patience).Wait(rod.Eval(
+		`() => document.querySelector("iframe").contentDocument.body?.innerText.includes("The check has changed") ?? false`)))
+	kept("the check's end")
+	s.press("Refresh")
+	s.shows(".check.good", "lint")
+	kept("Refresh")
+	s.press("dev")
+	s.shows("#review", "Review as dev")
+	kept("a switch of account")
+}
+
+// screenful is shot for only what is on the screen.
+func (s shop) screenful(name string) {
+	s.t.Helper()
+	if *shots != "" {
+		s.screenshot(filepath.Join(*shots, name+".png"), false)
+	}
 }
 
 func TestHostileTextStaysText(t *testing.T) {

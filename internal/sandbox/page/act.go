@@ -1,56 +1,40 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/sandbox/user"
 )
 
-// How long, and how often, the page looks for an App's answer before it shows
-// the pull request again.
-const (
-	patience = 3 * time.Second
-	glance   = 150 * time.Millisecond
-)
-
 // userAction is something that a visitor can do to a pull request.
 type userAction struct {
-	done string
-	do   func(ctx context.Context, api user.Client, number int, form url.Values) error
+	// verb completes "dev cannot", and done says only what is sure once GitHub has taken it.
+	verb, done string
+	// sendsText is true if the text in the review box goes with it.
+	sendsText bool
+	do        func(ctx context.Context, api user.Client, number int, form url.Values) error
 }
 
 // Reviews and merges name the head that the page showed, as GitHub's own page does.
 var userActions = map[string]userAction{
-	"click": {"The App has your click. The check has its answer.",
-		func(ctx context.Context, api user.Client, _ int, form url.Values) error {
-			run, err := strconv.ParseInt(form.Get("run"), 10, 64)
-			if err != nil {
-				return errNotFound
-			}
-			return api.Click(ctx, run, form.Get("button"))
-		}},
-	"approve":         {"Your approving review is in.", review("APPROVE")},
-	"request-changes": {"Your request for changes is in.", review("REQUEST_CHANGES")},
-	"comment": {"Your comment is in.", func(ctx context.Context, api user.Client, number int, form url.Values) error {
-		_, err := api.Comment(ctx, number, typed(form))
-		return err
-	}},
-	"ready": {"It is ready for review.", func(ctx context.Context, api user.Client, number int, _ url.Values) error {
-		return api.Ready(ctx, number)
-	}},
-	"merge": {"You merged it.", func(ctx context.Context, api user.Client, number int, form url.Values) error {
-		return api.Do(ctx, http.MethodPut, fmt.Sprintf("pulls/%d/merge", number), struct {
-			SHA string `json:"sha"`
-		}{form.Get("head")}, nil)
-	}},
+	"click":           {verb: "press a check's button", done: "GitHub has your click.", do: click},
+	"approve":         {verb: "review", done: "Your approving review is posted.", sendsText: true, do: review("APPROVE")},
+	"request-changes": {verb: "review", done: "Your request for changes is posted.", sendsText: true, do: review("REQUEST_CHANGES")},
+	"comment":         {verb: "comment", done: "Your comment is posted.", sendsText: true, do: comment},
+	"ready":           {verb: "mark this as ready for review", done: "It is ready for review.", do: ready},
+	"merge":           {verb: "merge", done: "You merged it.", do: merge},
+}
+
+func click(ctx context.Context, api user.Client, _ int, form url.Values) error {
+	// No run has the id 0.
+	run, _ := strconv.ParseInt(form.Get("run"), 10, 64)
+	return api.Click(ctx, run, form.Get("button"))
 }
 
 func review(event string) func(context.Context, user.Client, int, url.Values) error {
@@ -60,36 +44,74 @@ func review(event string) func(context.Context, user.Client, int, url.Values) er
 	}
 }
 
+func comment(ctx context.Context, api user.Client, number int, form url.Values) error {
+	_, err := api.Comment(ctx, number, typed(form))
+	return err
+}
+
+func ready(ctx context.Context, api user.Client, number int, _ url.Values) error {
+	return api.Ready(ctx, number)
+}
+
+func merge(ctx context.Context, api user.Client, number int, form url.Values) error {
+	return api.Do(ctx, http.MethodPut, fmt.Sprintf("pulls/%d/merge", number), struct {
+		SHA string `json:"sha"`
+	}{form.Get("head")}, nil)
+}
+
 // typed keeps the browser's CRLF, which GitHub passes on to Apps too.
 func typed(form url.Values) string { return strings.TrimSpace(form.Get("body")) }
 
-func (v *visit) act() error {
+// act takes every button of a pull request's page, since only a submitted form brings the review box's text
+// along. It always redirects, so that a reload repeats nothing.
+func (v *visit) act() (err error) {
 	if err := v.signIn(); err != nil {
 		return err
 	}
-	name := v.r.FormValue("do")
+	result := outcome{draft: v.r.PostFormValue("body")}
+	switch name := v.r.FormValue("do"); name {
+	case "switch":
+		err = v.become(v.r.PostFormValue("to"))
+	case "refresh":
+		result.sent = v.outcomes.awaited(v.r.PostFormValue("awaited"), v.pullPath(v.number()))
+	default:
+		result, err = v.perform(name)
+	}
+	if err != nil {
+		return err
+	}
+	result.path = v.pullPath(v.number())
+	http.Redirect(v.w, v.r, result.path+"?after="+v.outcomes.add(result), http.StatusSeeOther)
+	return nil
+}
+
+func (v *visit) perform(name string) (outcome, error) {
 	action, ok := userActions[name]
 	if !ok {
-		return errNotFound
+		return outcome{}, errNotFound
 	}
-	before, _ := v.checkSummary()
-	if refused := action.do(v.r.Context(), v.api, v.number(), v.r.Form); refused != nil {
-		view, err := v.loadPull()
-		if err != nil {
-			return err
-		}
-		view.Refusal, view.Draft = explain(refused), typed(v.r.PostForm)
-		return v.render(cmp.Or(user.Status(refused), http.StatusUnprocessableEntity), "pull", view)
+	before, err := v.readChecks()
+	if err != nil {
+		return outcome{}, err
 	}
-	if name != "merge" && name != "ready" && (name != "comment" || strings.Contains(typed(v.r.PostForm), "/specwarrant")) {
-		v.awaitChange(before)
+	result := outcome{draft: v.r.PostFormValue("body")}
+	if err := action.do(v.r.Context(), v.api, v.number(), v.r.Form); err != nil {
+		result.banner = banner{Refuser: "GitHub", Text: action.explain(err, v.Login)}
+		return result, nil
 	}
-	next := url.Values{"did": {name}}
-	if draft := typed(v.r.PostForm); name == "click" && draft != "" {
-		next.Set("draft", unsent(draft, v.r.PostFormValue("button")))
+	result.banner.Text = action.done
+	text := typed(v.r.PostForm)
+	if action.sendsText {
+		result.draft = ""
+	} else if name == "click" && text != "" {
+		result.draft = unsent(text, v.r.PostFormValue("button"))
+		result.banner.Hint = "A check's button carries no text, so press Comment to send what you typed."
 	}
-	http.Redirect(v.w, v.r, v.pullPath(v.number())+"?"+next.Encode(), http.StatusSeeOther)
-	return nil
+	if name != "merge" && name != "ready" && (name != "comment" || strings.Contains(text, "/specwarrant")) {
+		result.sent = &signal{login: v.Login, banner: result.banner, before: before}
+		v.awaitAnswer(result.sent)
+	}
+	return result, nil
 }
 
 // unsent is what stays in the comment box after a click, which carries no text on GitHub either.
@@ -99,33 +121,4 @@ func unsent(draft, button string) string {
 		return "/specwarrant reject " + draft
 	}
 	return draft
-}
-
-// checkSummary sums up the checks on the head, and says whether there are any.
-func (v *visit) checkSummary() (summary string, checked bool) {
-	runs, err := v.api.Checks(v.r.Context(), user.Head(v.number()))
-	var b strings.Builder
-	for _, run := range runs {
-		fmt.Fprintln(&b, run.GetID(), run.GetStatus(), run.GetExternalID())
-	}
-	return b.String(), err == nil && len(runs) > 0
-}
-
-// awaitChange returns once the checks have changed and come to rest. The page
-// has no script with which to show an answer that comes after it has loaded.
-func (v *visit) awaitChange(before string) {
-	ctx, cancel := context.WithTimeout(v.r.Context(), patience)
-	defer cancel()
-	for last := before; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(glance):
-		}
-		now, checked := v.checkSummary()
-		if checked && now != before && now == last {
-			return
-		}
-		last = now
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/google/go-github/v62/github"
 
@@ -83,12 +84,34 @@ func (v *visit) loadCheck(run *github.CheckRun) (check, error) {
 			texts[a.GetPath()] = lines
 		}
 		n := note{CheckRunAnnotation: a}
-		if at := a.GetStartLine(); at >= 1 && at <= len(lines) {
+		// A note on a whole file lands on its first line, which may be only "---" or a bracket.
+		if at := a.GetStartLine(); at >= 1 && at <= len(lines) && strings.ContainsFunc(lines[at-1], isWord) {
 			n.Line = strings.TrimSpace(lines[at-1])
 		}
 		c.Notes = append(c.Notes, n)
 	}
 	return c, nil
+}
+
+func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// span is a part of a note's text.
+type span struct {
+	Text string
+	Code bool
+}
+
+// spans finds the `backticked` parts of a note. A note is not Markdown, so all else in it stays as it is.
+func spans(text string) []span {
+	var all []span
+	for {
+		before, after, _ := strings.Cut(text, "`")
+		code, rest, closed := strings.Cut(after, "`")
+		if !closed {
+			return append(all, span{Text: text})
+		}
+		all, text = append(all, span{Text: before}, span{Text: code, Code: true}), rest
+	}
 }
 
 // showRun leads to the pull request that a run is current for, and otherwise

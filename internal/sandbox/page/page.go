@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
-	"errors"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -40,6 +38,7 @@ var (
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
 			"markdown": markdown, "status": statusOf, "state": stateOf, "diff": diffLines, "blob": blobURL, "unfolded": unfolded,
+			"spans":   spans,
 			"short":   func(sha string) string { return sha[:min(len(sha), 7)] },
 			"subject": func(message string) string { subject, _, _ := strings.Cut(message, "\n"); return subject },
 			"when":    func(t github.Timestamp) string { return t.UTC().Format("2 Jan 15:04 UTC") },
@@ -51,13 +50,14 @@ var (
 func Mount(box *sandbox.Server) {
 	api := user.New(box.URL(), "")
 	api.HTTP = &http.Client{Transport: sandbox.InProcess(box.Handler())}
-	mux := http.NewServeMux()
+	mux, results := http.NewServeMux(), new(outcomes)
 	for pattern, handle := range map[string]func(*visit) error{
 		"GET /{$}":                                 (*visit).listPulls,
 		"GET /{owner}/{repo}":                      (*visit).listPulls,
 		"GET /{owner}/{repo}/pulls":                (*visit).listPulls,
 		"GET /{owner}/{repo}/pull/{number}":        (*visit).showPull,
 		"GET /{owner}/{repo}/pull/{number}/{tab}":  (*visit).showPull,
+		"GET /{owner}/{repo}/progress/{number}":    (*visit).showProgress,
 		"POST /{owner}/{repo}/pull/{number}":       (*visit).act,
 		"GET /{owner}/{repo}/runs/{id}":            (*visit).showRun,
 		"GET /{owner}/{repo}/commit/{sha}":         (*visit).showCommit,
@@ -66,7 +66,7 @@ func Mount(box *sandbox.Server) {
 		"/":                                        func(*visit) error { return errNotFound },
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			v := newVisit(api, w, r)
+			v := newVisit(api, results, w, r)
 			if err := handle(v); err != nil {
 				v.fail(err)
 			}
@@ -80,21 +80,23 @@ var errNotFound = &user.Error{Status: http.StatusNotFound, Message: "Not Found"}
 
 // visit is one request. Its exported fields are what every template may use.
 type visit struct {
-	w   http.ResponseWriter
-	r   *http.Request
-	api user.Client
+	w        http.ResponseWriter
+	r        *http.Request
+	api      user.Client
+	outcomes *outcomes
 
 	Title, Login, Repo, Path string
 	Accounts                 []account
-	// Refresh makes the browser load the page again shortly.
-	Refresh bool
+	// HasReviewBox is true on a page whose buttons must all bring the typed text along.
+	HasReviewBox bool
 }
 
-func newVisit(api user.Client, w http.ResponseWriter, r *http.Request) *visit {
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'")
+func newVisit(api user.Client, results *outcomes, w http.ResponseWriter, r *http.Request) *visit {
+	w.Header().Set("Content-Security-Policy",
+		"default-src 'none'; style-src 'self'; form-action 'self'; frame-src 'self'; frame-ancestors 'self'")
 	w.Header().Set("Cache-Control", "no-store")
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-	v := &visit{w: w, r: r, Login: accounts[0].Login, Repo: sandbox.Repo, Path: r.URL.EscapedPath(), Accounts: accounts}
+	v := &visit{w: w, r: r, outcomes: results, Login: accounts[0].Login, Repo: sandbox.Repo, Path: r.URL.EscapedPath(), Accounts: accounts}
 	if cookie, err := r.Cookie(accountCookie); err == nil && known(cookie.Value) {
 		v.Login = cookie.Value
 	}
@@ -115,7 +117,10 @@ func (v *visit) signIn() error {
 	if err := v.r.ParseForm(); err != nil {
 		return &user.Error{Status: http.StatusBadRequest, Message: "The form could not be read: " + err.Error()}
 	}
-	login := v.r.PostFormValue("as")
+	return v.become(v.r.PostFormValue("as"))
+}
+
+func (v *visit) become(login string) error {
 	if !known(login) {
 		return &user.Error{Status: http.StatusBadRequest, Message: "Choose one of the accounts at the top of the page."}
 	}
@@ -167,18 +172,4 @@ func (v *visit) fail(cause error) {
 	if err := v.render(status, "problem", explain(cause)); err != nil {
 		http.Error(v.w, err.Error(), http.StatusInternalServerError)
 	}
-}
-
-// explain gives a refusal in GitHub's own words.
-func explain(err error) string {
-	refusal, ok := errors.AsType[*user.Error](err)
-	if !ok {
-		return err.Error()
-	}
-	// GitHub's details are strings on some routes and objects on others.
-	var details []string
-	if len(refusal.Errors) > 0 && json.Unmarshal(refusal.Errors, &details) != nil {
-		details = []string{string(refusal.Errors)}
-	}
-	return strings.Join(append([]string{strings.TrimSpace(refusal.Message)}, details...), "\n")
 }

@@ -61,7 +61,8 @@ func TestRequests(t *testing.T) {
 		{path: pull, form: "as=owner&do=comment&body=" + strings.Repeat("x", 1<<20), status: 400, want: "too large"},
 		{path: pull, form: "as=owner&do=merge&head=" + head, site: "cross-site", status: 403},
 		{path: pull, form: "as=owner&do=merge&head=" + head, site: "same-site", status: 403},
-		{path: pull, form: "as=owner&do=merge&head=" + old, status: 409, want: "Head branch was modified"},
+		{path: pull, form: "as=owner&do=switch&to=nobody", status: 400, want: "Choose one of the accounts"},
+		{path: "/acme/shop/pull/2", form: "as=owner&do=fly", status: 404},
 		{path: pull, form: "as=owner&do=merge&head=" + head, site: "same-origin", status: 303},
 		{path: "/", status: 200, want: "Merged"},
 	} {

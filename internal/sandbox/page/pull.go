@@ -84,8 +84,13 @@ type pullView struct {
 	Files   []*github.CommitFile
 	Claims  []*github.RepositoryCommit
 	Remarks []remark
-	// Done and Refusal tell how the visitor's last act went, and Draft is what they had typed.
-	Done, Refusal, Draft string
+	// Banner tells how the visitor's last act went, and Draft is what they had typed.
+	Banner banner
+	Draft  string
+	// Awaited is the key of an act that the App has yet to answer.
+	Awaited string
+	// Seen is the digest of the checks, while they are expected to change.
+	Seen string
 }
 
 func (v *visit) showPull() error {
@@ -93,12 +98,22 @@ func (v *visit) showPull() error {
 	if err != nil {
 		return err
 	}
-	view.Done = userActions[v.r.URL.Query().Get("did")].done
-	view.Draft = v.r.URL.Query().Get("draft")
-	if view.Draft != "" {
-		view.Done += " A check's button carries no text, so press Comment to send what you typed."
+	var shown checkState
+	for _, c := range view.Checks {
+		shown = append(shown, c.Check.CheckRun)
 	}
-	v.Refresh = slices.ContainsFunc(view.Checks, func(c checkView) bool { return c.Check.GetStatus() != "completed" })
+	last := v.outcomes.take(v.r.URL.Query().Get("after"), v.Path)
+	view.Banner, view.Draft, v.HasReviewBox = last.banner, last.draft, true
+	if last.sent != nil {
+		var final bool
+		view.Banner, final = last.sent.result(shown)
+		if !final {
+			view.Awaited = last.key
+		}
+	}
+	if view.Awaited != "" || (!shown.finished() && view.Pull.GetState() == "open") {
+		view.Seen = shown.digest()
+	}
 	return v.render(http.StatusOK, "pull", view)
 }
 
