@@ -3,14 +3,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -23,11 +19,10 @@ var errNo = errors.New("no")
 var version string
 
 // Main runs a command line, given without the program's name, and returns its
-// exit code. SIGINT or SIGTERM ends the command's context; a second one kills.
+// exit code. A signal to stop ends the command's context.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	ctx, release := untilStopped()
+	defer release()
 
 	root := rootCommand()
 	// Given nil, cobra would read os.Args.

@@ -20,7 +20,7 @@ func sandboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sandbox",
 		Short: "Run a local stand-in for GitHub, with the App attached",
-		Long: `Run a local stand-in for GitHub, with the App attached, until SIGINT or SIGTERM.
+		Long: `Run a local stand-in for GitHub, with the App attached, until SIGINT, SIGTERM or SIGHUP.
 
 It serves git, REST, GraphQL and a web page on loopback. A user's token is the
 login: owner, api-owner, dev, triager, outsider, agent or dependabot.`,
