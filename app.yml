@@ -4,6 +4,11 @@ name: specwarrant
 description: Merges code only when its spec is approved and its criteria are covered.
 public: false
 
+# Where GitHub sends people back to when they sign in to the pages. Setup puts
+# in your server's address. By hand, enter it as the App's "Callback URL".
+callback_urls:
+  - https://YOUR-HOST/sign-in/callback
+
 default_permissions:
   # Download CI's test and coverage reports, and hear when a workflow ends.
   actions: read

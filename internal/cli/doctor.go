@@ -10,6 +10,7 @@ import (
 	"specwarrant/internal/github"
 	"specwarrant/internal/local/doctor"
 	"specwarrant/internal/server"
+	"specwarrant/internal/server/setup"
 )
 
 func doctorCommand() *cobra.Command {
@@ -81,7 +82,7 @@ func examine(cmd *cobra.Command, settings config.Settings, repo github.Repositor
 		return nil, err
 	}
 	settings.GitHubURL = at.Web
-	access := doctor.Access{Settings: settings}
+	access := doctor.Access{Settings: settings, StartAgain: setup.StartAgain(settings)}
 	if settings.AppID != 0 && (settings.PrivateKey != "" || settings.PrivateKeyFile != "") {
 		log, err := server.NewLog(settings, cmd.ErrOrStderr())
 		if err != nil {

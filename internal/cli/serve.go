@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"specwarrant/config"
+	"specwarrant/internal/github"
 	"specwarrant/internal/server"
 	"specwarrant/internal/server/setup"
 )
@@ -16,7 +20,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the GitHub App",
-		Long: `Run the GitHub App until SIGINT or SIGTERM. Its webhook endpoint is /webhook.
+		Long: `Run the GitHub App until SIGINT, SIGTERM or SIGHUP. Its webhook endpoint is /webhook.
 
 With no credentials, it first prints the link to a setup page, which registers
 the App on GitHub and stores its credentials in the data folder.
@@ -48,11 +52,17 @@ Settings come from SPECWARRANT_* environment variables: see docs/reference.md.`,
 }
 
 func serve(cmd *cobra.Command, settings config.Settings, log logrus.FieldLogger) error {
-	settings, err := setup.WithCredentials(settings)
+	filled, err := setup.WithCredentials(settings)
 	if err != nil {
 		return err
 	}
-	s, err := server.Start(cmd.Context(), settings, log)
+	s, err := server.Start(cmd.Context(), filled, log)
+	isStored := settings.AppID == 0 && filled.PrivateKey != settings.PrivateKey
+	if isStored && (errors.Is(err, github.ErrCredentials) || errors.Is(err, github.ErrNotFound)) {
+		return fmt.Errorf("%s does not accept App %d, which setup registered; if this machine's clock is right, "+
+			"the App or its key was deleted, or a sandbox was killed before it saved them. To register a new one, %s",
+			filled.GitHubURL, filled.AppID, setup.StartAgain(filled))
+	}
 	if err != nil {
 		return err
 	}
@@ -86,6 +96,7 @@ func runSetup(cmd *cobra.Command, settings config.Settings, log logrus.FieldLogg
 	after.linef("Install it: %s", done.InstallURL)
 	after.linef("Then write a policy, and push it: specwarrant init")
 	after.linef("Then require its check: specwarrant protect OWNER/REPO")
+	after.linef("Then see what waits on whom, in the inbox: %s/", cmp.Or(strings.TrimRight(settings.PublicURL, "/"), page.LocalURL()))
 	return page.Addr(), after.show(cmd.OutOrStdout())
 }
 

@@ -25,6 +25,8 @@ type Grant struct {
 	CreatedAt   time.Time `json:"created_at"`
 	// URL is the App's public page, or the installation's settings.
 	URL string `json:"html_url"`
+	// Owner is the account that holds the App. An installation has none.
+	Owner struct{ Login string }
 }
 
 // Registered returns the App as GitHub has it now.

@@ -16,8 +16,12 @@ type Registration struct {
 	// Owner is the account that holds the App, and Page the App's public page.
 	Name, Owner, Page string
 	// GitHub tells these once. It may leave WebhookSecret empty.
-	PrivateKey, WebhookSecret string
+	PrivateKey, WebhookSecret, ClientSecret string
+	ClientID                                string
 }
+
+// InstallURL is where an App is installed, given its public page.
+func InstallURL(page string) string { return page + "/installations/new" }
 
 // Register trades the code that ends the manifest flow for the new App. A code
 // works once, within an hour; after that the error is ErrNotFound. No error
@@ -46,6 +50,6 @@ func Register(ctx context.Context, at Endpoints, code string) (Registration, err
 	}
 	return Registration{
 		ID: app.GetID(), Name: app.GetName(), Owner: app.GetOwner().GetLogin(), Page: app.GetHTMLURL(),
-		PrivateKey: app.GetPEM(), WebhookSecret: app.GetWebhookSecret(),
+		PrivateKey: app.GetPEM(), WebhookSecret: app.GetWebhookSecret(), ClientID: app.GetClientID(), ClientSecret: app.GetClientSecret(),
 	}, nil
 }

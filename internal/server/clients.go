@@ -92,6 +92,9 @@ func checkGitHub(ctx context.Context, app *github.App, log logrus.FieldLogger) e
 	case errors.Is(err, github.ErrNotFound):
 		return fmt.Errorf("%w; check SPECWARRANT_GITHUB_URL and SPECWARRANT_APP_ID", err)
 	case errors.Is(err, github.ErrNotInstalled):
+		if registered, err := app.Registered(ctx); err == nil {
+			log = log.WithField("install", github.InstallURL(registered.URL))
+		}
 		log.Info("GitHub knows the App, and it is not installed yet; install it from its page on GitHub")
 	case err != nil:
 		log.WithError(err).Warn("could not confirm the App with GitHub; starting all the same")

@@ -15,7 +15,7 @@ import (
 // storeTimeout bounds the questions to the database behind /readyz and /metrics.
 const storeTimeout = 3 * time.Second
 
-func (s *Server) routes(webhook, keys http.Handler, registry *prometheus.Registry) *http.ServeMux {
+func (s *Server) routes(webhook, keys, closedSetup http.Handler, registry *prometheus.Registry) *http.ServeMux {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), newQueueCollector(s.store))
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
@@ -32,18 +32,14 @@ func (s *Server) routes(webhook, keys http.Handler, registry *prometheus.Registr
 	mux.Handle("POST /webhook", promhttp.InstrumentHandlerDuration(answers, withZerolog(webhook, s.log)))
 	mux.HandleFunc("GET /healthz", s.ok)
 	mux.HandleFunc("GET /readyz", s.ready)
-	mux.HandleFunc("/setup", setupClosed)
-	mux.HandleFunc("/setup/", setupClosed)
+	mux.Handle("/setup", closedSetup)
+	mux.Handle("/setup/", closedSetup)
 	// With the store down, the other metrics matter most.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: stdLog(s.log),
 	}))
 	mux.Handle("GET "+KeysPath, keys)
 	return mux
-}
-
-func setupClosed(w http.ResponseWriter, _ *http.Request) {
-	http.Error(w, "Setup is closed: this server has its GitHub App. To see what is left to do, run specwarrant doctor.", http.StatusGone)
 }
 
 func (s *Server) ok(w http.ResponseWriter, _ *http.Request) {

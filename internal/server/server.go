@@ -19,6 +19,7 @@ import (
 	"specwarrant/internal/github"
 	"specwarrant/internal/server/reconcile"
 	"specwarrant/internal/server/recovery"
+	"specwarrant/internal/server/setup"
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/web"
 )
@@ -92,7 +93,7 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	if err != nil {
 		return nil, err
 	}
-	routes := s.routes(webhook, s.serveKeys(parts.Keys, settings), registry)
+	routes := s.routes(webhook, s.serveKeys(parts.Keys, settings), setup.Closed(s.app, settings, log), registry)
 	s.closePages, err = web.Mount(routes, settings, s.store, log)
 	if err != nil {
 		return nil, err

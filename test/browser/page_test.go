@@ -230,7 +230,7 @@ func TestReviewingOnAPhone(t *testing.T) {
 	s := newShop(t)
 	s.resize(375, 667)
 	listed := strings.Replace(specText, "Record each refund against its order, and", "1. Record each refund\n2. And", 1)
-	s.visit(propose(t, s.agent, user.NewPull{Title: "Refunds", Draft: true}, listed))
+	s.visit(propose(t, s.agent, user.NewPull{Title: "Refunds"}, listed))
 	s.shows(".summary ol > li:first-child", "Record each refund")
 	for _, selector := range []string{"textarea", "[value=approve]", "[value=merge]", ".ask button"} {
 		s.inView(selector)

@@ -101,9 +101,17 @@ func TestTheTenMinutePath(t *testing.T) {
 	b.shows("h1", "Gate <i>one</i> is registered")
 	b.shot("setup-done")
 	address := serve.prints(`msg=listening address="(\S+)"`)
+	if logged := serve.prints(`not installed yet.* install="(\S+)"`); logged != github+"/apps/gate-i-one-i/installations/new" {
+		t.Errorf("the log says to install it at %s", logged)
+	}
+	b.reload()
+	b.shows("[aria-current]", "Install")
 	b.press("Install on acme")
 	b.press("Install")
-	b.shows("h1", "Installed")
+	b.shows("h1", "Installed on acme")
+	b.shows("[aria-current]", "Protect")
+	b.shows(".next", "specwarrant init", "specwarrant protect acme/REPO", "Open the inbox")
+	b.shot("setup-protect")
 
 	t.Setenv("GH_TOKEN", "owner")
 	t.Setenv("GITHUB_API_URL", github+"/api/v3")
@@ -115,7 +123,7 @@ func TestTheTenMinutePath(t *testing.T) {
 	t.Log(&said)
 
 	propose(t, user.New(github, "agent"), user.NewPull{Title: "Refunds"}, specText)
-	b.press("GitHub sandbox")
+	b.open(github)
 	b.press("Refunds")
 	b.awaits(".ask", "Approve spec")
 	b.press("Merge pull request")

@@ -68,4 +68,7 @@ func TestTheTutorial(t *testing.T) {
 	audit := terminal(blocks[last])
 	audit.prints(`(1 +passed)`)
 	must(t, audit.cmd.Wait())
+
+	b.signIn(ports.Replace("http://127.0.0.1:8080"), "api-owner")
+	b.shows("header", "api-owner", "Sign out")
 }

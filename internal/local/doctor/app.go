@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ func (e *exam) app(ctx context.Context, target github.Repository) (usable github
 	}
 	app, err := e.App.Registered(ctx)
 	if errors.Is(err, github.ErrCredentials) {
-		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock.",
-			"%v.", github.ErrCredentials)
+		e.problem("Set SPECWARRANT_APP_ID and the private key from the App's settings page, and check this machine's clock. "+
+			"If the App is gone, "+e.StartAgain+".", "%v.", github.ErrCredentials)
 		return usable
 	}
 	if err != nil {
@@ -41,7 +42,12 @@ func (e *exam) app(ctx context.Context, target github.Repository) (usable github
 	if target.Owner != "" && target.Name == "" {
 		all = slices.DeleteFunc(all, func(in github.Installation) bool { return !strings.EqualFold(in.Account.Login, target.Owner) })
 	}
-	switch install := "Install it at " + app.URL + "/installations/new"; {
+	install := "Install it at " + github.InstallURL(app.URL)
+	if target.Owner != "" && !strings.EqualFold(target.Owner, app.Owner.Login) {
+		install = fmt.Sprintf("The App belongs to %s, and a private App can be installed only there. To register one on %s, %s. "+
+			"If the App is public: %s", app.Owner.Login, target.Owner, e.StartAgain, install)
+	}
+	switch {
 	case err != nil:
 		e.unknown("Where the App is installed", err, needApp)
 	case len(all) > 0:

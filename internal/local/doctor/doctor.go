@@ -34,6 +34,8 @@ type Access struct {
 	// App is nil without the App's credentials, and User without a token.
 	App  *github.App
 	User *github.Caller
+	// StartAgain completes a sentence with how to register another App.
+	StartAgain string
 }
 
 const (

@@ -28,6 +28,9 @@ type credentials struct {
 	AppID         int64  `json:"app_id"`
 	PrivateKey    string `json:"private_key"`
 	WebhookSecret string `json:"webhook_secret"`
+	// A file from before the server had pages lacks these two.
+	ClientID     string `json:"client_id,omitempty"`
+	ClientSecret string `json:"client_secret,omitempty"`
 	choices
 }
 
@@ -51,6 +54,11 @@ func (c choices) fill(settings config.Settings) config.Settings {
 		settings.WriteBack = cmp.Or(c.WriteBack, settings.WriteBack)
 	}
 	return settings
+}
+
+func (c credentials) fill(settings config.Settings) config.Settings {
+	settings.ClientID, settings.ClientSecret = cmp.Or(settings.ClientID, c.ClientID), cmp.Or(settings.ClientSecret, c.ClientSecret)
+	return c.choices.fill(settings)
 }
 
 // isSet tells a setting's default from a choice of the same value, which config.Settings cannot.

@@ -46,3 +46,31 @@ func TestWithCredentials(t *testing.T) {
 		})
 	}
 }
+
+func TestTheClientIDAndSecretComeFromTheFileUnlessSet(t *testing.T) {
+	const (
+		released = `{"version": 1, "github_url": "https://ghe", "app_id": 7, "private_key": "KEY", "webhook_secret": "SECRET"`
+		current  = released + `, "client_id": "Iv1", "client_secret": "stored"}`
+	)
+	for _, c := range []struct{ file, environ, want string }{
+		{released + "}", "", "|"},
+		{released + "}", "CLIENT_ID=Iv2 CLIENT_SECRET=set", "Iv2|set"},
+		{current, "", "Iv1|stored"},
+		{current, "CLIENT_SECRET=rotated", "Iv1|rotated"},
+		{current, "APP_ID=7 PRIVATE_KEY=k WEBHOOK_SECRET=s", "Iv1|stored"},
+		{current, "APP_ID=8 PRIVATE_KEY=k WEBHOOK_SECRET=s", "|"},
+	} {
+		dir := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(dir, FileName), []byte(c.file), 0o600))
+		environ := []string{"SPECWARRANT_DATA=" + dir}
+		for pair := range strings.FieldsSeq(c.environ) {
+			environ = append(environ, "SPECWARRANT_"+pair)
+		}
+		s, err := config.LoadSettings(environ)
+		must(t, err)
+		s, err = WithCredentials(s)
+		if got := s.ClientID + "|" + s.ClientSecret; err != nil || got != c.want {
+			t.Errorf("%s with %q gave %q, %v; want %q", c.file, c.environ, got, err, c.want)
+		}
+	}
+}

@@ -16,27 +16,30 @@ import (
 
 // manifest is app.yml with this server's addresses, as GitHub takes it.
 type manifest struct {
-	Name        string            `json:"name"`
-	Description string            `json:"description"`
-	Public      bool              `json:"public"`
-	Permissions map[string]string `json:"default_permissions"`
-	Events      []string          `json:"default_events"`
-	URL         string            `json:"url"`
-	RedirectURL string            `json:"redirect_url"`
-	Hook        struct {
+	Name         string            `json:"name"`
+	Description  string            `json:"description"`
+	Public       bool              `json:"public"`
+	Permissions  map[string]string `json:"default_permissions"`
+	Events       []string          `json:"default_events"`
+	URL          string            `json:"url"`
+	RedirectURL  string            `json:"redirect_url"`
+	SetupURL     string            `json:"setup_url"`
+	CallbackURLs []string          `json:"callback_urls"`
+	Hook         struct {
 		URL    string `json:"url"`
 		Active bool   `json:"active"`
 	} `json:"hook_attributes"`
 }
 
-// newManifest sends webhooks to the public address, and the browser back to
-// where it came from: the public address may pass on nothing but webhooks.
+// newManifest sends webhooks and sign-ins to the public address, and setup's browser
+// back to where it came from: the public address may not pass on the setup pages.
 func newManifest(publicURL string, r *http.Request) (manifest, error) {
 	var m manifest
 	// Strict, so that a key added to app.yml cannot be dropped unseen.
 	err := yaml.UnmarshalWithOptions([]byte(specwarrant.Manifest()), &m, yaml.Strict())
 	own := ownURL(publicURL, r)
 	m.URL, m.RedirectURL = cmp.Or(publicURL, own), own+"/setup/registered"
+	m.SetupURL, m.CallbackURLs = own+installedPath, []string{m.URL + "/sign-in/callback"}
 	m.Hook.URL, m.Hook.Active = m.URL+"/webhook", true
 	return m, err
 }

@@ -1,19 +1,14 @@
 package setup
 
 import (
-	"bytes"
 	"context"
 	"crypto/subtle"
-	_ "embed"
 	"encoding/json"
 	"errors"
-	"html/template"
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 
 	"specwarrant/internal/github"
 	"specwarrant/internal/record/secretfile"
@@ -24,13 +19,7 @@ const (
 	maxForm    = 64 << 10
 )
 
-var (
-	//go:embed page.html
-	pageSource string
-	pages      = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
-
-	accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
-)
+var accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
 
 func (p *Page) routes() http.Handler {
 	mux := http.NewServeMux()
@@ -42,13 +31,7 @@ func (p *Page) routes() http.Handler {
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "no GitHub App is set up yet; open the link that specwarrant serve printed", http.StatusServiceUnavailable)
 	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Referrer-Policy", "no-referrer")
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		mux.ServeHTTP(w, r)
-	})
+	return secured(mux.ServeHTTP)
 }
 
 func same(given, secret string) bool {
@@ -160,7 +143,6 @@ func choicesIn(r *http.Request) (c choices) {
 
 type doneView struct {
 	Done
-	Chosen               choices
 	Name, Owner, Problem string
 	NoSecret, Replicas   bool
 	// Copy is the file's content, shown only while it cannot be stored.
@@ -183,7 +165,7 @@ func (p *Page) finish(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	view := doneView{
-		Done: p.done(), Chosen: p.chosen, Name: p.issued.Name, Owner: p.issued.Owner,
+		Done: p.done(), Name: p.issued.Name, Owner: p.issued.Owner,
 		NoSecret: p.issued.WebhookSecret == "", Replicas: p.settings.DatabaseURL != "",
 	}
 	if err := p.store(); err != nil {
@@ -220,7 +202,8 @@ func (p *Page) register(w http.ResponseWriter, r *http.Request, code string) boo
 func (p *Page) file() []byte {
 	data, _ := json.MarshalIndent(credentials{
 		Version: fileVersion, GitHubURL: p.github.Web, AppID: p.issued.ID,
-		PrivateKey: p.issued.PrivateKey, WebhookSecret: p.issued.WebhookSecret, choices: p.chosen,
+		PrivateKey: p.issued.PrivateKey, WebhookSecret: p.issued.WebhookSecret,
+		ClientID: p.issued.ClientID, ClientSecret: p.issued.ClientSecret, choices: p.chosen,
 	}, "", "  ")
 	return append(data, '\n')
 }
@@ -241,28 +224,4 @@ func (p *Page) store() error {
 func (p *Page) locked(w http.ResponseWriter) {
 	p.problem(w, http.StatusForbidden, "Open the link from the console",
 		"specwarrant serve printed a link to this page. It admits one browser. If it has been used, restart the server for a new one.")
-}
-
-func (p *Page) problem(w http.ResponseWriter, status int, title, advice string) {
-	p.render(w, status, "problem", struct{ Title, Advice string }{title, advice})
-}
-
-func (p *Page) render(w http.ResponseWriter, status int, name string, view any) {
-	var page bytes.Buffer
-	if err := pages().ExecuteTemplate(&page, name, view); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	p.send(w, status, page.Bytes())
-}
-
-// send has put the whole reply on the wire when it returns, so the server may close.
-func (p *Page) send(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(status)
-	_, err := w.Write(body)
-	if err := errors.Join(err, http.NewResponseController(w).Flush()); err != nil {
-		p.log.WithError(err).Debug("a client left before its answer")
-	}
 }

@@ -23,7 +23,7 @@ import (
 type Page struct {
 	settings config.Settings
 	github   github.Endpoints
-	log      logrus.FieldLogger
+	writer
 	listener net.Listener
 	web      *http.Server
 	// The token admits one browser, which then holds session as a cookie.
@@ -60,7 +60,7 @@ func Open(ctx context.Context, settings config.Settings, log logrus.FieldLogger)
 	}
 	settings.PublicURL = strings.TrimRight(settings.PublicURL, "/")
 	p := &Page{
-		settings: settings, github: endpoints, log: log, listener: listener,
+		settings: settings, github: endpoints, writer: writer{log}, listener: listener,
 		token: rand.Text(), session: rand.Text(), state: rand.Text(), ended: make(chan error, 2),
 	}
 	p.web = &http.Server{Handler: p.routes(), ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
@@ -133,5 +133,5 @@ func (p *Page) Wait(ctx context.Context) (Done, error) {
 }
 
 func (p *Page) done() Done {
-	return Done{File: filepath.Join(p.settings.Data, FileName), InstallURL: p.issued.Page + "/installations/new"}
+	return Done{File: filepath.Join(p.settings.Data, FileName), InstallURL: github.InstallURL(p.issued.Page)}
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -119,6 +120,9 @@ func (v *visitor) wantStored() {
 	must(v.t, err)
 	if got.AppID == 0 || !strings.Contains(got.PrivateKey, "PRIVATE KEY") || got.WebhookSecret == "" {
 		v.t.Errorf("stored App %d, with a key of %d bytes and a secret of %d", got.AppID, len(got.PrivateKey), len(got.WebhookSecret))
+	}
+	if got.ClientID == "" || got.ClientSecret == "" {
+		v.t.Errorf("stored the client id %q, and a client secret of %d bytes", got.ClientID, len(got.ClientSecret))
 	}
 	info, err := os.Stat(done.File)
 	must(v.t, err)
@@ -239,6 +243,9 @@ func TestAddresses(t *testing.T) {
 		must(t, json.Unmarshal([]byte(strings.ReplaceAll(encoded, v.page.LocalURL(), "OWN")), &m))
 		if m.Hook.URL != c.hook+"/webhook" || m.RedirectURL != c.back+"/setup/registered" || strings.Contains(body, warning) != c.warned {
 			t.Errorf("%+v: hook %s, back to %s, warned %v", c, m.Hook.URL, m.RedirectURL, !c.warned)
+		}
+		if m.SetupURL != c.back+"/setup/installed" || !slices.Equal(m.CallbackURLs, []string{c.hook + "/sign-in/callback"}) {
+			t.Errorf("%+v: an installation leads to %s, and a sign-in to %v", c, m.SetupURL, m.CallbackURLs)
 		}
 		if m.Permissions["checks"] != "write" || len(m.Events) == 0 || m.Public || !m.Hook.Active {
 			t.Errorf("the manifest is %s", encoded)
