@@ -158,6 +158,8 @@ type ProofReport struct {
 	Survived  int            `json:"survived"`
 	Survivors []proof.Mutant `json:"survivors,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
+	// Reached holds the first of the changed lines that its tests ran. A mutation report tells only of those that it mutated.
+	Reached []proof.Range `json:"-"`
 }
 
 // The states of a pin.

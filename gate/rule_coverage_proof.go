@@ -12,6 +12,9 @@ import (
 
 const runProve = "Have CI check out the head, run `specwarrant prove --out proof.json` and upload that file, or upload a mutation report."
 
+// maxReached bounds the ranges that the report keeps for one criterion.
+const maxReached = 100
+
 // ciEvidence is what CI has shown of the pull request's present content.
 type ciEvidence struct {
 	reports *testrun.Report
@@ -111,7 +114,7 @@ func proofOf(v *snapshot, found ciEvidence, c *criterion) *ProofReport {
 			if result.ID == c.ID && result.Key == c.Criterion.Key() {
 				results = append(results, &ProofReport{
 					Status: result.Status, Killed: result.Killed, Survived: result.Survived,
-					Survivors: result.Survivors, Reason: result.Reason,
+					Survivors: result.Survivors, Reason: result.Reason, Reached: result.Lines[:min(len(result.Lines), maxReached)],
 				})
 			}
 		}
@@ -143,10 +146,14 @@ func proofFromMutants(v *snapshot, reports *testrun.Report, c *criterion) *Proof
 			case m.Line < 1 || m.Line > len(src.Lines) || strings.TrimSpace(src.Lines[m.Line-1]) != strings.TrimSpace(m.Before):
 				return &ProofReport{Status: proof.Unknown, Reason: "The mutation report is of another version of `" + m.File + "`."}
 			case !src.Changed[m.Line-1]:
+				continue
 			case m.Killed:
 				result.Killed++
 			default:
 				result.Survived, result.Survivors = result.Survived+1, append(result.Survivors, m.Mutant)
+			}
+			if len(result.Reached) < maxReached {
+				result.Reached = appendNew(result.Reached, proof.Range{File: m.File, Line: m.Line, End: m.Line})
 			}
 		}
 	}
