@@ -3,6 +3,7 @@ package web
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 
@@ -10,8 +11,17 @@ import (
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/web/inbox"
 	"specwarrant/internal/server/web/layout"
+	"specwarrant/internal/server/web/pull"
 	"specwarrant/internal/server/web/signin"
 )
+
+// PublicURL is where a link from GitHub finds the pages. It is empty if they are off, or the server has no public address.
+func PublicURL(settings config.Settings) string {
+	if signin.WhyOff(settings) != "" {
+		return ""
+	}
+	return strings.TrimRight(settings.PublicURL, "/")
+}
 
 // Mount adds the pages to mux or, where nobody could sign in, a note on how to turn them on.
 // Call release once mux serves no more.
@@ -30,6 +40,7 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 	list := inbox.New(db, log)
 	mux.Handle("GET /{$}", guard.Page(list.Page))
 	mux.Handle("GET "+inbox.APIPath, guard.API(list.API))
+	mux.Handle("GET /repos/{owner}/{repo}/pull/{number}", guard.Page(pull.New(db, log).Serve))
 	mux.Handle("GET /repos/", guard.Page(func(w http.ResponseWriter, _ *http.Request, viewer *signin.Viewer) {
 		if err := layout.NotFound().Render(w, viewer.Login); err != nil {
 			log.WithError(err).Debug("a page was not sent")
