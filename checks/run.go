@@ -31,7 +31,7 @@ type Run struct {
 	// Status is "in_progress" or "completed". Conclusion is empty until it is completed.
 	Status, Conclusion   string
 	Title, Summary, Text string
-	// ExternalID differs between any two runs that differ. ParseExternalID reads it.
+	// ExternalID differs between any two runs that differ in more than the link to the App's page. ParseExternalID reads it.
 	ExternalID  string
 	DetailsURL  string
 	Annotations []Annotation
@@ -55,6 +55,8 @@ type Context struct {
 	Twin int
 	// Uncommitted says why the last decision is not in the claim file, if GitHub stood in the way.
 	Uncommitted string
+	// PageURL is the address of the App's own page for the pull request, if it has one.
+	PageURL string
 }
 
 // Name is the check's name for a pull request into base. Results belong to a
@@ -94,9 +96,16 @@ func Render(d gate.Decision, c Context) Run {
 			}
 		}
 	}
-	run.Summary = summary(d, c, omitted)
+	run.Summary = summary(d, c, omitted, maxBody)
 	run.Text = details(d.Report, c)
-	return c.seal(run)
+	run = c.seal(run)
+	// The link comes after the seal, so that turning the pages on does not post every open pull request's check again.
+	link := pageLink(c)
+	if len(link)+len(run.Summary) > maxBody {
+		run.Summary = summary(d, c, omitted, maxBody-len(link))
+	}
+	run.Summary = link + run.Summary
+	return run
 }
 
 // Notice is a run with no decision behind it, such as a fault or a merge

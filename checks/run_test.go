@@ -210,6 +210,25 @@ func TestLargeReports(t *testing.T) {
 	}
 }
 
+func TestTheLinkToThePageFitsAndIsNoReasonToPostAgain(t *testing.T) {
+	linked := where
+	linked.PageURL = "https://pages.example/repos/acme/" + strings.Repeat("shop", 200) + "/pull/7"
+	link := "[Open the full report](" + linked.PageURL + "), with any criteria beside their tests and code.\n\n"
+	full := waiting()
+	full.Report.Specs[0].Criteria = slices.Repeat(full.Report.Specs[0].Criteria, 2000)
+	for name, d := range map[string]gate.Decision{"small": waiting(), "full": full} {
+		plain, run := checks.Render(d, where), checks.Render(d, linked)
+		rest, found := strings.CutPrefix(run.Summary, link)
+		if !found || len(run.Summary) > 65535 || (rest == plain.Summary) != (name == "small") {
+			t.Errorf("%s: the summary has %d bytes, and %d with the link: %.80q", name, len(plain.Summary), len(run.Summary), run.Summary)
+		}
+		run.Summary = plain.Summary
+		if diff := cmp.Diff(plain, run); diff != "" {
+			t.Errorf("%s: the link changes more than the summary: %.500s", name, diff)
+		}
+	}
+}
+
 func TestManySpecs(t *testing.T) {
 	d := coded(4)
 	d.Report.Specs = append(slices.Repeat(d.Report.Specs, 499), waiting().Report.Specs[0])

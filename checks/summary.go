@@ -22,7 +22,7 @@ const (
 
 // summary gives any refusal, what is asked and of whom, what has changed since they
 // last looked, what they decide on, and then why it is asked.
-func summary(d gate.Decision, c Context, omittedAnnotations int) string {
+func summary(d gate.Decision, c Context, omittedAnnotations, room int) string {
 	r := d.Report
 	blocking, notes := partition(r.Findings, isBlocking)
 	at := links{repo: c.RepoURL, head: r.Head}
@@ -50,7 +50,15 @@ func summary(d gate.Decision, c Context, omittedAnnotations int) string {
 	if omittedAnnotations > 0 {
 		bottom += fmt.Sprintf("_%d annotations not shown, for lack of room._\n", omittedAnnotations)
 	}
-	return top.String() + briefs(r.Specs, r.Findings, at, maxBody-top.Len()-len(bottom)) + bottom
+	return top.String() + briefs(r.Specs, r.Findings, at, room-top.Len()-len(bottom)) + bottom
+}
+
+// pageLink leads to the App's page, which has room for what the check leaves out.
+func pageLink(c Context) string {
+	if c.PageURL == "" || len(c.PageURL) > maxSentence {
+		return ""
+	}
+	return "[Open the full report](" + c.PageURL + "), with any criteria beside their tests and code.\n\n"
 }
 
 // uncommitted explains a claim file that is behind the App's record.

@@ -48,7 +48,7 @@ func Start(ctx context.Context, settings config.Settings, log logrus.FieldLogger
 	registry := prometheus.NewRegistry()
 	parts := reconcile.Config{
 		Budget: settings.ModelBudget, Judges: settings.ModelParallel, Unconfigured: settings.Unconfigured, Log: log, Registerer: registry,
-		NoCommits: settings.WriteBack == "false",
+		NoCommits: settings.WriteBack == "false", PagesURL: web.PublicURL(settings),
 	}
 	parts.SweepEvery = settings.SweepInterval
 	parts.App, err = newApp(settings, log, registry)

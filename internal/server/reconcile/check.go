@@ -17,13 +17,13 @@ import (
 // checkWriter carries out the plans of package checkrun against GitHub and the store.
 type checkWriter struct {
 	*trackedPull
-	framing, uncommitted string
+	framing, uncommitted, pagesURL string
 	// confirmFresh returns an error if a success would be out of date.
 	confirmFresh func(context.Context) error
 }
 
 func (p *pullSync) check() checkWriter {
-	return checkWriter{&p.trackedPull, p.facts.Pull.Framing, p.uncommitted(), p.confirmFresh}
+	return checkWriter{&p.trackedPull, p.facts.Pull.Framing, p.uncommitted(), p.PagesURL, p.confirmFresh}
 }
 
 func severity(d gate.Decision) int {
@@ -51,6 +51,9 @@ func placeOf(row store.PullState) checkrun.Place {
 
 func (c checkWriter) context(name string) checks.Context {
 	where := checks.Context{Name: name, RepoURL: c.pr.RepoURL, PR: c.row.Number, Framing: c.framing, Uncommitted: c.uncommitted}
+	if c.pagesURL != "" {
+		where.PageURL = fmt.Sprintf("%s/repos/%s/%s/pull/%d", c.pagesURL, c.gh.Owner, c.gh.Name, c.row.Number)
+	}
 	if i := slices.IndexFunc(c.pr.SameHead, func(other github.SameHeadPull) bool { return other.Base == c.pr.Base }); i >= 0 {
 		where.Twin = c.pr.SameHead[i].Number
 	}

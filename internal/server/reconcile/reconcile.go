@@ -43,6 +43,8 @@ type Config struct {
 	Gap recovery.Gap
 	// NoCommits overrules every policy's write_back, for an App that may only read code.
 	NoCommits bool
+	// PagesURL is the public address of the server's pages, with no slash at its end. It is empty if a check cannot link to them.
+	PagesURL string
 	// ReviewBodiesSince is when this database first met a server that reads commands in reviews.
 	ReviewBodiesSince time.Time
 	Log               logrus.FieldLogger
