@@ -65,7 +65,7 @@ func TestDocsListEveryFindingCode(t *testing.T) {
 }
 
 func TestDocsAndDeployNameOnlyRealSettings(t *testing.T) {
-	known := append(settingNames(), storetest.URLVariable)
+	known := append(settingNames(), storetest.URLVariable, "SPECWARRANT_SERVER")
 	for name, file := range mentions(t, `\b(SPECWARRANT_[A-Z_]*[A-Z])\b`, "", "deploy", "docs/operations.md", "docs/reference.md") {
 		if !slices.Contains(known, name) {
 			t.Errorf("%s names %s, which is no setting", file, name)

@@ -207,7 +207,7 @@ func fetchKeys(ctx context.Context, appURL string) (keys []string, err error) {
 	return keys, nil
 }
 
-// authentic reports whether nobody on the way to u could swap the keys.
+// authentic reports whether nobody on the way to u could read or change what is sent.
 func authentic(u *url.URL) bool {
 	addr, err := netip.ParseAddr(u.Hostname())
 	loopback := u.Hostname() == "localhost" || (err == nil && addr.IsLoopback())

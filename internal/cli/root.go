@@ -62,7 +62,7 @@ Exit codes: 0 yes, 1 no, 2 could not tell or wrong usage.`,
 		checkCommand(), proveCommand(), routeCommand(), specCommand(), hookCommand(), citeCommand(), reviewCommand(), verifyCommand(),
 		traceCommand(), initCommand(), replayCommand(), schemaCommand(), keysCommand(),
 		auditCommand(), backupCommand(), restoreCommand(), recoveryCommand(),
-		statusCommand(), waitCommand(), protectCommand(), doctorCommand(),
+		statusCommand(), waitCommand(), inboxCommand(), protectCommand(), doctorCommand(),
 		serveCommand(), sandboxCommand(), demoCommand(),
 	)
 	return root

@@ -21,8 +21,17 @@ var (
 )
 
 // signIn returns a client with the user's own token, which the caller closes.
-// chosen is true for an address from a setting, and false for one that only a git remote gave.
 func signIn(ctx context.Context, at github.Endpoints, chosen bool) (*github.Caller, error) {
+	token, err := findToken(ctx, at, chosen)
+	if err != nil {
+		return nil, err
+	}
+	return github.NewCaller(at, token)
+}
+
+// findToken returns the user's token for one GitHub.
+// chosen is true for an address from a setting, and false for one that only a git remote gave.
+func findToken(ctx context.Context, at github.Endpoints, chosen bool) (string, error) {
 	_, host, _ := strings.Cut(at.Web, "://")
 	token, advice := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN")), "set GH_TOKEN"
 	own := cmp.Or(os.Getenv("GH_ENTERPRISE_TOKEN"), os.Getenv("GITHUB_ENTERPRISE_TOKEN"))
@@ -41,9 +50,9 @@ func signIn(ctx context.Context, at github.Endpoints, chosen bool) (*github.Call
 	}
 	words := strings.Fields(token)
 	if len(words) != 1 {
-		return nil, fmt.Errorf("%w for %s; %s, or run `gh auth login`", errNoToken, host, advice)
+		return "", fmt.Errorf("%w for %s; %s, or run `gh auth login`", errNoToken, host, advice)
 	}
-	return github.NewCaller(at, words[0])
+	return words[0], nil
 }
 
 // storedToken is what gh keeps for a host, or "". It hides the variables that were passed over, which gh would print instead.

@@ -48,22 +48,28 @@ func addRepoFlag(cmd *cobra.Command) {
 	cmd.Flags().String("repo", "", "the `OWNER/REPO` that holds the pull request (default: found from the git remotes)")
 }
 
-// follow makes no call to GitHub. The caller closes the follower's client.
-func follow(cmd *cobra.Command, args []string) (f *follower, err error) {
+// locate finds the GitHub that a command is about. It returns a follower that knows only the working tree.
+func locate(ctx context.Context) (at github.Endpoints, f *follower, err error) {
 	f = &follower{}
 	site := "https://github.com"
-	f.local, err = checkout.Open(cmd.Context(), ".")
+	f.local, err = checkout.Open(ctx, ".")
 	if err == nil {
-		f.remotes, err = f.local.Remotes(cmd.Context())
+		f.remotes, err = f.local.Remotes(ctx)
 	}
 	if err != nil && !errors.Is(err, checkout.ErrNoRepository) {
-		return nil, err
+		return at, nil, err
 	}
 	if len(f.remotes) > 0 {
 		site = f.remotes[0].Site
 		f.remotes = slices.DeleteFunc(f.remotes, func(r checkout.Remote) bool { return r.Site != site })
 	}
-	at, err := locateGitHub(site)
+	at, err = locateGitHub(site)
+	return at, f, err
+}
+
+// follow makes no call to GitHub. The caller closes the follower's client.
+func follow(cmd *cobra.Command, args []string) (*follower, error) {
+	at, f, err := locate(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
