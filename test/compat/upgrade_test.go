@@ -14,6 +14,7 @@ import (
 	"specwarrant/internal/sandbox"
 	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
+	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/store/storetest"
 )
 
@@ -51,6 +52,7 @@ func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 	a := start(t, opts)
 	ctx, owner, dev := t.Context(), user.New(a.URL(), "owner"), user.New(a.URL(), "dev")
 
+	expectReports(t, opts)
 	for _, pr := range openPRs {
 		before, err := owner.Check(ctx, user.Head(pr), "specwarrant")
 		check(t, err)
@@ -87,6 +89,26 @@ func testUpgrade(t *testing.T, f fixture, opts harness.Options) {
 	_, err = owner.Merge(ctx, reviewedPR, "squash")
 	a.do(err)
 	run(t, 0, "audit", "--data", opts.Sandbox.Dir)
+}
+
+// expectReports waits until the App, unasked, has given each open pull request a report for the pages.
+func expectReports(t *testing.T, opts harness.Options) {
+	db := storetest.Open(t, store.Config{Dir: opts.Sandbox.Dir, DatabaseURL: opts.DatabaseURL, ReadOnly: true})
+	repos, err := db.Repos(t.Context())
+	check(t, err)
+	deadline := time.Now().Add(90 * time.Second)
+	for _, pr := range openPRs {
+		for ; ; time.Sleep(50 * time.Millisecond) {
+			summary, report, err := store.ReportsOf(db).Latest(t.Context(), repos[0].ID, pr)
+			check(t, err)
+			if summary.Judged() && report != nil {
+				break
+			}
+			if time.Now().After(deadline) {
+				t.Fatalf("#%d has no report: %+v", pr, summary)
+			}
+		}
+	}
 }
 
 // shownRuns returns the id of each open pull request's check run. It reads them with no App
