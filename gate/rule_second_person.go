@@ -21,9 +21,17 @@ type secondPersonResult struct {
 // soleApproval is content that just one person has approved. Of two approvers, each is the other's second person.
 type soleApproval struct {
 	by ledger.Actor
-	// coversCode is false where that person was asked about a spec, and nobody about code.
-	coversCode bool
+	of approvedPart
 }
+
+// approvedPart is what a person was asked to judge.
+type approvedPart int
+
+const (
+	specTexts approvedPart = iota
+	pinnedTests
+	codeAndSpecs
+)
 
 // checkSecondPerson runs once all else passes. It blocks under the policy's second_person, and otherwise only says what it sees.
 func checkSecondPerson(v *snapshot, reviewers []ledger.Actor, waivers []ledger.Exception) secondPersonResult {
@@ -65,12 +73,13 @@ func aloneResult(v *snapshot, person ledger.Actor, how string) secondPersonResul
 	return r
 }
 
-// soleApprovals looks at the code if a person judged it, since a review covers the specs too, and otherwise at each new text of a spec.
+// soleApprovals looks at the code if a person judged it, since a review covers the specs too,
+// and otherwise at each new text of a spec and at the approved tests.
 func soleApprovals(v *snapshot, reviewers []ledger.Actor, waivers []ledger.Exception) []soleApproval {
 	var found []soleApproval
-	add := func(counted []ledger.Actor, votes []ledger.Entry, coversCode bool) {
+	add := func(counted []ledger.Actor, votes []ledger.Entry, part approvedPart) {
 		if len(counted) > 0 && !hasSecond(v, counted, votes) {
-			found = append(found, soleApproval{counted[0], coversCode})
+			found = append(found, soleApproval{counted[0], part})
 		}
 	}
 	judges := slices.Clone(reviewers)
@@ -79,10 +88,19 @@ func soleApprovals(v *snapshot, reviewers []ledger.Actor, waivers []ledger.Excep
 			judges = append(judges, waiver.By)
 		}
 	}
-	add(judges, nil, true)
+	add(judges, nil, codeAndSpecs)
+	if len(reviewers) > 0 {
+		return found
+	}
 	for _, s := range v.activeSpecs() {
-		if len(reviewers) == 0 && s.needsApproval && (s.Added || s.Edited) && len(s.votes) > 0 {
-			add(v.quorum(s, s.votes).actors(), s.votes, false)
+		if s.needsApproval && (s.Added || s.Edited) && len(s.votes) > 0 {
+			add(v.quorum(s, s.votes).actors(), s.votes, specTexts)
+		}
+		if p := v.pinningOf(s); p.state == pinsApproved {
+			votes := filter(s.votes, func(e ledger.Entry) bool {
+				return e.Tests != nil && slices.EqualFunc(e.Tests.Pins, p.tests.Pins, samePatch)
+			})
+			add(v.quorum(s, votes).actors(), votes, pinnedTests)
 		}
 	}
 	return found
@@ -100,10 +118,21 @@ func hasSecond(v *snapshot, counted []ledger.Actor, votes []ledger.Entry) bool {
 
 // partTaken says what the only approver did besides approving. It is empty if they did nothing.
 func partTaken(v *snapshot, sole soleApproval) string {
-	// A push that GitHub does not account for, such as what a fork held at first, is the author's.
+	// What GitHub does not account for, such as what a fork held at first, counts against the author.
 	own := filter(v.Pushes, func(p event.Push) bool { return p.By.ID == sole.by.ID || (p.By.ID == 0 && v.people.isAuthor(sole.by)) })
-	if addsContent(v, own, sole.coversCode) {
+	if addsContent(v, own, sole.of) {
 		return "also pushed to it"
+	}
+	// Some agents only push a branch, and leave it to whoever prompted them to open the pull request.
+	for _, agent := range v.agents() {
+		theirs := filter(v.Pushes, func(p event.Push) bool { return p.By.ID == agent.ID })
+		if v.people.isAuthor(sole.by) && addsContent(v, theirs, sole.of) {
+			return "also opened it, with what " + agent.Login + " pushed"
+		}
+	}
+	unknown := filter(v.pushesSinceOpening(), func(p event.Push) bool { return p.By.ID == 0 })
+	if v.Policy.Approval.SecondPerson && addsContent(v, unknown, sole.of) {
+		return "may have pushed to it, as GitHub has not said who made every push"
 	}
 	starts := copilotStarts(v)
 	first := slices.IndexFunc(starts, func(s event.Start) bool { return s.By.ID == sole.by.ID })
@@ -114,7 +143,7 @@ func partTaken(v *snapshot, sole soleApproval) string {
 	prompted := filter(v.Pushes, func(p event.Push) bool {
 		return p.By.IsCopilot() && (first == 0 || !p.At.Before(starts[first].At))
 	})
-	if addsContent(v, prompted, sole.coversCode) {
+	if addsContent(v, prompted, sole.of) {
 		return "also started Copilot, which pushed to it"
 	}
 	return ""
@@ -141,13 +170,13 @@ func unknownStarters(v *snapshot) []ledger.Actor {
 }
 
 // addsContent reports whether any of the pushes did more than bring the branch up to date.
-func addsContent(v *snapshot, pushes []event.Push, withCode bool) bool {
+func addsContent(v *snapshot, pushes []event.Push, part approvedPart) bool {
 	if !v.Policy.Approval.SecondPerson {
 		// A note is not worth reading earlier heads from GitHub, so it goes by the commit's message.
 		return slices.ContainsFunc(pushes, func(p event.Push) bool { return !looksLikeMerge(v, p.After) })
 	}
 	// Every push is looked at, so that all the heads are fetched in one round.
-	return len(pushes) > maxCompared || len(filter(pushes, func(p event.Push) bool { return pushAdds(v, p, withCode) })) > 0
+	return len(pushes) > maxCompared || len(filter(pushes, func(p event.Push) bool { return pushAdds(v, p, part) })) > 0
 }
 
 func looksLikeMerge(v *snapshot, head string) bool {
@@ -158,12 +187,16 @@ func looksLikeMerge(v *snapshot, head string) bool {
 }
 
 // pushAdds counts a push whose heads GitHub has lost.
-func pushAdds(v *snapshot, p event.Push, withCode bool) bool {
+func pushAdds(v *snapshot, p event.Push, part approvedPart) bool {
+	of, withCode := newTexts, part == codeAndSpecs
+	if part == pinnedTests {
+		of = pinsFingerprint
+	}
 	if p.Before == "" {
 		c := v.lazy.content(p.After)
-		return c == nil || newTexts(c) != "" || (withCode && len(c.Code)+len(c.Deleted) > 0)
+		return c == nil || of(c) != of(&change.Change{}) || (withCode && len(c.Code)+len(c.Deleted) > 0)
 	}
-	return v.pushChanged(p, newTexts) || (withCode && !onlyUpdates(v.inputs, p))
+	return v.pushChanged(p, of) || (withCode && !onlyUpdates(v.inputs, p))
 }
 
 // newTexts is the fingerprint of the specs that the pull request itself adds or edits.

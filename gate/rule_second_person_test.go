@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"specwarrant/gate"
+	"specwarrant/internal/format/proof"
 	"specwarrant/internal/record/event"
+	"specwarrant/internal/record/ledger"
 )
 
 const (
 	secondPerson = "approval: {second_person: true}\n"
 	twoOnReview  = reviewRoute + secondPerson
+	twoOnTests   = secondPerson + provenNoHuman
+	twoOrSelf    = reviewRoute + "approval: {second_person: true, allow_self: true}"
 	alone        = "review-second-person"
 )
 
@@ -47,7 +51,49 @@ func promptedSpec(r *repo) *pull {
 	return r.open(copilot, proposal(falls, ""), "").startedBy(owner).approve(owner)
 }
 
+// ownersTests is a spec that merged earlier, with tests that their only approver wrote, and code that only their proof judges.
+func ownersTests(r *repo) *pull {
+	p := afterSpecMerged(r).pushAs(owner.Actor, specAndTest.with(weakened), "Work").approve(owner)
+	return p.push(withCode.with(weakened)).proves(proof.Proven)
+}
+
+// adopted is an agent's branch, from which the owner opened the pull request.
+func adopted(agent gate.User) func(*repo) *pull {
+	return func(r *repo) *pull {
+		return r.open(agent, codeOnly, "").set(func(f *gate.Facts) { f.Pull.Author = owner.Actor }).pressesApproveCode(owner)
+	}
+}
+
+// unseenPush is a fork's branch, on which GitHub names no pusher.
+func unseenPush(r *repo) *pull {
+	return opens(codeOnly)(r).set(func(f *gate.Facts) { f.Pull.Fork, f.Pushes[0].By = true, ledger.Actor{} })
+}
+
 var secondPersonRows = []row{
+	{name: "tests that their approver wrote", policy: twoOnTests, play: ownersTests, want: alone, says: "also pushed"},
+	{name: "and another reviewed", policy: twoOnTests, want: "pass", play: func(r *repo) *pull { return ownersTests(r).approve(dev) }},
+	{name: "or the author did", policy: twoOnTests, want: "pass", play: func(r *repo) *pull {
+		return ownersTests(r).pressesApproveCode(author)
+	}},
+	{name: "a vote on earlier tests is no second", policy: twoOnTests, want: alone, play: func(r *repo) *pull {
+		p := r.open(author, specAndTest, "").approve(dev).approve(owner)
+		p.pushAs(owner.Actor, specAndTest.with(weakened), "Work").approve(owner)
+		return p.push(withCode.with(weakened)).proves(proof.Proven)
+	}},
+	{name: "a vote on these is", policy: twoOnTests, want: "pass", play: func(r *repo) *pull {
+		p := afterSpecMerged(r).pushAs(owner.Actor, specAndTest.with(weakened), "Work").approve(dev).approve(owner)
+		return p.push(withCode.with(weakened)).proves(proof.Proven)
+	}},
+	{name: "code that only a proof judges", policy: twoOnTests, want: "pass", play: func(r *repo) *pull {
+		return afterSpecMerged(r).approve(owner).pushAs(owner.Actor, withCode, "Work").proves(proof.Proven)
+	}},
+	{name: "the author of an agent's branch", policy: twoOrSelf, play: adopted(bot), want: alone, says: "agent[bot] pushed"},
+	{name: "or of Copilot's", policy: twoOrSelf, play: adopted(copilot), want: alone},
+	{name: "what a fork held is its author's", policy: twoOnReview, want: "pass", play: func(r *repo) *pull {
+		return unseenPush(r).approve(owner)
+	}},
+	{name: "a later push may be the reviewer's", policy: twoOnReview, want: alone, says: "GitHub has not said who",
+		play: func(r *repo) *pull { return unseenPush(r).pushAs(ledger.Actor{}, suggested, "Work").approve(owner) }},
 	{name: "the reviewer pushed", policy: twoOnReview, play: ownerPushed(author), want: alone, says: "author, can press Approve code"},
 	{name: "to a bot's branch", policy: twoOnReview, play: ownerPushed(bot), want: alone, says: "only owner approved"},
 	{name: "with the key off", policy: reviewRoute, play: ownerPushed(author), want: "pass", notes: alone},
@@ -80,7 +126,7 @@ var secondPersonRows = []row{
 	{name: "one called so is", policy: twoOnReview, want: alone, play: func(r *repo) *pull {
 		return opens(codeOnly)(r).pushAs(owner.Actor, suggested, "Merge branch 'main' into work").approve(owner)
 	}},
-	{name: "allow_self does not lift it", policy: reviewRoute + "approval: {second_person: true, allow_self: true}", want: alone,
+	{name: "allow_self does not lift it", policy: twoOrSelf, want: alone,
 		play: func(r *repo) *pull { return opens(codeOnly)(r).pressesApproveCode(author) }},
 	{name: "a spec that its approver edited", policy: secondPerson, want: alone, play: func(r *repo) *pull {
 		return opens(proposal(falls, ""))(r).pushAs(owner.Actor, proposal(rises, ""), "Work").approve(owner)
