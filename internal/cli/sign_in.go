@@ -40,10 +40,16 @@ func findToken(ctx context.Context, at github.Endpoints, chosen bool) (string, e
 	case chosen:
 		// Whoever sets the address and the token means them to go together, as Actions does on an Enterprise Server.
 		token = cmp.Or(own, token)
-	case ghHost == "" || strings.EqualFold(ghHost, host):
+	case strings.EqualFold(ghHost, host):
 		token, advice = own, "GH_TOKEN is for github.com, so set GH_ENTERPRISE_TOKEN"
-	default:
+	case ghHost != "":
 		token, advice = "", "GH_HOST names another host, so set it to this one"
+	case own != "" && storedToken(ctx, host) != "":
+		token = own
+	default:
+		// A remote can be on any host at all, and the variable does not say which server its token is for.
+		token, advice = "", "if that is an SSH alias, set GITHUB_API_URL; "+
+			"if it is your Enterprise Server, set GH_ENTERPRISE_TOKEN and GH_HOST="+host
 	}
 	if token == "" {
 		token = storedToken(ctx, host)

@@ -21,8 +21,9 @@ import (
 const pullHelp = `PR is a number, #N or a URL. Without it, the pull request is the current branch's.
 GitHub's address is $GITHUB_API_URL, or else that of the git remote. The token is
 $GH_TOKEN, $GITHUB_TOKEN, or what "gh auth token" prints. For an Enterprise Server
-$GH_ENTERPRISE_TOKEN and $GITHUB_ENTERPRISE_TOKEN come first, and the other two
-variables count only if $GITHUB_API_URL names it.`
+$GH_ENTERPRISE_TOKEN and $GITHUB_ENTERPRISE_TOKEN come first, if $GITHUB_API_URL or
+$GH_HOST names it or gh is signed in to it. The other two variables count there
+only if $GITHUB_API_URL names it.`
 
 // locateGitHub prefers GITHUB_API_URL to the address given.
 func locateGitHub(otherwise string) (github.Endpoints, error) {
