@@ -107,6 +107,9 @@ func describeInit(res scaffold.Result, o scaffold.Options) *screen {
 	if res.NewPolicy && o.Solo {
 		out.linef("\nThe policy is for a lone maintainer, who approves their own work with the check's buttons.")
 		out.linef("For a team, remove allow_self and signals from it, and set second_person.")
+	} else if res.NewPolicy {
+		out.linef("\nThe policy is for a team: nobody can approve their own work, or be the only judge of their agent's.")
+		out.linef("If you are the only one with write access, delete it and run `specwarrant init --solo`.")
 	}
 	untrusted := slices.DeleteFunc(slices.Clone(o.Keys), func(key string) bool { return slices.Contains(res.Keys, key) })
 	switch {

@@ -145,8 +145,11 @@ func (r *Repo) changes(ctx context.Context, from, to string) ([]tree.Change, err
 	return tree.Diff(tree.Build("", before), tree.Build("", after)), err
 }
 
-// Authors lists the distinct people who wrote the latest commits, by name.
+// Authors lists the distinct people who wrote the latest commits, by name. It is empty for a shallow clone, which cannot tell.
 func (r *Repo) Authors(ctx context.Context) ([]string, error) {
+	if shallow, err := r.git(ctx, "rev-parse", "--is-shallow-repository"); err != nil || shallow == "true" {
+		return nil, err
+	}
 	out, err := r.log(ctx, "--all", "--max-count=500", "-z", "--format=%aN")
 	names := slices.DeleteFunc(fields(out), func(name string) bool { return strings.HasSuffix(name, "[bot]") })
 	slices.Sort(names)

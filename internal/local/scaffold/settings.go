@@ -44,6 +44,9 @@ func (a agent) withHook(data []byte) ([]byte, error) {
 		return bytes.ReplaceAll(data, []byte(strconv.Quote(bareCommand)), []byte(strconv.Quote(shellCommand))), nil
 	}
 	if plain != source {
+		if depth < len(a.keys) && list.Get(a.keys[depth]).Exists() {
+			return nil, fmt.Errorf("its key %q is null, which would hide the hook; remove that key", a.keys[depth])
+		}
 		return a.insertFirst(source, list, depth), nil
 	}
 	path, value := strings.Join(a.keys, "."), "["+a.entry+"]"
@@ -74,6 +77,9 @@ func (a agent) findList(settings string) (found gjson.Result, depth int, err err
 	}
 	found = gjson.Parse(settings)
 	for ; depth < len(a.keys) && found.IsObject(); depth++ {
+		if repeats(found, a.keys[depth]) {
+			return found, depth, fmt.Errorf("it has the key %q twice, and an agent reads only the last; join the two", a.keys[depth])
+		}
 		next := found.Get(a.keys[depth])
 		if next.Type == gjson.Null {
 			return found, depth, nil
@@ -84,6 +90,16 @@ func (a agent) findList(settings string) (found gjson.Result, depth int, err err
 		return found, depth, fmt.Errorf("it must be an object, in which %s is a list of hooks", strings.Join(a.keys, "."))
 	}
 	return found, depth, nil
+}
+
+func repeats(object gjson.Result, key string) bool {
+	count := 0
+	for name := range object.ForEach {
+		if name.Str == key {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // insertFirst puts the entry, under the keys that are missing, at the start of parent. Unlike formatting anew, that keeps comments.
