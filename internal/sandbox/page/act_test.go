@@ -97,8 +97,12 @@ func words(markup string) string {
 	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(markup, ""))), " ")
 }
 
-func (s shown) banner() string  { return words(s.find(`class="banner[^>]*>(.*?)</div>`)) }
-func (s shown) draft() string   { return html.UnescapeString(s.find(`<textarea[^>]*>\n(.*?)</textarea>`)) }
+func (s shown) banner() string { return words(s.find(`class="banner[^>]*>(.*?)</div>`)) }
+
+func (s shown) draft() string {
+	return html.UnescapeString(s.find(`<textarea[^>]*>\n(.*?)</textarea>`))
+}
+
 func (s shown) awaited() string { return s.find(`name="awaited" value="(\w+)"`) }
 
 func (v visitor) wants(got, want string) {
