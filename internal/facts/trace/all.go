@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,17 @@ type Report struct {
 	Criteria []Criterion `json:"criteria"`
 	// Unreadable says which coverage files could not be parsed, and why. Their criteria are unknown.
 	Unreadable []string `json:"unreadable,omitempty"`
+	// Specs holds what was read of each spec, by its path, even where that is no criterion.
+	Specs map[string]Spec `json:"-"`
+}
+
+// Spec is what a spec's files say besides their criteria.
+type Spec struct {
+	Claim string
+	// Digests holds its digest, and the one that the first release gave it, if that differs.
+	Digests []string
+	// Fault says why no criterion could be read from it, and is empty if any could.
+	Fault string
 }
 
 // survey is one call of All.
@@ -76,6 +88,11 @@ func All(ctx context.Context, source Source, files *tree.Tree, commit string, gl
 	s.addTests(byCriterion(was, claims), byCriterion(now, claims))
 	report.Criteria, err = s.criteria(ctx, claims)
 	report.Criteria = append(report.Criteria, retired...)
+	report.Specs = s.read
+	for root, read := range s.read {
+		read.Claim = cmp.Or(s.claimOf[root], read.Claim)
+		report.Specs[root] = read
+	}
 	slices.SortStableFunc(report.Criteria, func(a, b Criterion) int { return strings.Compare(a.Claim, b.Claim) })
 	return report, err
 }
@@ -173,6 +190,12 @@ func (s *survey) addCitations(ctx context.Context, x *index, claims map[string][
 		return nil, err
 	}
 	for _, c := range live {
+		shas = append(shas, origins[c.from].blob(c))
+	}
+	if err := s.fetch(ctx, shas...); err != nil {
+		return nil, err
+	}
+	for _, c := range live {
 		e, err := s.trace(ctx, c, origins[c.from])
 		if err != nil {
 			return nil, err
@@ -191,11 +214,8 @@ func (s *survey) isPlain(c *citation) bool {
 	return c.Quote != "" && len(line.text()) >= distinctive && len(f.find(line.text())) == 1
 }
 
-func (s *survey) trace(ctx context.Context, c *citation, o *origin) (Evidence, error) {
+func (s *survey) trace(ctx context.Context, c *citation, o *Origin) (Evidence, error) {
 	own := tree.Change{Path: c.File, Base: o.blob(c), Head: s.files.Blob(c.File)}
-	if err := s.fetch(ctx, own.Base); err != nil {
-		return Evidence{}, err
-	}
 	line := c.lineIn(s.file(c.File, own.Base))
 	if line.text() == "" {
 		return s.traceQuote(ctx, c)
@@ -203,7 +223,7 @@ func (s *survey) trace(ctx context.Context, c *citation, o *origin) (Evidence, e
 	now, stays := s.staysIn(line, own)
 	status := Intact
 	if !stays {
-		changes, err := s.changesSince(ctx, o.commit)
+		changes, err := s.changesSince(ctx, o.Commit)
 		if err != nil {
 			return Evidence{}, err
 		}

@@ -12,19 +12,13 @@ import (
 // maxLookups bounds the questions about history that are asked at once.
 const maxLookups = 8
 
-// origin is the code that a coverage file was written against: the ids of the files that it cites, at one commit.
-type origin struct {
-	commit string
-	blobs  map[string]string
-}
+func (o *Origin) size() int { return 150 * len(o.Blobs) }
 
-func (o *origin) size() int { return 150 * len(o.blobs) }
-
-var origins = sync.OnceValue(newCache[*origin])
+var origins = sync.OnceValue(newCache[*Origin])
 
 // originsOf finds the origins of some citations' coverage files. One that history does not tell is nil.
-func (r *reader) originsOf(ctx context.Context, commit string, citations []*citation) (map[*coverageFile]*origin, error) {
-	found := map[*coverageFile]*origin{}
+func (r *reader) originsOf(ctx context.Context, commit string, citations []*citation) (map[*coverageFile]*Origin, error) {
+	found := map[*coverageFile]*Origin{}
 	history, ok := r.source.(History)
 	if !ok || commit == "" {
 		return found, nil
@@ -32,6 +26,16 @@ func (r *reader) originsOf(ctx context.Context, commit string, citations []*cita
 	files := map[*coverageFile]bool{}
 	for _, c := range citations {
 		files[c.from] = true
+	}
+	known, err := r.originsAtOnce(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	for f := range files {
+		if o, ok := known[f.path]; ok {
+			found[f] = &o
+			delete(files, f)
+		}
 	}
 	var mu sync.Mutex
 	var g errgroup.Group
@@ -48,31 +52,47 @@ func (r *reader) originsOf(ctx context.Context, commit string, citations []*cita
 	return found, g.Wait()
 }
 
-func originOf(ctx context.Context, history History, commit string, f *coverageFile) (*origin, error) {
+func (r *reader) originsAtOnce(ctx context.Context, files map[*coverageFile]bool) (map[string]Origin, error) {
+	history, ok := r.source.(OriginHistory)
+	if !ok {
+		return map[string]Origin{}, nil
+	}
+	var asked []CoverageFile
+	for f := range files {
+		file := CoverageFile{Claim: f.claim, Path: f.path, Blob: f.blob}
+		for _, c := range f.citations {
+			file.Cited = append(file.Cited, c.File)
+		}
+		asked = append(asked, file)
+	}
+	return history.Origins(ctx, asked)
+}
+
+func originOf(ctx context.Context, history History, commit string, f *coverageFile) (*Origin, error) {
 	last, err := history.LastChange(ctx, commit, f.path, f.blob)
 	if err != nil || last == "" {
 		return nil, err
 	}
-	return remember(origins(), last, f.blob, func() (*origin, error) {
+	return remember(origins(), last, f.blob, func() (*Origin, error) {
 		t, err := history.Tree(ctx, last)
 		return originIn(t, last, f), err
 	})
 }
 
-func originIn(t *tree.Tree, commit string, f *coverageFile) *origin {
-	o := &origin{commit: commit, blobs: map[string]string{}}
+func originIn(t *tree.Tree, commit string, f *coverageFile) *Origin {
+	o := &Origin{Commit: commit, Blobs: map[string]string{}}
 	for _, c := range f.citations {
-		o.blobs[c.File] = t.Blob(c.File)
+		o.Blobs[c.File] = t.Blob(c.File)
 	}
 	return o
 }
 
 // blob is the cited file as it was, or "" if that is not known.
-func (o *origin) blob(c *citation) string {
+func (o *Origin) blob(c *citation) string {
 	if o == nil {
 		return ""
 	}
-	return o.blobs[c.File]
+	return o.Blobs[c.File]
 }
 
 // lineIn returns the cited line in the version of its file that it was written against.

@@ -158,11 +158,24 @@ func (r *reader) targetsOf(p *specPlace) []target {
 		}
 	}
 	var targets []target
-	for _, c := range change.ReadSpec(p.files, r.blobs, false).Criteria {
+	read := change.ReadSpec(p.files, r.blobs, false)
+	r.read[p.root] = summaryOf(p.id, read)
+	for _, c := range read.Criteria {
 		_, archived := p.living[c.File]
 		targets = append(targets, target{Criterion: c, place: p, retired: archived && !standing[c.Key()]})
 	}
 	return targets
+}
+
+func summaryOf(id string, read spec.Spec) Spec {
+	s := Spec{Claim: id, Digests: []string{read.Digest}}
+	if read.FormerDigest != "" {
+		s.Digests = append(s.Digests, read.FormerDigest)
+	}
+	if i := slices.IndexFunc(read.Findings, func(f spec.Finding) bool { return f.Level == spec.P0 }); i >= 0 && len(read.Criteria) == 0 {
+		s.Fault = read.Findings[i].Message
+	}
+	return s
 }
 
 // citedBy finds the criterion whose words a citation quotes. Ids shift, so they only choose among equals.

@@ -22,6 +22,24 @@ type History interface {
 	Tree(ctx context.Context, commit string) (*tree.Tree, error)
 }
 
+// OriginHistory tells of many coverage files at once what History tells of one.
+type OriginHistory interface {
+	// Origins finds, by path, the code that coverage files were written against. History is asked about those that it leaves out.
+	Origins(ctx context.Context, files []CoverageFile) (map[string]Origin, error)
+}
+
+// CoverageFile is a coverage file as it is now, with the paths that it cites.
+type CoverageFile struct {
+	Claim, Path, Blob string
+	Cited             []string
+}
+
+// Origin is the code that a coverage file was written against: the ids of the files that it cites, at one commit.
+type Origin struct {
+	Commit string
+	Blobs  map[string]string
+}
+
 // TagHistory finds tests as they were when they were tagged.
 type TagHistory interface {
 	// TagChanges lists the changes to files, up to commit, that may add a tag. The oldest comes first.
@@ -78,10 +96,11 @@ type reader struct {
 	source Source
 	blobs  map[string]change.Blob
 	files  map[tree.Item]*codeFile
+	read   map[string]Spec
 }
 
 func newReader(source Source) *reader {
-	return &reader{source: source, blobs: map[string]change.Blob{}, files: map[tree.Item]*codeFile{}}
+	return &reader{source: source, blobs: map[string]change.Blob{}, files: map[tree.Item]*codeFile{}, read: map[string]Spec{}}
 }
 
 func (r *reader) fetch(ctx context.Context, shas ...string) error {

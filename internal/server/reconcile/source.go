@@ -18,6 +18,9 @@ import (
 // githubSource is a repository on GitHub as a facts.Source.
 type githubSource struct{ *github.Repo }
 
+// SourceOf reads a repository through the given client.
+func SourceOf(gh *github.Repo) facts.Source { return githubSource{gh} }
+
 // Versions reads a commit's tree only when the caller goes on to it, since each may cost a call.
 func (s githubSource) Versions(ctx context.Context, ref, path string, limit int) iter.Seq2[facts.Version, error] {
 	return func(yield func(facts.Version, error) bool) {

@@ -13,6 +13,7 @@ import (
 	"specwarrant/internal/server/web/layout"
 	"specwarrant/internal/server/web/pull"
 	"specwarrant/internal/server/web/signin"
+	"specwarrant/internal/server/web/specs"
 )
 
 // PublicURL is where a link from GitHub finds the pages. It is empty if they are off, or the server has no public address.
@@ -40,6 +41,9 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 	list := inbox.New(db, log)
 	mux.Handle("GET /{$}", guard.Page(list.Page))
 	mux.Handle("GET "+inbox.APIPath, guard.API(list.API))
+	specPages := specs.New(db, log)
+	mux.Handle("GET /repos", guard.Page(specPages.ServeRepos))
+	mux.Handle("GET /repos/{owner}/{repo}", guard.Page(specPages.ServeSpecs))
 	mux.Handle("GET /repos/{owner}/{repo}/pull/{number}", guard.Page(pull.New(db, log).Serve))
 	mux.Handle("GET /repos/", guard.Page(func(w http.ResponseWriter, _ *http.Request, viewer *signin.Viewer) {
 		if err := layout.NotFound().Render(w, viewer.Login); err != nil {
