@@ -26,7 +26,8 @@ func demoCommand() *cobra.Command {
 		Short: "Play the whole story against a sandbox, with no account or network",
 		Long: `Demo takes one pull request from spec to merge, with real git, the real App and
 a local stand-in for GitHub, in a temporary folder. It exits 1 if a step goes
-otherwise.`,
+otherwise. With --serve it plays a team's week instead, and leaves the App's
+pages running.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if _, err := exec.LookPath("git"); err != nil {
@@ -45,8 +46,9 @@ otherwise.`,
 				return err
 			}
 			defer func() { err = errors.Join(err, os.RemoveAll(o.Dir)) }()
+			var clock demo.Clock
 			r, err := harness.Start(cmd.Context(),
-				harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen}})
+				harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen, Now: clock.Now}})
 			if err != nil {
 				return err
 			}
@@ -54,24 +56,32 @@ otherwise.`,
 
 			ctx, cancel := context.WithTimeout(cmd.Context(), demoTimeout)
 			defer cancel()
-			o.Print("The App, its commands and git are real here. GitHub is a local stand-in.")
-			if err := demo.Play(ctx, r, o); err != nil {
-				return refusedError(err.Error())
+			if serve {
+				o.Print("Inbox: " + r.AppURL() + "/")
+				o.Print("")
 			}
+			o.Print("The App, its commands and git are real here. GitHub is a local stand-in.")
 			if !serve {
-				o.Print("\nEvery step went as it should. To click through one yourself: specwarrant demo --serve")
+				if err := demo.Play(ctx, r, o); err != nil {
+					return refusedError(err.Error())
+				}
+				o.Print("\nEvery step went as it should. To click through a team's week yourself: specwarrant demo --serve")
 				return nil
 			}
-			url, err := demo.Propose(ctx, r, o)
+			o.Print("Playing a team's week. Its people, its judge and its CI are scripted: no test or model is run.")
+			url, err := demo.PlayWeek(ctx, r, &clock, o.Dir)
 			if err != nil {
-				return err
+				return refusedError(err.Error())
 			}
-			o.Print("\nAnother spec awaits your approval at " + url + "\nCtrl-C stops the sandbox and removes its files.")
+			o.Print("")
+			o.Print("Ready. Open the inbox, and sign in as owner.")
+			o.Print("Approve and merge on the stand-in. A spec awaits you at " + url)
+			o.Print("Ctrl-C stops the sandbox and removes its files.")
 			<-cmd.Context().Done()
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&serve, "serve", false, "leave the sandbox running, with a spec to approve on its page")
+	cmd.Flags().BoolVar(&serve, "serve", false, "leave the App and the sandbox running, with a week of work in the inbox")
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7700", "with --serve, the loopback `ADDR` to listen on")
 	return cmd
 }

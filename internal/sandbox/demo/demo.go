@@ -1,5 +1,6 @@
 // Package demo plays the product's story against a sandbox, with real git and
-// the real commands, and fails at the first step that goes otherwise.
+// the real commands, and fails at the first step that goes otherwise. It also
+// plays a team's week, to give the App's pages something to show.
 package demo
 
 import (
@@ -163,21 +164,6 @@ func Play(ctx context.Context, r *harness.Harness, o Options) error {
 		}
 	}
 	return nil
-}
-
-// Propose follows Play. It opens a pull request whose spec awaits approval, and returns its address.
-func Propose(ctx context.Context, r *harness.Harness, o Options) (url string, err error) {
-	s := &stage{Options: o, harness: r}
-	s.git(ctx, "fetch", "-q", "origin")
-	s.git(ctx, "switch", "-q", "-c", "gift-cards", "origin/main")
-	s.push(ctx, "agent", "gift-cards", "Specify gift cards", "specs/gift-cards/requirements.md")
-	s.open(ctx, user.NewPull{Head: "gift-cards", Title: "Let customers pay with a gift card"})
-	s.do(ctx, func() error {
-		pull, err := s.as("owner").Pull(ctx, s.pr)
-		url = pull.GetHTMLURL()
-		return err
-	})
-	return url, s.err
 }
 
 // data is the App's data folder, as seen from the clone.

@@ -59,22 +59,32 @@ func (s *stage) quote(text string) {
 // write puts one of the story's files in a folder.
 func write(dir, name string) error {
 	for _, f := range txtar.Parse(files).Files {
-		if path := filepath.Join(dir, name); f.Name == name {
-			return errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, f.Data, 0o600))
+		if f.Name == name {
+			return writeFile(filepath.Join(dir, name), f.Data)
 		}
 	}
 	return fmt.Errorf("the story has no file %s", name)
 }
 
-// command runs in the clone, as the agent, untouched by the user's own settings.
-func (s *stage) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+func writeFile(path string, data []byte) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, data, 0o600))
+}
+
+// isolated runs a program with the gitconfig in dir, untouched by the user's own settings.
+func isolated(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = s.clone()
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		gitSetting := strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_EXEC_PATH=")
 		return gitSetting || strings.HasPrefix(v, "SPECWARRANT_") || strings.HasPrefix(v, "GH_")
-	}), "GIT_CONFIG_GLOBAL="+filepath.Join(s.Dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-		"GOWORK=off", "GH_TOKEN=agent", "GITHUB_API_URL="+s.harness.URL()+"/api/v3")
+	}), "GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0")
+	return cmd
+}
+
+// command runs in the clone, as the agent.
+func (s *stage) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := isolated(ctx, s.Dir, program, args...)
+	cmd.Dir = s.clone()
+	cmd.Env = append(cmd.Env, "GOWORK=off", "GH_TOKEN=agent", "GITHUB_API_URL="+s.harness.URL()+"/api/v3")
 	return cmd
 }
 
@@ -122,22 +132,26 @@ func (s *stage) prove(ctx context.Context, exit int) {
 		if err != nil {
 			return err
 		}
-		var artifact bytes.Buffer
-		archive := zip.NewWriter(&artifact)
-		file, err := archive.Create("proof.json")
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(proof)
-		if err := errors.Join(err, archive.Close()); err != nil {
-			return err
-		}
 		pull, err := s.as("owner").Pull(ctx, s.pr)
 		if err != nil {
 			return err
 		}
-		return s.as("actions").Upload(ctx, pull.GetHead().GetSHA(), "proof", artifact.Bytes())
+		return uploadProof(ctx, s.as("actions"), pull.GetHead().GetSHA(), proof)
 	})
+}
+
+func uploadProof(ctx context.Context, actions user.Client, head string, proof []byte) error {
+	var artifact bytes.Buffer
+	archive := zip.NewWriter(&artifact)
+	file, err := archive.Create("proof.json")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(proof)
+	if err := errors.Join(err, archive.Close()); err != nil {
+		return err
+	}
+	return actions.Upload(ctx, head, "proof", artifact.Bytes())
 }
 
 // start begins a specwarrant command. The function that it returns waits for
