@@ -115,7 +115,12 @@ func Write(ctx context.Context, repo *checkout.Repo, o Options) (res Result, err
 		}},
 	)
 	for _, a := range agents {
-		edits = append(edits, edit{a.file, a.withHook})
+		edits = append(edits, edit{a.file, func(old []byte) ([]byte, error) {
+			if hooksOff(old) {
+				res.AgentNotes = append(res.AgentNotes, a.title+" will not run the hook until you remove disableAllHooks from "+a.file+".")
+			}
+			return a.withHook(old)
+		}})
 		res.Agents = append(res.Agents, a.title)
 		if a.note != "" {
 			res.AgentNotes = append(res.AgentNotes, a.note)

@@ -54,6 +54,10 @@ func (a agent) withHook(data []byte) ([]byte, error) {
 		path, value = path+".-1", a.entry
 	}
 	merged, err := sjson.SetRaw(source, path, value)
+	if version := gjson.Get(a.blank, "version"); err == nil && version.Exists() && !gjson.Get(merged, "version").Exists() {
+		// These agents' formats require it.
+		merged, err = sjson.SetRaw(merged, "version", version.Raw)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +71,9 @@ func (a agent) withHook(data []byte) ([]byte, error) {
 	}
 	return append(out.Bytes(), '\n'), nil
 }
+
+// hooksOff reports whether an agent's settings turn every hook off.
+func hooksOff(settings []byte) bool { return gjson.GetBytes(settings, "disableAllHooks").Bool() }
 
 // findList follows the agent's keys as far as the settings have them, and returns the value there and how many it followed.
 func (a agent) findList(settings string) (found gjson.Result, depth int, err error) {
