@@ -76,8 +76,7 @@ func serverAddress(given string) (*url.URL, error) {
 		return nil, errors.New("the server's address must look like https://specwarrant.example.com")
 	}
 	if !authentic(u) {
-		return nil, fmt.Errorf("your token is sent to the server, so its address must start with https://, unless it is on this machine; got %s://%s",
-			u.Scheme, u.Host)
+		return nil, fmt.Errorf("%s is sent your token, so its address must start with https:// unless it is on this machine", u.Host)
 	}
 	return u, nil
 }

@@ -59,7 +59,10 @@ func (c inboxClient) page(ctx context.Context, query url.Values) (listing inbox.
 		return listing, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
-	client := http.Client{Timeout: inboxTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Timeout:       inboxTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	reply, err := client.Do(request)
 	if err != nil {
 		return listing, fmt.Errorf("cannot reach %s (%w); check the address, and that the server is running", c.server, errors.Unwrap(err))

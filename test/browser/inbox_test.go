@@ -60,7 +60,7 @@ func TestInboxFromEmptyToAnOddTitle(t *testing.T) {
 
 func TestInboxWhenLarge(t *testing.T) {
 	b, db := newTab(t), storetest.Open(t, store.Config{Dir: t.TempDir()})
-	viewer, page := inboxtest.Fill(t, db, 12, 120), inbox.New(db, logrus.New())
+	viewer, page := inboxtest.Fill(t, db, 12, 120), inbox.New(db, inboxtest.Site, logrus.New())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { page.Page(w, r, viewer) }))
 	t.Cleanup(server.Close)
 	b.open(server.URL)
@@ -84,7 +84,8 @@ func TestInboxWhenLarge(t *testing.T) {
 	inboxFitsAPhone(b, "inbox-phone")
 	const background = `() => getComputedStyle(document.body).backgroundColor`
 	light := b.eval(background)
-	must(t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}.Call(b.page))
+	dark := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+	must(t, proto.EmulationSetEmulatedMedia{Features: dark}.Call(b.page))
 	if b.eval(background) == light {
 		t.Error("dark mode changes nothing")
 	}

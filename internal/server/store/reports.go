@@ -174,7 +174,7 @@ func (l listedPull) current() Summary {
 		s.Standing = Closed
 	case !l.Open, s.Standing == Ignored:
 	case s.Standing == Failed:
-		s.Headline = "The App could not judge this, and tries again by itself"
+		s.Headline = "The App could not judge this. See its check on GitHub"
 	case !s.Judged(), s.Standing == Passing && l.Severity != 0:
 		s.Standing, s.Headline = NotJudged, "The App has yet to judge this"
 	case s.Head != s.JudgedHead || s.Base != s.JudgedBase:

@@ -70,7 +70,8 @@ func withoutTexts(r Report) Report {
 }
 
 func onlyVerdict(r Report) Report {
-	return Report{Report: gate.Report{Version: r.Version, Verdict: r.Verdict, Route: r.Route, Head: r.Head, Truncated: true}, TextsLeftOut: true}
+	verdict := gate.Report{Version: r.Version, Verdict: r.Verdict, Route: r.Route, Head: r.Head, Truncated: true}
+	return Report{Report: verdict, TextsLeftOut: true}
 }
 
 // edited changes a copy, since the pass still has use for its decision.

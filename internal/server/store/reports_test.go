@@ -99,7 +99,7 @@ func TestAPassIsNotShownOnceItIsOvertaken(t *testing.T) {
 			{"a pass that has moved on", save(func(p *store.PullState) { p.Head = "new" }), store.NotJudged},
 			{"a pass that is posting a stop", save(func(p *store.PullState) { p.Severity = 2 }), store.NotJudged},
 			{"a blocked twin", save(func(p *store.PullState) { p.Number, p.Severity = p.Number+100, 2 }), store.Blocked},
-			{"a twin with another check", save(func(p *store.PullState) { p.Number, p.Severity, p.Check = p.Number+100, 2, "x" }), store.Passing},
+			{"another check", save(func(p *store.PullState) { p.Number, p.Severity, p.Check = p.Number+100, 2, "x" }), store.Passing},
 			{"a close", save(func(p *store.PullState) { p.Open = false }), store.Closed},
 		} {
 			p, _ := savePassing(t, s, i+1, decision(""))

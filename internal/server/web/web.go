@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"specwarrant/config"
+	"specwarrant/internal/github"
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/web/inbox"
 	"specwarrant/internal/server/web/layout"
@@ -31,6 +32,10 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 		signin.MountOff(mux, settings, log)
 		return func() {}, nil
 	}
+	at, err := github.Locate(settings.GitHubURL)
+	if err != nil {
+		return nil, err
+	}
 	guard, err := signin.New(settings, db, log)
 	if err != nil {
 		return nil, err
@@ -38,7 +43,7 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 	guard.Mount(mux)
 
 	// Every page goes through guard.Page, and every JSON route through guard.API.
-	list := inbox.New(db, log)
+	list := inbox.New(db, at.Web, log)
 	mux.Handle("GET /{$}", guard.Page(list.Page))
 	mux.Handle("GET "+inbox.APIPath, guard.API(list.API))
 	specPages := specs.New(db, log)

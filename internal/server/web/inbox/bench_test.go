@@ -52,11 +52,12 @@ func benchmarkInbox(b *testing.B, cfg store.Config) {
 	start := cpuTime(b)
 	_, err := store.ReportsOf(db).Totals(b.Context(), viewer.Repos, time.Now())
 	must(b, err)
-	indexing, in := cpuTime(b)-start, inbox.New(db, logrus.New())
+	indexing, in := cpuTime(b)-start, inbox.New(db, inboxtest.Site, logrus.New())
 	start = cpuTime(b)
 	for b.Loop() {
 		reply := get(in.Page, viewer, "")
-		if body := reply.Body.String(); reply.Code != http.StatusOK || !strings.Contains(body, "2000 open") || !strings.Contains(body, "median of") {
+		body := reply.Body.String()
+		if reply.Code != http.StatusOK || !strings.Contains(body, "2000 open") || !strings.Contains(body, "median of") {
 			b.Fatal(reply.Code, body)
 		}
 	}

@@ -33,13 +33,14 @@ var files embed.FS
 // Inbox serves the page and its JSON. It reads only the store.
 type Inbox struct {
 	reports store.Reports
+	site    string
 	log     logrus.FieldLogger
 	page    *layout.Page[view]
 }
 
-// New parses the page's templates.
-func New(db *store.Store, log logrus.FieldLogger) *Inbox {
-	return &Inbox{store.ReportsOf(db), log, layout.New[view](files, template.FuncMap{"elapsed": time.Since})}
+// New parses the page's templates. The site is the address of GitHub's web pages.
+func New(db *store.Store, site string, log logrus.FieldLogger) *Inbox {
+	return &Inbox{store.ReportsOf(db), site, log, layout.New[view](files, template.FuncMap{"elapsed": time.Since})}
 }
 
 // view is what the template gets.
@@ -115,7 +116,7 @@ func (in *Inbox) read(r *http.Request, viewer *signin.Viewer, size int) (view, *
 	v := view{Filter: f, Listing: Listing{Version: Version, Login: viewer.Login, Month: in.month(r.Context(), f.repos)}}
 	pulls, totals := make([]Pull, 0, len(summaries)), map[string]int{}
 	for _, s := range summaries {
-		p := describe(s, repos[s.Repo], viewer, f.Team)
+		p := in.describe(s, repos[s.Repo], viewer, f.Team)
 		if !f.allows(p) {
 			continue
 		}

@@ -59,7 +59,7 @@ func numbers(l inbox.Listing) string {
 
 func filled(t *testing.T, repos, pulls int) (*store.Store, *inbox.Inbox, *signin.Viewer) {
 	db := storetest.Open(t, store.Config{Dir: t.TempDir()})
-	return db, inbox.New(db, logrus.New()), inboxtest.Fill(t, db, repos, pulls)
+	return db, inbox.New(db, inboxtest.Site, logrus.New()), inboxtest.Fill(t, db, repos, pulls)
 }
 
 func TestOrderAndFilters(t *testing.T) {
@@ -81,6 +81,7 @@ func TestOrderAndFilters(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", query, got, want)
 		}
 	}
+	equal(t, list(t, in, viewer, "state=not-judged").Pulls[0].URL, "https://github.example/acme/service-1/pull/9")
 	viewer.Login, viewer.Teams = "dev", []string{"acme/leads"}
 	equal(t, list(t, in, viewer, "").Mine, 0)
 }
@@ -128,7 +129,8 @@ func TestTimeToApprovalIsAMedian(t *testing.T) {
 	for i, c := range []struct{ minutes, median int }{{10, 10}, {90, 50}, {20, 20}, {30, 25}} {
 		s, _, err := store.ReportsOf(db).Latest(t.Context(), 1, i+1)
 		must(t, err)
-		warrant := ledger.Entry{Key: fmt.Sprint(i), Kind: ledger.Warrant, PR: i + 1, At: s.OpenedAt.Add(time.Duration(c.minutes) * time.Minute)}
+		at := s.OpenedAt.Add(time.Duration(c.minutes) * time.Minute)
+		warrant := ledger.Entry{Key: fmt.Sprint(i), Kind: ledger.Warrant, PR: i + 1, At: at}
 		_, err = db.Append(t.Context(), store.Filter{Repo: 1}, 0, []ledger.Entry{warrant})
 		must(t, err)
 		equal(t, *list(t, in, viewer, "").Month, inbox.Month{Approvals: i + 1, MedianSeconds: int64(c.median) * 60})

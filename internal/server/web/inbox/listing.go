@@ -30,7 +30,7 @@ type Listing struct {
 	Month *Month `json:"last30Days"`
 }
 
-// Pull is one open pull request. Until the App has read it, it has no title, author or URL.
+// Pull is one open pull request. Until the App has read it, it has no title or author.
 type Pull struct {
 	Repo   string `json:"repo"`
 	Number int    `json:"number"`
@@ -78,10 +78,13 @@ func (a Awaited) Who() string {
 }
 
 // describe makes a row. Its main wait is the viewer's, or else that of the team that is filtered for, or else the most pressing.
-func describe(s store.Summary, repo store.Repo, viewer *signin.Viewer, team string) Pull {
+func (in *Inbox) describe(s store.Summary, repo store.Repo, viewer *signin.Viewer, team string) Pull {
 	p := Pull{
 		Repo: repo.FullName(), Number: s.Number, Title: s.Title, Author: s.Author, Draft: s.Draft, URL: s.URL, Head: s.Head,
 		Path: fmt.Sprintf("/repos/%s/pull/%d", repo.FullName(), s.Number), Observe: s.Observe, Headline: s.Headline, Awaited: []Awaited{},
+	}
+	if p.URL == "" {
+		p.URL = fmt.Sprintf("%s/%s/pull/%d", in.site, p.Repo, p.Number)
 	}
 	isMine := func(a store.Awaited) bool { return a.Task != gate.TaskFix && a.Asks(viewer.Login, viewer.Teams) }
 	waits := slices.SortedStableFunc(slices.Values(s.Awaited), func(a, b store.Awaited) int {
@@ -113,7 +116,7 @@ func describe(s store.Summary, repo store.Repo, viewer *signin.Viewer, team stri
 }
 
 func hasName(names []string, team string) bool {
-	return team != "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), team) })
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), team) })
 }
 
 func trueFirst(a, b bool) int {

@@ -40,7 +40,8 @@ func newStory(t *testing.T, policy string, environ ...string) story {
 	t.Cleanup(func() { must(t, app.Close()) })
 	s := story{t, app, user.New(app.URL(), "dev"), user.New(app.URL(), "owner")}
 	if policy != "" {
-		s.done(s.owner.Write(t.Context(), "main", map[string]string{config.PolicyPath: "version: 1\napproval: {settle: 0s}\n" + policy + "\n"}))
+		policy = "version: 1\napproval: {settle: 0s}\n" + policy + "\n"
+		s.done(s.owner.Write(t.Context(), "main", map[string]string{config.PolicyPath: policy}))
 	}
 	return s
 }
@@ -126,7 +127,8 @@ func TestFromOpeningToMerge(t *testing.T) {
 	s.done(nil, s.dev.Edit(ctx, 1, user.Edit{Title: "Refunds"}))
 	s.done(s.dev.Write(ctx, "refunds", map[string]string{"specs/refunds/spec.md": strings.ReplaceAll(refundSpec, "zero", "nil")}))
 	first := s.inbox("owner").Pulls[0]
-	equal(t, []string{first.Title, first.Since.Format(time.DateOnly), first.Path}, []string{"Refunds", "2020-01-02", "/repos/acme/shop/pull/1"})
+	equal(t, []string{first.Title, first.Since.Format(time.DateOnly), first.Path},
+		[]string{"Refunds", "2020-01-02", "/repos/acme/shop/pull/1"})
 
 	s.done(s.owner.Approve(ctx, 1))
 	s.done(s.owner.Comment(ctx, 2, "/specwarrant override The site is down"))

@@ -14,6 +14,9 @@ import (
 	"specwarrant/internal/server/web/signin"
 )
 
+// Site is the GitHub that the pull requests are said to be on.
+const Site = "https://github.example"
+
 var titles = []string{
 	"Refund an order in parts", "Retry a declined card once", "Export invoices as CSV", "Stop a coupon from applying twice",
 	"Show the delivery date at checkout", "Round taxes for each line", "Let support merge two accounts",
@@ -51,7 +54,7 @@ func pull(repo store.Repo, i int) (store.PullState, store.Summary) {
 	}
 	s := store.Summary{
 		Standing: store.Blocked, Title: titles[i%len(titles)], Author: "dev", Draft: i%5 == 0, Observe: i%11 == 10, OpenedAt: since,
-		URL: fmt.Sprintf("https://github.example/%s/pull/%d", repo.FullName(), i+1), Headline: "A spec needs approval",
+		URL: fmt.Sprintf("%s/%s/pull/%d", Site, repo.FullName(), i+1), Headline: "A spec needs approval",
 		JudgedHead: head, JudgedBase: "main", JudgedAt: since, ActiveAt: since, HeardHead: head, HeardBase: "main",
 	}
 	wait := func(task gate.Task, names ...string) {
