@@ -28,6 +28,9 @@ type Caller struct {
 	replies map[string]reply
 }
 
+// maxKeptReply spares a Caller from holding every large tree that it has read.
+const maxKeptReply = 1 << 20
+
 type reply struct {
 	header http.Header
 	body   []byte
@@ -105,7 +108,7 @@ func (c *Caller) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, ErrToken
 	case resp.StatusCode == http.StatusNotModified && known:
 		resp.StatusCode, resp.Header, body = http.StatusOK, last.header.Clone(), last.body
-	case resp.StatusCode == http.StatusOK && req.Method == http.MethodGet && resp.Header.Get("ETag") != "":
+	case resp.StatusCode == http.StatusOK && req.Method == http.MethodGet && resp.Header.Get("ETag") != "" && len(body) <= maxKeptReply:
 		c.mu.Lock()
 		c.replies[key] = reply{resp.Header.Clone(), body}
 		c.mu.Unlock()

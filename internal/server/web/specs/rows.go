@@ -37,6 +37,8 @@ type specRow struct {
 	Criteria []trace.Criterion
 	// counts holds the number of criteria in each of states.
 	counts []int
+	// deliveries are those on its claim, oldest first.
+	deliveries []delivery
 }
 
 // rowsOf groups a report by spec, worst first. It leaves out a spec that has been deleted, and
@@ -51,7 +53,7 @@ func rowsOf(report trace.Report, byClaim map[string][]delivery) []specRow {
 		s := report.Specs[path]
 		row := specRow{
 			Claim: s.Claim, Path: path, Fault: s.Fault, Approval: approvalOf(s, byClaim[s.Claim]),
-			Criteria: criteria[path], counts: make([]int, len(states)),
+			Criteria: criteria[path], counts: make([]int, len(states)), deliveries: byClaim[s.Claim],
 		}
 		for _, c := range row.Criteria {
 			row.counts[rankOf(c.Status)]++
@@ -76,6 +78,9 @@ func (r specRow) trouble() []int {
 // size is roughly the bytes that the row holds.
 func (r specRow) size() int {
 	size := 300 + len(r.Claim) + len(r.Path) + len(r.Fault)
+	for _, d := range r.deliveries {
+		size += 300 + 200*len(d.Criteria) + 100*len(d.files)
+	}
 	for _, c := range r.Criteria {
 		size += 200 + len(c.ID) + len(c.Given) + len(c.When) + len(c.Then)
 		for _, e := range c.Evidence {

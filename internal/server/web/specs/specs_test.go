@@ -43,6 +43,16 @@ func TestWorstSpecsComeFirstAndSayWhatChanged(t *testing.T) {
 	})
 }
 
+func TestWhatIsGoneLeadsToWhereItWasDelivered(t *testing.T) {
+	w := newWorld(t)
+	merge := w.commit(feature("alpha"))
+	w.record("alpha", merge, nil)
+	w.commit(map[string]string{"pay/alpha_test.go": "package pay\n"})
+	if link := "/acme/shop/blob/" + merge + "/pay/alpha_test.go#L4"; !strings.Contains(w.open("").Body.String(), link) {
+		t.Errorf("the page lacks a link to %s", link)
+	}
+}
+
 func TestAChangedTestIsFoundWhereAJudgeCitedOtherLines(t *testing.T) {
 	w := newWorld(t)
 	w.deliver("alpha", func(r *ledger.Receipt) { r.Specs[0].Criteria[0].Citations = []string{"pay/alpha.go:5"} })

@@ -73,16 +73,23 @@ func sharesOf(counts []int, total int) (shares []share) {
 
 // FileURL is a file or folder on GitHub, at the commit that is shown.
 func (v view) FileURL(path string) string {
-	return v.Tip.URL + "/blob/" + v.Tip.Commit + (&url.URL{Path: "/" + path}).EscapedPath()
+	return v.Tip.URL + "/blob/" + v.Tip.Commit + escaped(path)
 }
 
-// EvidenceURL leads to a line or, once that is gone, to its file's history.
-func (v view) EvidenceURL(e trace.Evidence) string {
-	if e.Status == trace.Gone {
-		return v.Tip.URL + "/commits/" + v.Tip.Commit + (&url.URL{Path: "/" + e.File}).EscapedPath()
+// EvidenceURL leads to a line. For one that is gone it leads to the merge that delivered it, or else to its file's history.
+func (v view) EvidenceURL(row specRow, e trace.Evidence) string {
+	if e.Status != trace.Gone {
+		return fmt.Sprintf("%s#L%d", v.FileURL(e.File), e.Line)
 	}
-	return fmt.Sprintf("%s#L%d", v.FileURL(e.File), e.Line)
+	for _, d := range slices.Backward(row.deliveries) {
+		if slices.Contains(d.files, e.File) {
+			return fmt.Sprintf("%s/blob/%s%s#L%d", v.Tip.URL, d.commit, escaped(e.File), e.Line)
+		}
+	}
+	return v.Tip.URL + "/commits/" + v.Tip.Commit + escaped(e.File)
 }
+
+func escaped(path string) string { return (&url.URL{Path: "/" + path}).EscapedPath() }
 
 // Summary counts a spec's criteria in words, as in "1 gone, 4 intact".
 func (r specRow) Summary() string {
