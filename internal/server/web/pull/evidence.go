@@ -84,7 +84,7 @@ func (c *criterion) addEvidence(found sources, at links) {
 	for _, m := range survivors {
 		c.Mutants = append(c.Mutants, mutant{at.file(m.File, m.Line), []line{
 			{Mark: removed, Tokens: highlight(m.File, []string{strings.TrimSpace(m.Before)}).tokens(0)},
-			{Mark: added, Tokens: highlight(m.File, []string{strings.TrimSpace(m.After)}).tokens(0)},
+			{Mark: suspect, Tokens: highlight(m.File, []string{strings.TrimSpace(m.After)}).tokens(0)},
 		}})
 	}
 }

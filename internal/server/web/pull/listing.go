@@ -44,6 +44,8 @@ var (
 	cut         = mark{"cut", waiting}
 	added       = mark{"+", good}
 	removed     = mark{"−", bad}
+	// suspect is an added line that must not look green: a mutant, or code that nothing reaches.
+	suspect = mark{"+", waiting}
 )
 
 type markedRange struct {

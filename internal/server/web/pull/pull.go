@@ -112,7 +112,7 @@ func viewOf(summary store.Summary, report *store.Report, address *url.URL, read 
 		return v
 	}
 	// Nothing is green on the strength of a report that has been overtaken.
-	outdated := !summary.Judged() && summary.Standing != store.Merged
+	outdated := !summary.Judged() && (summary.Standing != store.Merged || summary.Head != summary.JudgedHead)
 	v.Specs, v.Changes = specsOf(report, outdated, v.GitHub), changesOf(report, v.GitHub)
 	v.Criteria = criteriaOf(report.Specs, outdated, address)
 

@@ -20,7 +20,9 @@ import (
 )
 
 func summary(standing store.Standing) store.Summary {
-	return store.Summary{Number: 7, Standing: standing, URL: "https://github.example/acme/shop/pull/7", JudgedHead: "abcdef012"}
+	return store.Summary{
+		Number: 7, Standing: standing, URL: "https://github.example/acme/shop/pull/7", Head: "abcdef012", JudgedHead: "abcdef012",
+	}
 }
 
 // passing has n criteria, each of which cites its own line of pay.go.
@@ -69,6 +71,8 @@ func shows(t *testing.T, page string, wants ...string) {
 func TestOnlyAPassThatStandsLooksGreen(t *testing.T) {
 	observing := summary(store.Passing)
 	observing.Observe = true
+	mergedUnjudged := summary(store.Merged)
+	mergedUnjudged.Head = "123456789"
 	for _, c := range []struct {
 		summary              store.Summary
 		says                 string
@@ -79,6 +83,7 @@ func TestOnlyAPassThatStandsLooksGreen(t *testing.T) {
 		{summary(store.Blocked), "Blocked", false, true},
 		{summary(store.Pending), "In progress", false, true},
 		{summary(store.Merged), "in which the check passed", false, true},
+		{mergedUnjudged, "Merged", false, false},
 		{summary(store.NotJudged), "no longer counts", false, false},
 		{summary(store.Failed), "Could not be judged", false, false},
 		{summary(store.Closed), "closed without a merge", false, false},
@@ -133,7 +138,9 @@ func describe(lines []line) string {
 }
 
 func TestExcerpt(t *testing.T) {
-	ranges := []markedRange{{proof.Range{Line: 19}, cited}, {proof.Range{Line: 1, End: 2}, reached}, {proof.Range{Line: 19, End: 1 << 40}, reached}}
+	ranges := []markedRange{
+		{proof.Range{Line: 19}, cited}, {proof.Range{Line: 1, End: 2}, reached}, {proof.Range{Line: 19, End: 1 << 30}, reached},
+	}
 	for room, want := range map[int]string{40: "1ran 2ran 3 4 … 17 18 19cited 20ran", 2: "1ran … 19cited"} {
 		if l := excerpt(numberedFile(20), ranges, room, links{}); describe(l.Lines) != want || l.More != max(4-room, 0) {
 			t.Errorf("with room for %d: %s, and %d more", room, describe(l.Lines), l.More)
@@ -173,7 +180,9 @@ func TestHighlight(t *testing.T) {
 
 func TestLinksStayInTheRepository(t *testing.T) {
 	at := linksOf(summary(store.Passing))
-	for path, want := range map[string]string{"a b/c#?.go": "https://github.example/acme/shop/blob/abcdef012/a%20b/c%23%3F.go#L3", "../../x": ""} {
+	for path, want := range map[string]string{
+		"a b/c#?.go": "https://github.example/acme/shop/blob/abcdef012/a%20b/c%23%3F.go#L3", "../../x": "",
+	} {
 		if got := at.file(path, 3).URL; got != want {
 			t.Errorf("%s leads to %s", path, got)
 		}

@@ -79,6 +79,9 @@ func allChanges(path string, found sources, at links) listing {
 	unified := strings.TrimPrefix(string(diff.Diff("a", whole(before), "b", whole(after))), "diff a b\n")
 	l.Lines, l.More = diffLines(unified, maxUnreachedLines)
 	for i, shown := range l.Lines {
+		if shown.Mark == added {
+			l.Lines[i].Mark = suspect
+		}
 		if shown.Number > 0 {
 			l.Lines[i].Tokens = after.tokens(shown.Number - 1)
 		}

@@ -88,7 +88,8 @@ func verdictOf(s store.Summary, report *store.Report, at links) verdict {
 		v.badge = badge{"Not judged yet", neutral}
 	}
 	if s.Observe && s.Judged() {
-		v.badge, v.Caveat = badge{"Observing: " + observed[s.Standing], neutral}, "This repository is in observe mode, so the check blocks nothing."
+		v.badge = badge{"Observing: " + observed[s.Standing], neutral}
+		v.Caveat = "This repository is in observe mode, so the check blocks nothing."
 	}
 	if report == nil {
 		return v
