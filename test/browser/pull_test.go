@@ -218,7 +218,10 @@ func TestPullPageKeepsTextAsTextAndOutlastsGitHub(t *testing.T) {
 	_, err := p.agent.As("owner").Merge(t.Context(), 1, "merge")
 	must(t, err)
 	_, err = p.agent.Write(t.Context(), "code", map[string]string{
-		"billing/refund.go": strings.Replace(codeText, "-= cents", "-= cents // "+odd, 1), ".specwarrant/coverage/refunds.json": coverageText,
+		"billing/refund.go": strings.Replace(codeText, "-= cents", "-= cents // "+odd, 1),
+
+		".specwarrant/coverage/refunds.json": coverageText,
+
 		"billing/table.bin": "\x00\x01", "billing/rates.go": strings.Repeat("var rate = 1\n", 170_000),
 	})
 	must(t, err)
