@@ -81,9 +81,10 @@ func TestInboxFollowsPagesAndNoRedirect(t *testing.T) {
 			"/newer/api/inbox1": `{"version":2,"pulls":{}}`,
 			"/other/api/inbox1": `{}`,
 		}[r.URL.Path+r.FormValue("page")]
-		if r.URL.Path == "/moved/api/inbox" {
+		switch r.URL.Path {
+		case "/moved/api/inbox":
 			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
-		} else if r.URL.Path == "/elsewhere" {
+		case "/elsewhere":
 			redirected.Store(true)
 		}
 		_, _ = fmt.Fprint(w, body)
