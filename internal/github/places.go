@@ -23,7 +23,7 @@ type DefaultTip struct {
 }
 
 // DefaultTip takes one call. It returns ErrNotFound if the name now leads to another repository.
-func (r gitClient) DefaultTip(ctx context.Context) (DefaultTip, error) {
+func (r *Repo) DefaultTip(ctx context.Context) (DefaultTip, error) {
 	data, err := query[repoNode](ctx, r.repoClient, defaultTipQuery, variables{})
 	if err == nil && data.Repository.DatabaseID != r.ID {
 		err = ErrNotFound

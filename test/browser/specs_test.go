@@ -67,7 +67,8 @@ func TestSpecsPage(t *testing.T) {
 	s.shows(".pager", "Page 1 of 2")
 	s.shot("specs-large")
 
-	looks := s.eval(`() => new Set(["gone", "changed", "uncovered", "intact"].map(s => document.querySelector("a.cell." + s).innerText)).size`)
+	looks := s.eval(`() => new Set(["gone", "changed", "uncovered", "intact"].map(
+		state => document.querySelector("a.cell." + state).innerText)).size`)
 	if looks != "4" {
 		t.Errorf("without colour, the four states have %s looks", looks)
 	}
@@ -79,7 +80,8 @@ func TestSpecsPage(t *testing.T) {
 	}
 
 	s.resize(375, 740)
-	must(t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}.Call(s.page))
+	dark := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+	must(t, proto.EmulationSetEmulatedMedia{Features: dark}.Call(s.page))
 	s.load(clickOn(`.legend a[href="?state=changed"]`))
 	s.shows(".specs", "R1.2")
 	if text := s.text(".specs"); strings.Contains(text, "region-30") || strings.Contains(text, "R1.3 ") {
