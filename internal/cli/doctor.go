@@ -17,7 +17,7 @@ func doctorCommand() *cobra.Command {
 	var appID int64
 	cmd := &cobra.Command{
 		Use:   "doctor [OWNER | OWNER/REPO]",
-		Short: "Find what would make the gate silent or toothless, and say how to fix it",
+		Short: "Find what keeps the check from running or from blocking, and say how to fix it",
 		Long: `Doctor looks at the App's permissions, events, installations and webhook
 deliveries. Given a repository, it also looks at the policy, CODEOWNERS, whether
 the check is required and pinned to this App, who can bypass it, whether the

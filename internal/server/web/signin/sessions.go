@@ -39,7 +39,7 @@ func newSessions(rows store.Sessions, publicURL string) *sessions {
 		m := &scs.SessionManager{
 			Store: sealedStore{rows}, Codec: scs.GobCodec{}, Lifetime: sessionLifetime,
 			Cookie: scs.SessionCookie{
-				Name: "specwarrant_session", Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: secure, Persist: true,
+				Name: "specwarrant-session", Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: secure, Persist: true,
 			},
 		}
 		if secure {
