@@ -35,8 +35,7 @@ func TestGoldenDecisions(t *testing.T) {
 	for name, cases := range goldenCases(t) {
 		total += len(cases)
 		for i, c := range cases {
-			diff := cmp.Diff(c.Decision, gate.Decide(c.Facts), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(gate.FileRoute{}),
-				cmpopts.IgnoreFields(gate.Decision{}, "Awaited")) // It has tests of its own.
+			diff := cmp.Diff(c.Decision, gate.Decide(c.Facts), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(gate.FileRoute{}))
 			if diff != "" {
 				t.Errorf("%s, decision %d (-recorded +now):\n%s", name, i+1, diff)
 				break
