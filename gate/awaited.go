@@ -21,18 +21,27 @@ const (
 type Wait struct {
 	Task Task `json:"task"`
 	// Names holds the "@user" and "@org/team" of whom any will do. An approval or review
-	// with no names falls to the repository's admins.
-	Names []string `json:"names,omitempty"`
+	// with no names falls to the repository's admins, or to anyone with write access if AnyWriter is set.
+	Names     []string `json:"names,omitempty"`
+	AnyWriter bool     `json:"anyWriter,omitempty"`
 	// Missing is the number of votes still needed from them.
 	Missing int `json:"missing,omitempty"`
 	// Except holds the logins that cannot give one: the author, listed agents and those who have voted.
 	Except []string `json:"except,omitempty"`
 }
 
-// Asks reports whether the wait names a person, or one of their "org/slug" teams, for something that they can still do.
-func (w Wait) Asks(login string, teams []string) bool {
-	inTeam := slices.ContainsFunc(teams, func(team string) bool { return named(w.Names, team) })
-	return (inTeam || named(w.Names, login)) && !named(w.Except, login)
+// Asks reports whether the wait is for a vote that a person can still give: by name, as a member
+// of one of their "org/slug" teams, or through their access to the repository.
+func (w Wait) Asks(person User, teams []string) bool {
+	switch {
+	case w.Task != TaskApprove && w.Task != TaskReview, named(w.Except, person.Login):
+		return false
+	case w.AnyWriter:
+		return person.Write
+	case len(w.Names) == 0:
+		return person.Admin
+	}
+	return named(w.Names, person.Login) || slices.ContainsFunc(teams, func(team string) bool { return named(w.Names, team) })
 }
 
 // waits describes each set from which a vote is missing.
@@ -56,7 +65,9 @@ func (p people) waits(task Task, t tally) []Wait {
 
 // applyAwaited completes the votes that the rules asked for with the waits that the other findings imply.
 func (d *Decision) applyAwaited(author string) {
-	voteCodes := []string{codeApprovalMissing, codeApprovalStale, codeTestsUnapproved, codeTestsChanged, codeReviewMissing, codeReviewStale}
+	voteCodes := []string{
+		codeApprovalMissing, codeApprovalStale, codeTestsUnapproved, codeTestsChanged, codeReviewMissing, codeReviewStale, codeSecondPerson,
+	}
 	blocking := func(who Who) bool {
 		return slices.ContainsFunc(d.Report.Findings, func(f Finding) bool {
 			return f.Blocking && f.Who == who && !slices.Contains(voteCodes, f.Code)
@@ -77,5 +88,8 @@ func (d *Decision) applyAwaited(author string) {
 
 // Key is the same for two waits of the same people for the same task.
 func (w Wait) Key() string {
+	if w.AnyWriter {
+		return string(w.Task) + " any writer"
+	}
 	return strings.ToLower(string(w.Task) + " " + strings.Join(slices.Sorted(slices.Values(w.Names)), " "))
 }

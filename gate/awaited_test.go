@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"specwarrant/gate"
+	"specwarrant/internal/record/ledger"
 )
 
 func TestAwaited(t *testing.T) {
@@ -55,8 +56,20 @@ func TestAWaitAsksOnlyThoseWhoCanVote(t *testing.T) {
 		{"a listed agent", twoOfThree + "\nagents: [dev]", "dev", nil, false},
 	} {
 		waits := reviewedCode(newRepo(t, c.policy)).decide().Awaited
-		if got := slices.ContainsFunc(waits, func(w gate.Wait) bool { return w.Asks(c.login, c.teams) }); got != c.want {
+		person := gate.User{Actor: ledger.Actor{Login: c.login}, Write: true, Admin: true}
+		if got := slices.ContainsFunc(waits, func(w gate.Wait) bool { return w.Asks(person, c.teams) }); got != c.want {
 			t.Errorf("%s: got %v from %+v", c.name, got, waits)
+		}
+	}
+}
+
+func TestOnlyAVoteFallsToTheAdmins(t *testing.T) {
+	admin := gate.User{Actor: ledger.Actor{Login: "owner"}, Write: true, Admin: true}
+	for task, want := range map[gate.Task]bool{
+		gate.TaskApprove: true, gate.TaskReview: true, gate.TaskDecide: false, gate.TaskFix: false, gate.TaskRun: false,
+	} {
+		if got := (gate.Wait{Task: task}).Asks(admin, nil); got != want {
+			t.Errorf("%s: got %v", task, got)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (d *Decision) applyRules(v *snapshot) {
 	d.Title, d.Files, d.Recheck, d.Inquiries = passTitle(v, covered), v.files, earliest(scopes.recheck, covered.recheck), covered.inquiries
 	d.Buttons = slices.Concat(specs.buttons, noSpecButton(v, covered.findings), review.buttons, second.buttons)
 	d.Request, d.RemoveLabel, d.Replies = specs.request, specs.removeLabel, review.replies
-	d.Awaited = slices.Concat(specs.awaited, review.awaited)
+	d.Awaited = slices.Concat(specs.awaited, review.awaited, second.awaited)
 	if blocks(r.Findings) {
 		d.Revisions = append(specRevisions(v, specs.reports), review.revisions...)
 	}

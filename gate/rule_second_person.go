@@ -13,6 +13,7 @@ import (
 type secondPersonResult struct {
 	findings []Finding
 	buttons  []string
+	awaited  []Wait
 	// alone is that person. unknownStarters are the agents that may have worked for the only approver.
 	alone           ledger.Actor
 	unknownStarters []ledger.Actor
@@ -64,6 +65,7 @@ func aloneResult(v *snapshot, person ledger.Actor, how string) secondPersonResul
 	}
 	if author := v.Pull.Author; f.Blocking {
 		f.Next = "Before it merges, anyone else with write access can submit an approving review."
+		r.awaited = []Wait{{Task: TaskReview, AnyWriter: true, Missing: 1, Except: append([]string{person.Login}, v.Policy.Agents...)}}
 		if author.ID != person.ID && v.people.whyNotWriter(author, false) == "" {
 			f.Next += " Or the author, " + author.Login + ", can press Approve code on the check."
 			r.buttons = []string{event.ApproveCode}

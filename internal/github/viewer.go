@@ -53,20 +53,36 @@ func (c *Caller) Teams(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), err
 }
 
-// Readable reports, for each repository, whether the token can read it. Where a name has passed
-// to another repository, the answer is no. Listing the App's installations would take fewer
+// ViewerAccess is what the owner of a token may do in a repository.
+type ViewerAccess struct{ Read, Write, Admin bool }
+
+type accessNode struct {
+	DatabaseID       int64
+	ViewerPermission string
+}
+
+func (n accessNode) accessTo(repo Repository) ViewerAccess {
+	if repo.ID == 0 || n.DatabaseID != repo.ID {
+		return ViewerAccess{}
+	}
+	role := n.ViewerPermission
+	return ViewerAccess{Read: true, Write: role == "ADMIN" || role == "MAINTAIN" || role == "WRITE", Admin: role == "ADMIN"}
+}
+
+// Access returns the token's access to each repository. Where a name has passed
+// to another repository, there is none. Listing the App's installations would take fewer
 // bytes, but works only with the App's own user tokens.
-func (c *Caller) Readable(ctx context.Context, repos []Repository) ([]bool, error) {
-	readable := make([]bool, len(repos))
+func (c *Caller) Access(ctx context.Context, repos []Repository) ([]ViewerAccess, error) {
+	access := make([]ViewerAccess, len(repos))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(fanOut)
 	for from := 0; from < len(repos); from += readableBatch {
 		batch := repos[from:min(from+readableBatch, len(repos))]
 		g.Go(func() error {
 			document, vars := readableQuery(batch)
-			data, err := graphDespite[map[string]struct{ DatabaseID int64 }](ctx, c.api, document, vars, (*graphError).hidesRepository)
+			data, err := graphDespite[map[string]accessNode](ctx, c.api, document, vars, (*graphError).hidesRepository)
 			for i, repo := range batch {
-				readable[from+i] = repo.ID != 0 && data[repoAlias(i)].DatabaseID == repo.ID
+				access[from+i] = data[repoAlias(i)].accessTo(repo)
 			}
 			return err
 		})
@@ -74,7 +90,7 @@ func (c *Caller) Readable(ctx context.Context, repos []Repository) ([]bool, erro
 	if err := g.Wait(); err != nil {
 		return nil, fmt.Errorf("ask which repositories can be read: %w", err)
 	}
-	return readable, nil
+	return access, nil
 }
 
 // hidesRepository is GitHub's no to one repository. Single sign-on and IP allow lists answer FORBIDDEN.
@@ -89,7 +105,7 @@ func readableQuery(repos []Repository) (string, variables) {
 		alias := repoAlias(i)
 		vars[alias+"owner"], vars[alias] = repo.Owner, repo.Name
 		params = append(params, fmt.Sprintf("$%[1]sowner: String!, $%[1]s: String!", alias))
-		fields = append(fields, fmt.Sprintf("%[1]s: repository(owner: $%[1]sowner, name: $%[1]s) { databaseId }", alias))
+		fields = append(fields, fmt.Sprintf("%[1]s: repository(owner: $%[1]sowner, name: $%[1]s) { databaseId viewerPermission }", alias))
 	}
 	return "query Readable(" + strings.Join(params, ", ") + ") {\n" + strings.Join(fields, "\n") + "\n}", vars
 }

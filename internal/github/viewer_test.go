@@ -19,10 +19,25 @@ func TestOnlyANoAboutOneRepositoryCountsAsAnAnswer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := caller.Readable(t.Context(), []Repository{{ID: 1}, {ID: 2}, {ID: 3}})
+		access, err := caller.Access(t.Context(), []Repository{{ID: 1}, {ID: 2}, {ID: 3}})
 		caller.Close()
+		var got []bool
+		for _, a := range access {
+			got = append(got, a.Read)
+		}
 		if !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s gives %v and %v", fault, got, err)
+		}
+	}
+}
+
+func TestARoleGivesItsAccess(t *testing.T) {
+	reads, writes := ViewerAccess{Read: true}, ViewerAccess{Read: true, Write: true}
+	for role, want := range map[string]ViewerAccess{
+		"ADMIN": {Read: true, Write: true, Admin: true}, "MAINTAIN": writes, "WRITE": writes, "TRIAGE": reads, "READ": reads, "": reads,
+	} {
+		if got := (accessNode{DatabaseID: 1, ViewerPermission: role}).accessTo(Repository{ID: 1}); got != want {
+			t.Errorf("%q gives %+v", role, got)
 		}
 	}
 }

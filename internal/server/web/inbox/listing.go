@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"specwarrant/gate"
+	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/web/signin"
 )
@@ -58,10 +59,12 @@ type Pull struct {
 // Awaited is one thing that a pull request waits for.
 type Awaited struct {
 	State State `json:"state"`
-	// Names holds the "@user" and "@org/team" of whom any will do. An approval or review with none falls to the admins.
-	Names   []string  `json:"names,omitempty"`
-	Missing int       `json:"missing,omitempty"`
-	Since   time.Time `json:"since"`
+	// Names holds the "@user" and "@org/team" of whom any will do. An approval or review with none falls to the admins,
+	// or to anyone with write access if AnyWriter is set.
+	Names     []string  `json:"names,omitempty"`
+	AnyWriter bool      `json:"anyWriter,omitempty"`
+	Missing   int       `json:"missing,omitempty"`
+	Since     time.Time `json:"since"`
 }
 
 // Who names those who are awaited, for a person to read.
@@ -69,6 +72,8 @@ func (a Awaited) Who() string {
 	switch {
 	case len(a.Names) > 0:
 		return strings.Join(a.Names, " or ")
+	case a.AnyWriter:
+		return "a second person"
 	case a.State == Running:
 		return "CI or the model"
 	case a.State == Decision:
@@ -86,13 +91,17 @@ func (in *Inbox) describe(s store.Summary, repo store.Repo, viewer *signin.Viewe
 	if p.URL == "" {
 		p.URL = fmt.Sprintf("%s/%s/pull/%d", in.site, p.Repo, p.Number)
 	}
-	isMine := func(a store.Awaited) bool { return a.Task != gate.TaskFix && a.Asks(viewer.Login, viewer.Teams) }
+	access := viewer.Access[repo.ID]
+	person := gate.User{Actor: ledger.Actor{Login: viewer.Login}, Write: access.Write, Admin: access.Admin}
+	isMine := func(a store.Awaited) bool { return a.Asks(person, viewer.Teams) }
 	waits := slices.SortedStableFunc(slices.Values(s.Awaited), func(a, b store.Awaited) int {
 		return cmp.Or(trueFirst(isMine(a), isMine(b)), trueFirst(hasName(a.Names, team), hasName(b.Names, team)),
 			cmp.Compare(taskStates[a.Task].rank(), taskStates[b.Task].rank()), a.Since.Compare(b.Since))
 	})
 	for _, w := range waits {
-		p.Awaited = append(p.Awaited, Awaited{State: taskStates[w.Task], Names: w.Names, Missing: w.Missing, Since: w.Since})
+		p.Awaited = append(p.Awaited, Awaited{
+			State: taskStates[w.Task], Names: w.Names, AnyWriter: w.AnyWriter, Missing: w.Missing, Since: w.Since,
+		})
 	}
 	switch {
 	case s.Standing == store.Passing:

@@ -13,6 +13,7 @@ import (
 
 	"specwarrant/config"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/conform"
 	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
 	"specwarrant/internal/server/store"
@@ -145,6 +146,28 @@ func TestFromOpeningToMerge(t *testing.T) {
 	equal(t, report.Specs[0].Criteria[0].Criterion.Then, "the balance is nil")
 	s.done(nil, s.dev.Reopen(ctx, 2))
 	equal(t, s.inbox("owner").Total, 1)
+}
+
+func TestWithNoCodeOwnersAnAdminIsAwaited(t *testing.T) {
+	s := newStory(t, "mode: enforce")
+	conform.WatchIfPresent(t, s.app.Server)
+	s.done(s.owner.Write(t.Context(), "main", map[string]string{".github/CODEOWNERS": "# Nobody owns anything.\n"}))
+	s.open("refunds", "specs/refunds/spec.md", refundSpec)
+	equal(t, s.rows("owner"), "Waiting for you: refunds, approval")
+	equal(t, s.rows("api-owner"), "Waiting for a repository admin: refunds, approval")
+}
+
+func TestAnyOtherWriterCanBeTheSecondPerson(t *testing.T) {
+	s, ctx := newStory(t, ""), t.Context()
+	policy := "version: 1\ndefault_route: review\napproval: {settle: 0s, second_person: true}\n"
+	s.done(s.owner.Write(ctx, "main", map[string]string{config.PolicyPath: policy}))
+	s.open("fix", "pay.go", "package shop\n")
+	s.done(s.owner.Write(ctx, "fix", map[string]string{"pay.go": "package pay\n"}))
+	s.done(s.owner.Approve(ctx, 1))
+	const theirs, mine = "Waiting for a second person: fix, review", "Waiting for you: fix, review"
+	equal(t, []string{s.rows("owner"), s.rows("triager"), s.rows("api-owner"), s.rows("dev")}, []string{theirs, theirs, mine, mine})
+	s.done(user.New(s.app.URL(), "api-owner").Approve(ctx, 1))
+	equal(t, s.rows("dev"), "Passing: fix, passing")
 }
 
 func TestAPassThatFailsIsNotShownAsPassing(t *testing.T) {

@@ -109,7 +109,7 @@ func (a *access) ask(ctx context.Context, caller *github.Caller, repos []store.R
 	if err != nil {
 		return Viewer{}, err
 	}
-	viewer := Viewer{ID: person.ID, Login: person.Login}
+	viewer := Viewer{ID: person.ID, Login: person.Login, Access: map[int64]github.ViewerAccess{}}
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, teamsTimeout)
@@ -126,10 +126,10 @@ func (a *access) ask(ctx context.Context, caller *github.Caller, repos []store.R
 		for i, repo := range repos {
 			named[i] = github.Repository{ID: repo.ID, Owner: repo.Owner, Name: repo.Name}
 		}
-		readable, err := caller.Readable(ctx, named)
-		for i, yes := range readable {
-			if yes {
-				viewer.Repos = append(viewer.Repos, repos[i])
+		all, err := caller.Access(ctx, named)
+		for i, access := range all {
+			if access.Read {
+				viewer.Repos, viewer.Access[repos[i].ID] = append(viewer.Repos, repos[i]), access
 			}
 		}
 		return err

@@ -21,6 +21,8 @@ type Viewer struct {
 	Teams []string
 	// Repos are those that are active here and that GitHub lets the viewer read, by ID. A page shows and counts no other.
 	Repos []store.Repo
+	// Access holds the viewer's access to each of Repos, by ID. Like Teams, it only orders what is shown.
+	Access map[int64]github.ViewerAccess
 	// GitHub calls with the viewer's token.
 	GitHub *github.Caller
 }
