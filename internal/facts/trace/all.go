@@ -118,10 +118,12 @@ func (s *survey) readTests(ctx context.Context) (was, now []taggedTest, err erro
 	for _, c := range present {
 		now = append(now, s.testsIn(c.Path, c.Head)...)
 	}
+	partial, isPartial := s.source.(PartialTagHistory)
 	for _, c := range past {
 		old := s.testsIn(c.Path, c.Base)
 		for _, t := range s.testsIn(c.Path, c.Head) {
 			if !slices.ContainsFunc(old, t.hasTagOf) {
+				t.seenLate = isPartial && !partial.Delivered(t.claim, c.Head)
 				// A tag that is written again, on a test that moves or is renumbered, starts afresh.
 				was = append(slices.DeleteFunc(was, func(o taggedTest) bool { return t.replaces(o, c, s.reader) }), t)
 			}
@@ -143,11 +145,15 @@ func (t taggedTest) replaces(earlier taggedTest, c tree.Change, r *reader) bool 
 }
 
 func (s *survey) addTests(was, now map[criterionKey][]taggedTest) {
+	_, isPartial := s.source.(PartialTagHistory)
 	for key, tests := range now {
 		for _, t := range tests {
 			status := Intact
-			if i := slices.IndexFunc(was[key], t.hasTagOf); i >= 0 && was[key][i].code != t.code {
+			switch i := slices.IndexFunc(was[key], t.hasTagOf); {
+			case i >= 0 && was[key][i].code != t.code:
 				status = Changed
+			case isPartial && (i < 0 || was[key][i].seenLate):
+				status = Unknown
 			}
 			s.evidence[key] = append(s.evidence[key], t.evidence(status))
 		}

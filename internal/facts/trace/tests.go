@@ -14,6 +14,8 @@ type taggedTest struct {
 	line                  int
 	// code is the test's flat text.
 	code string
+	// seenLate is true if the test may have been edited between its tagging and this version.
+	seenLate bool
 }
 
 // testsIn returns the tags of a fetched file that name a claim.

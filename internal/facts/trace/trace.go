@@ -46,6 +46,12 @@ type TagHistory interface {
 	TagChanges(ctx context.Context, commit string) ([]tree.Change, error)
 }
 
+// PartialTagHistory is a TagHistory that knows only some versions of each file. A test that it cannot vouch for is Unknown.
+type PartialTagHistory interface {
+	// Delivered reports whether a blob from TagChanges is a file as a merge of the claim's spec left it.
+	Delivered(claim, blob string) bool
+}
+
 // Status says what has become of a criterion's evidence.
 type Status string
 

@@ -17,7 +17,7 @@ type state struct {
 var states = []state{
 	{trace.Gone, "✕", "bad", "Its cited line or its last test was deleted or rewritten"},
 	{trace.Changed, "≠", "wait", "Its cited line or its test has been edited"},
-	{trace.Unknown, "?", "info", "Its evidence cannot be read"},
+	{trace.Unknown, "?", "info", "Its evidence cannot be read or compared"},
 	{trace.Uncovered, "", "plain", "It has no cited line and no test"},
 	{trace.Intact, "✓", "good", "Its cited lines and tests are still there"},
 	{trace.Retired, "–", "plain", "Its spec no longer has it"},

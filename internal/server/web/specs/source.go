@@ -36,6 +36,8 @@ type source struct {
 	// deliveries are oldest first, and byClaim holds the same.
 	deliveries []delivery
 	byClaim    map[string][]delivery
+	// delivered holds the test files that each claim's merges left, once TagChanges has found them.
+	delivered map[deliveredFile]bool
 
 	blobs             map[string]change.Blob
 	fileCount, nbytes int
@@ -44,6 +46,8 @@ type source struct {
 	// paid holds the commits whose trees have been counted already.
 	paid sync.Map
 }
+
+type deliveredFile struct{ claim, blob string }
 
 func newSource(gh *github.Repo, files *tree.Tree, deliveries []delivery) *source {
 	s := &source{gh: gh, files: files, deliveries: deliveries, byClaim: map[string][]delivery{}, blobs: map[string]change.Blob{}}
@@ -149,8 +153,9 @@ func (s *source) TagChanges(ctx context.Context, _ string) ([]tree.Change, error
 	}
 	var inOrder []github.Place
 	places := map[github.Place]bool{}
+	pathsOf := func(d delivery) []string { return slices.Concat(d.files, tagged[d.Claim]) }
 	for _, d := range s.deliveries {
-		for _, path := range slices.Concat(d.files, tagged[d.Claim]) {
+		for _, path := range pathsOf(d) {
 			if p := (github.Place{Commit: d.commit, Path: path}); tags.MayHoldTests(path) && !places[p] {
 				inOrder, places[p] = append(inOrder, p), true
 			}
@@ -159,6 +164,12 @@ func (s *source) TagChanges(ctx context.Context, _ string) ([]tree.Change, error
 	found, err := s.blobsAt(ctx, places)
 	if err != nil {
 		return nil, err
+	}
+	s.delivered = map[deliveredFile]bool{}
+	for _, d := range s.deliveries {
+		for _, path := range pathsOf(d) {
+			s.delivered[deliveredFile{d.Claim, found[github.Place{Commit: d.commit, Path: path}]}] = true
+		}
 	}
 	var changes []tree.Change
 	last := map[string]string{}
@@ -169,6 +180,9 @@ func (s *source) TagChanges(ctx context.Context, _ string) ([]tree.Change, error
 	}
 	return changes, nil
 }
+
+// Delivered implements trace.PartialTagHistory.
+func (s *source) Delivered(claim, blob string) bool { return s.delivered[deliveredFile{claim, blob}] }
 
 // taggedFiles lists the files that now hold each claim's tests. A receipt lacks them where a judge cited other lines.
 func (s *source) taggedFiles(ctx context.Context) (map[string][]string, error) {

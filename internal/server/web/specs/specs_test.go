@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"specwarrant/internal/record/ledger"
+	"specwarrant/internal/sandbox/conform"
 	"specwarrant/internal/sandbox/user"
 	"specwarrant/internal/server/store"
 	"specwarrant/internal/server/store/storetest"
@@ -24,6 +25,7 @@ func edited(id, path, old, replacement string) map[string]string {
 func TestWorstSpecsComeFirstAndSayWhatChanged(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		w := newWorldOn(t, cfg)
+		conform.WatchIfPresent(t, w.box)
 		for _, id := range []string{"alpha", "beta", "gamma"} {
 			w.deliver(id, nil)
 		}
@@ -60,6 +62,42 @@ func TestAChangedTestIsFoundWhereAJudgeCitedOtherLines(t *testing.T) {
 	w.open("").shows(http.StatusOK, "Test changed at pay/alpha_test.go:4")
 }
 
+func TestATestIsIntactOnlyBesideTheMergeThatDeliveredIt(t *testing.T) {
+	const path = "pay/alpha_test.go"
+	delivered, later := feature("alpha")[path], "\n// Validates: alpha:R1.3\nfunc TestLater(t *testing.T) {\n\twant(t, 7)\n}\n"
+	mergeBeta := func(w *world) {
+		w.deliver("beta", func(r *ledger.Receipt) { r.Specs[0].Criteria[0].Citations = []string{path + ":4"} })
+	}
+	for name, c := range map[string]struct {
+		play func(*world)
+		want []string
+	}{
+		"tagged later": {func(w *world) { w.commit(map[string]string{path: delivered + later}) },
+			[]string{"1 unknown, 2 intact", "not whether they have changed", "R1.1 intact", "R1.3 unknown", "Test not compared, at " + path}},
+		"renamed and emptied": {func(w *world) {
+			w.commit(edited("alpha", path, "TestPay(t *testing.T) {\n\twant(t, 100)", "TestPaid(t *testing.T) {"))
+		}, []string{"R1.1 unknown", "R1.2 intact"}},
+		"first seen in another spec's merge": {func(w *world) {
+			w.commit(map[string]string{path: delivered + later})
+			mergeBeta(w)
+		}, []string{"R1.1 intact", "R1.3 unknown"}},
+		"edited since another spec's merge": {func(w *world) {
+			w.commit(map[string]string{path: delivered + later})
+			mergeBeta(w)
+			w.commit(map[string]string{path: delivered + strings.Replace(later, "7", "0", 1)})
+		}, []string{"R1.1 intact", "R1.3 changed"}},
+		"delivered by a second merge": {func(w *world) { w.record("alpha", w.commit(map[string]string{path: delivered + later}), nil) },
+			[]string{"alpha", "3 intact", "R1.3 intact"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.deliver("alpha", nil)
+			c.play(w)
+			w.open("").shows(http.StatusOK, c.want...)
+		})
+	}
+}
+
 func TestOnlyTheLedgerNamesAnApprover(t *testing.T) {
 	for name, c := range map[string]struct {
 		play func(*world)
@@ -91,6 +129,7 @@ func TestOnlyTheLedgerNamesAnApprover(t *testing.T) {
 
 func TestAMergeThatIsRecordedLateShowsAtTheSameCommit(t *testing.T) {
 	w := newWorld(t)
+	conform.WatchIfPresent(t, w.box)
 	commit := w.commit(feature("alpha"))
 	w.open("").shows(http.StatusOK, "No approval on record", "not whether they have changed")
 	w.record("alpha", commit, nil)
@@ -213,7 +252,7 @@ func TestHistoryIsReadOnlyUpToALimit(t *testing.T) {
 		maps.Copy(files, feature(fmt.Sprint("f", i)))
 	}
 	w.commit(files)
-	w.open("").shows(http.StatusOK, "Not all of the history was read", "400 intact")
+	w.open("").shows(http.StatusOK, "Not all of the history was read", "200 unknown", "200 intact")
 	if calls := w.calls.Load(); calls > maxLookups {
 		t.Errorf("it took %d calls", calls)
 	}

@@ -102,10 +102,10 @@ func (r specRow) Summary() string {
 	return strings.Join(parts, ", ")
 }
 
-// HasUncomparedTests reports whether the spec has tests, and no merge in the ledger to compare them with.
+// HasUncomparedTests reports whether the spec has a test with no merge in the ledger to compare it with.
 func (r specRow) HasUncomparedTests() bool {
-	return r.Approval.PR == 0 && slices.ContainsFunc(r.Criteria, func(c trace.Criterion) bool {
-		return slices.ContainsFunc(c.Evidence, func(e trace.Evidence) bool { return e.Test != "" })
+	return slices.ContainsFunc(r.Criteria, func(c trace.Criterion) bool {
+		return slices.ContainsFunc(c.Evidence, func(e trace.Evidence) bool { return e.Test != "" && e.Status == trace.Unknown })
 	})
 }
 
