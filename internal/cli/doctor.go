@@ -11,6 +11,7 @@ import (
 	"specwarrant/internal/local/doctor"
 	"specwarrant/internal/server"
 	"specwarrant/internal/server/setup"
+	"specwarrant/internal/server/web/signin"
 )
 
 func doctorCommand() *cobra.Command {
@@ -57,6 +58,11 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 					out.linef("%-14s  Fix: %s", "", f.Fix)
 				}
 			}
+			// Without the App's key these are not the server's settings, and say nothing of its pages.
+			if advice := signin.WhyOff(settings); advice != "" && hasAppKey(settings) {
+				out.linef("%-14s  With these settings the pages are off. The check does not need them.", "note")
+				out.linef("%-14s  %s", "", advice)
+			}
 			if repo.Owner == "" {
 				out.linef("\nFor a repository's rules and files, run `specwarrant doctor OWNER/REPO`. For all, give OWNER alone.")
 			}
@@ -75,6 +81,10 @@ It exits 1 if it finds a problem, or else 2 if it could not tell something.`,
 	return cmd
 }
 
+func hasAppKey(settings config.Settings) bool {
+	return settings.AppID != 0 && (settings.PrivateKey != "" || settings.PrivateKeyFile != "")
+}
+
 // examine goes on without the App's key or the user's token, since each alone answers some questions.
 func examine(cmd *cobra.Command, settings config.Settings, repo github.Repository) ([]doctor.Finding, error) {
 	at, err := locateGitHub(settings.GitHubURL)
@@ -83,7 +93,7 @@ func examine(cmd *cobra.Command, settings config.Settings, repo github.Repositor
 	}
 	settings.GitHubURL = at.Web
 	access := doctor.Access{Settings: settings, StartAgain: setup.StartAgain(settings)}
-	if settings.AppID != 0 && (settings.PrivateKey != "" || settings.PrivateKeyFile != "") {
+	if hasAppKey(settings) {
 		log, err := server.NewLog(settings, cmd.ErrOrStderr())
 		if err != nil {
 			return nil, err

@@ -51,6 +51,14 @@ func TestDoctorFindsNothingInASoundSetup(t *testing.T) {
 	d.run("doctor", "acme/shop/x").ends(2, "give OWNER/REPO")
 }
 
+func TestDoctorNotesThatThePagesAreOff(t *testing.T) {
+	d := newAdminDesk(t).with("SPECWARRANT_CLIENT_ID=id")
+	d.with("SPECWARRANT_CLIENT_SECRET=secret").run("doctor").ends(0, "!pages are off")
+	off := d.with("SPECWARRANT_CLIENT_SECRET=")
+	off.run("doctor", "acme/shop").ends(0, "the pages are off", "/sign-in/callback", "SPECWARRANT_CLIENT_SECRET")
+	off.with("SPECWARRANT_PRIVATE_KEY=").run("doctor", "acme/shop").ends(2, "!pages are off")
+}
+
 func TestDoctorNeverCallsFineWhatItCannotRead(t *testing.T) {
 	d := newAdminDesk(t)
 	noKey := d.with("SPECWARRANT_PRIVATE_KEY=")
