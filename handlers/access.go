@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -122,6 +123,10 @@ func (e installationEvent) effect(in *intake) bool {
 		in.before = func(ctx context.Context, s Store) error { return putRepos(ctx, s, repos) }
 		// The payload's list may be absent or partial; recovery asks for the whole.
 		in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Kind: store.Recover}})
+		if e.Action == "unsuspend" {
+			// Its repositories are neither swept nor shown until they are listed, so that must not wait for its turn.
+			in.Jobs = append(in.Jobs, store.Job{JobKey: store.JobKey{Kind: store.Recover, Key: strconv.FormatInt(id, 10)}})
+		}
 		// What was decided while the App was shut out may be stale.
 		in.InvalidateAccess = true
 		in.EnqueueAll = e.Action != "added"

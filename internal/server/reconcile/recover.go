@@ -20,7 +20,12 @@ const (
 
 // recoverLost asks GitHub to send again the webhooks that did not arrive,
 // which it never does unasked, and finds repositories that none told of.
-func (r *Reconciler) recoverLost(ctx context.Context, _ store.Task) error {
+// For an installation that is back it only lists the repositories, however recent the last list is.
+func (r *Reconciler) recoverLost(ctx context.Context, t store.Task) error {
+	if t.Key != "" {
+		_, err := r.listRepos(ctx, time.Now().Add(-listEvery))
+		return err
+	}
 	var g errgroup.Group
 	g.Go(func() error { return r.since(ctx, recoveredKey, r.redeliver) })
 	g.Go(func() error { return r.since(ctx, listedKey, r.listRepos) })

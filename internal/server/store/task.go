@@ -17,7 +17,7 @@ const (
 	Base    Kind = "base"    // the name of a base branch that has moved
 	Sweep   Kind = "sweep"   // an installation's id, with Repo 0; or nothing, for one Repo
 	Access  Kind = "access"  // the GUID of the delivery that told of a change to teams or access
-	Recover Kind = "recover" // nothing, and Repo is 0
+	Recover Kind = "recover" // nothing, or the id of an installation that is back; Repo is 0
 	Judge   Kind = "judge"   // "PR/verdict key"
 	// Mirror jobs whose Keys agree up to the last "/" run one after another,
 	// in the order of their creation.
