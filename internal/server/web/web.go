@@ -48,8 +48,8 @@ func Mount(mux *http.ServeMux, settings config.Settings, db *store.Store, log lo
 	mux.Handle("GET "+inbox.APIPath, guard.API(list.API))
 	specPages := specs.New(db, log)
 	mux.Handle("GET /repos", guard.Page(specPages.ServeRepos))
-	mux.Handle("GET /repos/{owner}/{repo}", guard.Page(specPages.ServeSpecs))
-	mux.Handle("GET /repos/{owner}/{repo}/pull/{number}", guard.Page(pull.New(db, log).Serve))
+	mux.Handle("GET /repos/{owner}/{repo}", guard.Page(followRename(specPages.ServeSpecs)))
+	mux.Handle("GET /repos/{owner}/{repo}/pull/{number}", guard.Page(followRename(pull.New(db, log).Serve)))
 	mux.Handle("GET /repos/", guard.Page(func(w http.ResponseWriter, _ *http.Request, viewer *signin.Viewer) {
 		if err := layout.NotFound().Render(w, viewer.Login); err != nil {
 			log.WithError(err).Debug("a page was not sent")

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -79,6 +80,40 @@ func TestEveryPageNeedsASessionAndSpendsNoneOfTheAppsQuota(t *testing.T) {
 	}
 	if calls := app.Calls(); len(calls) > 0 {
 		t.Errorf("the App called GitHub: %v", calls)
+	}
+}
+
+func TestAnInstallationThatIsRestoredShowsAtOnce(t *testing.T) {
+	app, _ := start(t)
+	restart(t, app) // which lists the repositories, so the next list is minutes away
+	for _, suspended := range []bool{true, false} {
+		change := fmt.Appendf(nil, `{"suspended": %v}`, suspended)
+		ok(t, user.New(app.URL(), "owner").Do(t.Context(), http.MethodPost, "/_sandbox/suspend", change, nil))
+		ok(t, app.Settle(t.Context()))
+		if _, body := get(t, http.DefaultClient, app.AppURL()+"/api/inbox", "owner"); strings.Contains(body, "Say hello") == suspended {
+			t.Errorf("with suspended = %v the inbox is %s", suspended, body)
+		}
+	}
+}
+
+func TestALinkOutlastsARenameOnlyForThoseWhoCanRead(t *testing.T) {
+	app, _ := start(t)
+	owner := user.New(app.URL(), "owner")
+	ok(t, owner.Do(t.Context(), http.MethodDelete, "collaborators/outsider", nil, nil))
+	ok(t, owner.Do(t.Context(), http.MethodPatch, "", []byte(`{"name": "market", "private": true}`), nil))
+	ok(t, app.Settle(t.Context()))
+	reader, err := app.SignIn(t.Context(), "dev")
+	ok(t, err)
+	stranger, err := app.SignIn(t.Context(), "outsider")
+	ok(t, err)
+	_, absent := get(t, stranger, app.AppURL()+"/repos/acme/nothing", "")
+	for path, want := range map[string]string{"": "Specs of acme/market", "/pull/1": "Say hello", "?state=fine": "no such state"} {
+		if _, body := get(t, reader, app.AppURL()+"/repos/acme/shop"+path, ""); !strings.Contains(body, want) {
+			t.Errorf("%q lacks %q:\n%s", path, want, body)
+		}
+		if status, body := get(t, stranger, app.AppURL()+"/repos/acme/shop"+path, ""); status != http.StatusNotFound || body != absent {
+			t.Errorf("%q answers a stranger %d:\n%s", path, status, body)
+		}
 	}
 }
 
