@@ -47,8 +47,9 @@ pages running.`,
 			}
 			defer func() { err = errors.Join(err, os.RemoveAll(o.Dir)) }()
 			var clock demo.Clock
-			r, err := harness.Start(cmd.Context(),
-				harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen, Now: clock.Now}})
+			r, err := harness.Start(cmd.Context(), harness.Options{
+				Sandbox: sandbox.Options{Dir: filepath.Join(o.Dir, "data"), Listen: listen, Now: clock.Now}, LinkPages: serve,
+			})
 			if err != nil {
 				return err
 			}

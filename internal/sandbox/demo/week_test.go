@@ -13,6 +13,7 @@ import (
 
 	"specwarrant/internal/local/checkout"
 	"specwarrant/internal/sandbox"
+	"specwarrant/internal/sandbox/conform"
 	"specwarrant/internal/sandbox/harness"
 	"specwarrant/internal/sandbox/user"
 	"specwarrant/internal/server/web/inbox"
@@ -49,16 +50,20 @@ func (p played) get(t *testing.T, path string) string {
 func TestWeek(t *testing.T) {
 	var clock Clock
 	dir := t.TempDir()
-	r, err := harness.Start(t.Context(), harness.Options{Sandbox: sandbox.Options{Dir: filepath.Join(dir, "data"), Now: clock.Now}})
+	r, err := harness.Start(t.Context(), harness.Options{
+		Sandbox: sandbox.Options{Dir: filepath.Join(dir, "data"), Now: clock.Now}, LinkPages: true,
+	})
 	must(t, err)
 	t.Cleanup(func() { must(t, r.Close()) })
 	_, err = PlayWeek(t.Context(), r, &clock, dir)
 	must(t, err)
+	conform.WatchIfPresent(t, r.Server)
 	browser, err := r.SignIn(t.Context(), "owner")
 	must(t, err)
 	p := played{r, dir, browser}
 
 	t.Run("the inbox", p.testInbox)
+	t.Run("a check leads to its page", p.testLink)
 	t.Run("the specs pages agree with trace in a clone", p.testSpecs)
 }
 
@@ -97,6 +102,21 @@ func (p played) testInbox(t *testing.T) {
 	month.MedianSeconds = got.Month.MedianSeconds
 	if *got.Month != month || got.Month.Median().Round(time.Hour) != 3*time.Hour {
 		t.Errorf("the last 30 days are %+v", got.Month)
+	}
+}
+
+func (p played) testLink(t *testing.T) {
+	const path = "/repos/acme/gateway/pull/3"
+	owner := user.New(p.URL(), "owner").In("acme/gateway")
+	var pull struct{ Head struct{ SHA string } }
+	must(t, owner.Do(t.Context(), http.MethodGet, "pulls/3", nil, &pull))
+	run, err := owner.Check(t.Context(), pull.Head.SHA, "specwarrant")
+	must(t, err)
+	if summary := run.GetOutput().GetSummary(); !strings.Contains(summary, "("+p.AppURL()+path+")") {
+		t.Errorf("the check has no link to its page: %s", summary)
+	}
+	if page := p.get(t, path); !strings.Contains(page, "rotate a key") || strings.Contains(page, "did not send all of the code") {
+		t.Errorf("the page is:\n%s", page)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -31,6 +32,8 @@ type Options struct {
 	Environ []string
 	// DatabaseURL and SigningKeyFile put the App on PostgreSQL.
 	DatabaseURL, SigningKeyFile string
+	// LinkPages keeps the App on one port and makes that its public address, so that checks link to its pages.
+	LinkPages bool
 }
 
 // Harness is a running sandbox with an App that can be stopped and started.
@@ -50,6 +53,14 @@ func Start(ctx context.Context, opts Options) (*Harness, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings.Listen = "127.0.0.1:0"
+	if opts.LinkPages {
+		settings.Listen, err = freeAddress(ctx)
+		if err != nil {
+			return nil, err
+		}
+		settings.PublicURL = "http://" + settings.Listen
+	}
 	if opts.Sandbox.Log == nil {
 		silent := logrus.New()
 		silent.SetOutput(io.Discard)
@@ -64,7 +75,7 @@ func Start(ctx context.Context, opts Options) (*Harness, error) {
 	settings.GitHubURL, settings.AppID, settings.WebhookSecret = box.URL(), app.ID, app.WebhookSecret
 	settings.ClientID, settings.ClientSecret = app.ClientID, app.ClientSecret
 	settings.PrivateKey, settings.PrivateKeyFile = app.PrivateKeyPEM, ""
-	settings.Listen, settings.Data = "127.0.0.1:0", opts.Sandbox.Dir
+	settings.Data = opts.Sandbox.Dir
 	settings.DatabaseURL, settings.SigningKeyFile = opts.DatabaseURL, opts.SigningKeyFile
 
 	r := &Harness{Server: box, Settings: settings, log: opts.Sandbox.Log}
@@ -83,7 +94,15 @@ func Start(ctx context.Context, opts Options) (*Harness, error) {
 	return r, nil
 }
 
-// StartApp starts a stopped App on a new port, and sends the webhooks there.
+func freeAddress(ctx context.Context) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// StartApp starts a stopped App, on a new port unless LinkPages was set, and sends the webhooks there.
 func (r *Harness) StartApp(ctx context.Context) error {
 	app, err := server.Start(context.WithoutCancel(ctx), r.Settings, r.log)
 	if err != nil {
