@@ -85,7 +85,8 @@ func (g *Guard) API(serve Handler) http.Handler {
 		viewer, err := g.access.bearer(r.Context(), token)
 		switch {
 		case errors.Is(err, github.ErrToken):
-			refuse(w, http.StatusUnauthorized, "GitHub refused the token. Send a person's token, such as the one from gh auth token.", g.log)
+			refuse(w, http.StatusUnauthorized,
+				"GitHub refused the token. Send a person's token, such as the one from gh auth token.", g.log)
 		case err != nil:
 			problem := accessProblem(err, "")
 			refuse(w, problem.Status, strings.Join(problem.Text, " "), g.log)

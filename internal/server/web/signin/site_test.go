@@ -142,7 +142,8 @@ func (a answer) location() string { return a.header.Get("Location") }
 func (s site) browser() browser {
 	jar, err := cookiejar.New(nil)
 	ok(s.t, err)
-	return browser{s.t, &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return browser{s.t, &http.Client{Jar: jar, CheckRedirect: stay}}
 }
 
 // send takes headers as names and values in turn.

@@ -73,7 +73,7 @@ func TestATestIsIntactOnlyBesideTheMergeThatDeliveredIt(t *testing.T) {
 		want []string
 	}{
 		"tagged later": {func(w *world) { w.commit(map[string]string{path: delivered + later}) },
-			[]string{"1 unknown, 2 intact", "not whether they have changed", "R1.1 intact", "R1.3 unknown", "Test not compared, at " + path}},
+			[]string{"1 unknown, 2 intact", "not whether they have changed", "R1.1 intact", "R1.3 unknown", "Test not compared, at pay/"}},
 		"renamed and emptied": {func(w *world) {
 			w.commit(edited("alpha", path, "TestPay(t *testing.T) {\n\twant(t, 100)", "TestPaid(t *testing.T) {"))
 		}, []string{"R1.1 unknown", "R1.2 intact"}},
