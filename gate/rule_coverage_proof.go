@@ -64,7 +64,7 @@ func hasSameContent(v *snapshot, head string) bool {
 		return false
 	}
 	c := v.lazy.content(head)
-	return c != nil && c.ProofDigest() == v.change.ProofDigest()
+	return c != nil && c.ProofDigest == v.change.ProofDigest
 }
 
 func knowsTests(reports *testrun.Report, c *criterion) bool {

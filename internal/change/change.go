@@ -83,20 +83,22 @@ type Change struct {
 	Pins []ledger.Pin
 	// Sources holds every file that is cited or has a tag, by path.
 	Sources map[string]Source
-	// specGlobs is kept to tell paper from code in later citations.
-	specGlobs []string
-	head      *tree.Tree
-	// proofDigest is what ProofDigest returns.
-	proofDigest string
+	// SpecGlobs is kept to tell paper from code in later citations.
+	SpecGlobs []string
+	// Tree is the head's.
+	Tree *tree.Tree
+	// ProofDigest identifies the content that a proof is of: the merge base, and every changed
+	// file but the claims. The App's own commit does not change it.
+	ProofDigest string
 	// Faults are the files that could not be found or parsed.
 	Faults []Fault
 }
 
 // Has reports whether the head has a file or folder at path.
-func (c Change) Has(path string) bool { return c.head.Find(path).Name != "" }
+func (c Change) Has(path string) bool { return c.Tree.Find(path).Name != "" }
 
 // BlobAt returns the id of a file at the head, or "" if there is none.
-func (c Change) BlobAt(path string) string { return c.head.Blob(path) }
+func (c Change) BlobAt(path string) string { return c.Tree.Blob(path) }
 
 // File is a changed code file.
 type File struct {

@@ -18,7 +18,7 @@ import (
 
 // LoadSources adds the files at paths to c.Sources.
 func LoadSources(ctx context.Context, blobs Blobs, d Diff, c *Change, paths []string) error {
-	l := newLoader(blobs, d, Options{SpecGlobs: c.specGlobs})
+	l := newLoader(blobs, d, Options{SpecGlobs: c.SpecGlobs})
 	if c.Sources == nil {
 		c.Sources = map[string]Source{}
 	}

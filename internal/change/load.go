@@ -55,8 +55,8 @@ func Load(ctx context.Context, blobs Blobs, d Diff, o Options) (Change, error) {
 	l := newLoader(blobs, d, o)
 	specs, tests := specReader{l}, testReader{l}
 	named, covers := directives(o.Body)
-	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, specGlobs: o.SpecGlobs, head: l.head}
-	l.out.proofDigest = proofDigest(d)
+	l.out = Change{Head: d.Head, Commits: d.Commits, Covers: covers, Sources: map[string]Source{}, SpecGlobs: o.SpecGlobs, Tree: l.head}
+	l.out.ProofDigest = proofDigest(d)
 	for _, f := range d.Files {
 		if !isLink(lastMode(f)) && l.paper(f.Path) {
 			l.out.Paper = append(l.out.Paper, f.Path)

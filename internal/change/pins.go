@@ -14,10 +14,6 @@ import (
 	"specwarrant/internal/record/ledger"
 )
 
-// ProofDigest identifies the content that a proof is of: the merge base, and every changed file but the claims.
-// The App's own commit does not change it.
-func (c Change) ProofDigest() string { return c.proofDigest }
-
 func proofDigest(d Diff) string {
 	var h hasher
 	h.add("proof", d.MergeBase)

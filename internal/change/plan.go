@@ -14,8 +14,8 @@ func (c Change) Plan(s *Spec) []string {
 		return nil
 	}
 	var paths []string
-	for it := range c.head.Files(s.Dir) {
-		place := spec.Locate(it.Path, c.specGlobs)
+	for it := range c.Tree.Files(s.Dir) {
+		place := spec.Locate(it.Path, c.SpecGlobs)
 		isCompanion := place.Role == spec.Companion && place.Dir == s.Dir
 		if isCompanion || isContract(s, it.Path) {
 			paths = append(paths, it.Path)

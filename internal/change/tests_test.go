@@ -100,11 +100,11 @@ func TestPins(t *testing.T) {
 
 func TestProofDigest(t *testing.T) {
 	edits := files{paySpec: oneCriterion, "pay/pay.go": "package pay\n"}
-	proven := load(t, files{}, edits, change.Options{}).ProofDigest()
+	proven := load(t, files{}, edits, change.Options{}).ProofDigest
 	for file, survives := range map[string]bool{payClaim: true, payCites: false, paySpec: false, payTest: false, "pay/pay.go": false} {
 		later := maps.Clone(edits)
 		later[file] = claimOf("pay", "work")
-		if same := load(t, files{}, later, change.Options{}).ProofDigest() == proven; same != survives {
+		if same := load(t, files{}, later, change.Options{}).ProofDigest == proven; same != survives {
 			t.Errorf("after an edit to %s, the digest is the same: %t", file, same)
 		}
 	}
@@ -113,7 +113,7 @@ func TestProofDigest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return c.ProofDigest()
+		return c.ProofDigest
 	}
 	if digestAt("a") == digestAt("b") {
 		t.Error("two merge bases have one digest")

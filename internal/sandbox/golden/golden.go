@@ -20,7 +20,7 @@ import (
 // Ext ends the name of a recording. It is gob, because JSON leaves out the fields that the report hides.
 const Ext = ".gob.gz"
 
-// Case is one call of gate.Decide.
+// Case is one call of gate.Decide. Gob keeps only exported fields, so a fact in any other is lost.
 type Case struct {
 	Facts    gate.Facts
 	Decision gate.Decision
