@@ -86,7 +86,7 @@ func (g *Guard) API(serve Handler) http.Handler {
 		switch {
 		case errors.Is(err, github.ErrToken):
 			refuse(w, http.StatusUnauthorized,
-				"GitHub refused the token. Send a person's token, such as the one from gh auth token.", g.log)
+				"GitHub refused the token. Send a person's token, such as gh auth token prints.", g.log)
 		case err != nil:
 			problem := accessProblem(err, "")
 			refuse(w, problem.Status, strings.Join(problem.Text, " "), g.log)
