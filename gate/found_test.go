@@ -74,6 +74,23 @@ var foundRows = []row{
 		revised[".specwarrant/coverage/money.json"] = citation(rises, "refund.go", 1)
 		return p.push(revised.with(claimed)).approve(owner).command(owner, "authorize @agent").approve(owner)
 	}},
+	{name: "one grant covers both of two namesakes", policy: withPlaces, want: "coverage-missing", play: func(r *repo) *pull {
+		// A spec that moves leaves one claim id in the ledger for both places.
+		moved := r.open(author, files{specPath: specText("A fee is due")}, "").approve(owner)
+		moved.push(files{namesake: specText("A fee is waived")}).approve(apiOwner)
+		work := files{specPath: specText(falls), namesake: specText(rises), "refund.go": "pay()\n"}
+		p := r.open(bot, work, "").approve(owner).approve(apiOwner).command(owner, "authorize @agent")
+		if scopes := p.decide().Report.Scopes; len(scopes) != 2 {
+			r.t.Fatalf("the scopes are %+v", scopes)
+		}
+		return p
+	}},
+	{name: "a revision under another claim ends the earlier text's approval", want: "approval-missing", play: func(r *repo) *pull {
+		r.open(author, files{specPath: specText(falls)}, "").approve(owner).merge()
+		claimed := files{".claude/assignment-claims/money.json": `{"specFile": "` + specPath + `"}`}
+		r.open(author, claimed.with(files{specPath: specText(rises)}), "").approve(owner).merge()
+		return r.open(author, files{otherSpec: specText(falls)}, "")
+	}},
 	{name: "a rejected edit that owes nothing still holds its copy", policy: verifyRoute, want: "approval-missing review-missing",
 		play: func(r *repo) *pull {
 			r.main = files{otherSpec: specText(falls)}

@@ -56,7 +56,7 @@ func (x *ledgerIndex) historyOf(s *change.Spec, counts func(warrant *ledger.Entr
 			votedUnder[e.Claim] = true
 		case e.Kind == ledger.Warrant:
 			approvedAt[e.Digest] = e.Seq
-		case e.Kind == ledger.Deliver && e.Digest != was:
+		case (e.Kind == ledger.Deliver || e.Code == ledger.MergedAs) && e.Digest != was:
 			onDefaultBranch[e.Claim] = e.Digest
 			if !sameText {
 				h.supersede(s, func(vote ledger.Entry) bool {

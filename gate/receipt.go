@@ -18,6 +18,9 @@ func receiptSpecs(v *snapshot, covered coverageResult) []ledger.ReceiptSpec {
 			continue
 		}
 		rs := ledger.ReceiptSpec{Claim: s.ID, Path: s.Path, Digest: s.Digest}
+		rs.FormerClaims = filter(s.Aliases, func(id string) bool {
+			return v.index.last(func(e *ledger.Entry) bool { return e.Kind == ledger.Vote && e.Claim == id }) != nil
+		})
 		if len(s.votes) > 0 {
 			rs.Approvers = v.quorum(s, s.votes).actors()
 		}
@@ -96,6 +99,11 @@ func Merged(r ledger.Receipt, intoDefault bool, past []ledger.Entry) []ledger.En
 		stillOpen := slices.ContainsFunc(rs.Open, func(key string) bool { return !h.everCovered[key] })
 		e.Finished = len(e.Holds) == 0 && !stillOpen
 		entries = append(entries, e)
+		for _, id := range rs.FormerClaims {
+			note := base
+			note.Kind, note.Code, note.Claim, note.Path, note.Digest = ledger.Noted, ledger.MergedAs, id, rs.Path, rs.Digest
+			entries = append(entries, note)
+		}
 	}
 	for i := range entries {
 		entries[i].Key = ledger.KeyOf(entries[i])

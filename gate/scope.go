@@ -43,7 +43,8 @@ func scopesAt(v *snapshot, now time.Time) []*scope {
 				droppedHere := s.dropped && e.PR == v.Pull.Number
 				// A hold on a person's work has no agent of its own, so any grant replaces it.
 				sameAgent := s.Agent.ID == e.Scope.Agent.ID || (s.isHold() && !v.people.isAgent(s.Agent))
-				return sameAgent && (droppedHere || s.isTouchedBy(e) || sameSpec)
+				// One grant opens a scope on each spec, and namesakes can look like one spec.
+				return sameAgent && s.open.Source != e.Source && (droppedHere || s.isTouchedBy(e) || sameSpec)
 			})
 			all = append(all, &scope{Scope: *e.Scope, open: *e, last: *e, state: ScopeActive, dropped: !onOurSpec && e.Claim != ""})
 		case ledger.Pause, ledger.Resume, ledger.End:

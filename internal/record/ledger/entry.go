@@ -44,6 +44,8 @@ const (
 	PathOwners = "path-owners"
 	// RejectedCriteria marks the Noted entry under which a rejection's criteria can be found.
 	RejectedCriteria = "rejected-criteria"
+	// MergedAs marks the Noted entry that tells a spec's former claim which text has merged under another.
+	MergedAs = "merged-as"
 	// VerifierStarted and VerifierFinished mark the Noted entries that follow a verifier's run on the code in Digest.
 	VerifierStarted  = "verifier-started"
 	VerifierFinished = "verifier-finished"

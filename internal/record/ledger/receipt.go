@@ -45,6 +45,8 @@ type ReceiptSpec struct {
 	Holds []string `json:"holds,omitempty"`
 	// Open lists those that no merge has covered and nobody has taken on. They keep the claim from finishing.
 	Open []string `json:"open,omitempty"`
+	// FormerClaims lists the other claims under which this spec was approved before.
+	FormerClaims []string `json:"formerClaims,omitempty"`
 }
 
 // ReceiptCriterion is a criterion that the merged code took on.
