@@ -7,6 +7,8 @@ type objection struct {
 	code int
 }
 
+func (o objection) wasMadeOn(pull int) bool { return o.by != nil && o.by.pull.index == pull }
+
 // objections is what one person has standing against a pull request.
 type objections struct{ changes, hold objection }
 
@@ -15,11 +17,20 @@ type objections struct{ changes, hold objection }
 type objectionTable [2][codes + 1][writers]objections
 
 // update changes a person's objections to the action's pull request, and to the code wherever it is.
+// One that was made on the other pull request stays there, since it may be to more than the code.
 func (t *objectionTable) update(a *action, code int, change func(*objections)) {
 	for pull := range t {
 		for c := range t[pull] {
 			if sameCode := c == code && c != 0; sameCode || pull == a.pull.index {
-				change(&t[pull][c][a.by])
+				o := &t[pull][c][a.by]
+				before := *o
+				change(o)
+				if pull != a.pull.index && before.changes.wasMadeOn(pull) {
+					o.changes = before.changes
+				}
+				if pull != a.pull.index && before.hold.wasMadeOn(pull) {
+					o.hold = before.hold
+				}
 			}
 		}
 	}
