@@ -23,7 +23,8 @@ func BenchmarkProve(b *testing.B) {
 	var ratios []float64
 	for b.Loop() {
 		start := time.Now()
-		run(b, filepath.Join(root, shop), interpreter, "-m", "pytest", "-q", "-o", "pythonpath=src", "--no-cov", "tests/test_pay.py::test_value")
+		run(b, filepath.Join(root, shop), interpreter,
+			"-m", "pytest", "-q", "-o", "pythonpath=src", "--no-cov", "tests/test_pay.py::test_value")
 		plain := time.Since(start)
 
 		start = time.Now()
