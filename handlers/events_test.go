@@ -11,6 +11,7 @@ import (
 	"specwarrant/internal/record/event"
 	"specwarrant/internal/record/ledger"
 	"specwarrant/internal/server/store"
+	"specwarrant/internal/server/store/storetest"
 )
 
 var dev = ledger.Actor{ID: 5, Login: "dev"}
@@ -102,7 +103,7 @@ func TestWhatAnEventLeavesBehind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e, ctx := newEndpoint(t), t.Context()
-			must(t, e.store.SavePull(ctx, store.PullState{Repo: repoID, Number: 1, Open: true, Head: "h1", Base: "main"}))
+			must(t, storetest.SavePull(ctx, e.store, store.PullState{Repo: repoID, Number: 1, Open: true, Head: "h1", Base: "main"}))
 			must(t, e.store.PutRepo(ctx, store.Repo{ID: repoID, Installation: 3, Owner: "acme", Name: "shop"}))
 			reads := []string{store.CheckLink("test"), store.AppLink("Prover[bot]"), store.AppLink("9")}
 			must(t, e.store.Link(ctx, repoID, store.PullKey(repoID, 1), reads))

@@ -36,10 +36,10 @@ func reconcile(ctx context.Context, s *store.Store, task store.Task) error {
 		must(s.Append(ctx, f, 0, []ledger.Entry{{Key: task.Key, PR: number}}))
 	}
 	p.Data = make([]byte, 500)
-	if err := s.SavePull(ctx, p.PullState); err != nil {
+	if err := store.ReportsOf(s).Save(ctx, p.PullState, p.Summary, nil); err != nil {
 		return err
 	}
-	return s.SavePull(ctx, p.PullState)
+	return store.ReportsOf(s).Save(ctx, p.PullState, p.Summary, nil)
 }
 
 // One operation is 1,000 deliveries from 20 senders, and the runs that they cause.

@@ -75,16 +75,6 @@ func (s *Store) Pull(ctx context.Context, repo int64, number int) (PullRecord, e
 	return r, nil
 }
 
-// SavePull replaces a pull's state, and leaves its signals and notice alone.
-func (s *Store) SavePull(ctx context.Context, p PullState) error {
-	return s.writer.exec(ctx, lockRepos(p.Repo), `INSERT INTO pulls
-			(repo, number, open, head, base, check_name, severity, data, touched)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (repo, number) DO UPDATE SET
-			open = $3, head = $4, base = $5, check_name = $6, severity = $7, data = $8, touched = $9`,
-		p.Repo, p.Number, p.Open, p.Head, p.Base, p.Check, p.Severity, p.Data, time.Now().UnixMilli())
-}
-
 // LastTouched returns when any pull was last saved or heard of, or zero if there is none.
 func (s *Store) LastTouched(ctx context.Context) (time.Time, error) {
 	var last sql.NullInt64

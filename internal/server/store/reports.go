@@ -82,8 +82,8 @@ type Reports struct{ s *Store }
 // ReportsOf returns a store's reports.
 func ReportsOf(s *Store) Reports { return Reports{s} }
 
-// Save is SavePull with the summary, and with the report unless that is nil. All go in one
-// transaction. A report that cannot be written is logged and left out, since the state matters more.
+// Save replaces a pull's state and summary, and its report unless that is nil. Its signals and notice stay.
+// All go in one transaction. A report that cannot be written is logged and left out, since the state matters more.
 func (r Reports) Save(ctx context.Context, p PullState, s Summary, report *EncodedReport) error {
 	summary, err := json.Marshal(s)
 	if err != nil {

@@ -80,7 +80,7 @@ func TestAReportOverTheLimitIsCutDown(t *testing.T) {
 func TestAPassIsNotShownOnceItIsOvertaken(t *testing.T) {
 	each(t, func(t *testing.T, s *store.Store) {
 		save := func(edit func(*store.PullState)) func(store.PullState) error {
-			return func(p store.PullState) error { edit(&p); return s.SavePull(t.Context(), p) }
+			return func(p store.PullState) error { edit(&p); return storetest.SavePull(t.Context(), s, p) }
 		}
 		notice := func(head, base string) func(store.PullState) error {
 			return func(p store.PullState) error {
@@ -130,7 +130,7 @@ func TestOldReportsArePrunedAndMissingOnesFound(t *testing.T) {
 		savePassing(t, s, 1, decision(""))
 		closed, _ := savePassing(t, s, 2, decision(""))
 		closed.Open = false
-		ok(t, s.SavePull(ctx, closed))
+		ok(t, storetest.SavePull(ctx, s, closed))
 		ok(t, store.Prune(ctx, s, 89))
 		equal(t, stored(), 2)
 		ok(t, store.Prune(ctx, s, 91))
@@ -154,7 +154,7 @@ func TestTheUpgradeKeepsIgnoredPullsOutOfTheInbox(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, cfg store.Config) {
 		ctx, s := t.Context(), storetest.Open(t, cfg)
 		for number, data := range []string{`{"mode":"ignore"}`, `{"mode":"enforce"}`} {
-			ok(t, s.SavePull(ctx, store.PullState{Repo: shop.ID, Number: number + 1, Open: true, Data: []byte(data)}))
+			ok(t, storetest.SavePull(ctx, s, store.PullState{Repo: shop.ID, Number: number + 1, Open: true, Data: []byte(data)}))
 		}
 		for _, undo := range []string{
 			`DROP TABLE reports`, `DROP TABLE milestones`, `DROP TABLE milestone_tips`, `DROP TABLE sessions`,

@@ -129,7 +129,7 @@ func TestGreenPullsComeFirstAndJudgesDelayNone(t *testing.T) {
 		for i := range 100 {
 			jobs = append(jobs, store.Job{JobKey: store.JobKey{Repo: shop.ID, Kind: store.Judge, Key: fmt.Sprint("1/", i)}}, pullJob(i))
 		}
-		ok(t, s.SavePull(t.Context(), store.PullState{Repo: shop.ID, Number: 99, Open: true}))
+		ok(t, storetest.SavePull(t.Context(), s, store.PullState{Repo: shop.ID, Number: 99, Open: true}))
 		ok(t, s.Enqueue(t.Context(), jobs...))
 		next := stepwise(t, s, store.Pull, store.Judge)
 		started, green := map[store.Kind]int{}, false

@@ -97,7 +97,7 @@ func TestDeliveriesEnqueueOpenPulls(t *testing.T) {
 		one := store.PullState{Repo: shop.ID, Number: 1, Open: true, Head: "h", Base: "main", Check: "c", Data: []byte("{}")}
 		two := store.PullState{Repo: shop.ID, Number: 2, Open: true, Head: "i", Base: "next"}
 		for _, p := range []store.PullState{one, two, {Repo: shop.ID, Number: 3, Head: "h", Base: "main"}} {
-			ok(t, s.SavePull(ctx, p))
+			ok(t, storetest.SavePull(ctx, s, p))
 		}
 		equal(t, must(s.OpenPulls(ctx, shop.ID)), []store.PullState{one, two})
 		equal(t, must(s.PullsAt(ctx, shop.ID, "h")), []store.PullState{one})
@@ -225,7 +225,7 @@ func TestPruneKeepsTheLedgerAndWhatOpenPullsNeed(t *testing.T) {
 				},
 				Jobs: []store.Job{pullJob(number)},
 			}))
-			ok(t, s.SavePull(ctx, store.PullState{Repo: shop.ID, Number: number, Open: open, Head: name}))
+			ok(t, storetest.SavePull(ctx, s, store.PullState{Repo: shop.ID, Number: number, Open: open, Head: name}))
 			ok(t, s.Link(ctx, shop.ID, pull(number), []string{"claim"}))
 			must(s.Append(ctx, store.Filter{Repo: shop.ID}, 0, []ledger.Entry{{Key: name, PR: number}}))
 		}
